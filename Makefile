@@ -1,0 +1,38 @@
+# Targets are thin: the logic lives in build/kernelgate. `make help` lists them.
+BUILD ?= build
+KERNELGATE := $(BUILD)/kernelgate
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDEXPANSION:
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+
+# One shell word, whatever the variable holds.
+quote = '$(subst ','\'',$1)'
+option = $(if $(value $2),--$1 $(call quote,$(value $2)))
+SELECTION = $(call option,device,DEVICE) $(call option,filter,FILTER)
+JUDGING = $(call option,threshold,THRESHOLD) $(if $(filter-out 0,$(STRICT)),--strict)
+
+# `make -j setup regress` must install before it compiles.
+AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
+
+include $(sort $(wildcard make/*.mk))
+
+.PHONY: all setup regress baseline clean help
+all: runner modules ## Build the runner and the workloads
+
+setup: ## Install the missing Debian or Ubuntu packages
+	@ci/setup.sh
+
+regress: all ## Measure, check and compare with the baseline, or with revision BASE
+	@$(KERNELGATE) regress $(SELECTION) $(JUDGING) $(call option,base,BASE) -o $(BUILD)/report $(ARGS)
+
+baseline: all ## Record or refresh this hardware's baseline
+	@$(KERNELGATE) baseline $(SELECTION) $(call option,threshold,THRESHOLD) $(ARGS)
+
+clean: ## Remove everything built
+	rm -rf $(BUILD)
+
+help: ## List the targets
+	@sed -nE 's/^([a-z-]+):.*## (.*)/\1|\2/p' Makefile make/*.mk | awk -F'|' '{printf "  make %-10s %s\n", $$1, $$2}'
+	@echo "Variables: DEVICE=cpu FILTER='sobel/*' THRESHOLD=2 STRICT=1 BASE=REV CUDA_ARCH=90 ARGS='--flag'"

@@ -1,0 +1,43 @@
+# Tests and lint.
+PYTHON ?= /usr/bin/python3
+SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+
+sources = $(shell find $(or $(LINT),.ci ci kernels stats suite tests) -type f \( $1 \) 2>/dev/null | sort)
+C_SOURCES = $(call sources,-name '*.c')
+FORMATTED = $(call sources,-name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o -name '*.cpp')
+SHELL_SCRIPTS = $(call sources,-name '*.sh' -o -name '*.bash' -o -name '*.sbatch' -o -path .ci/run)
+PYTHON_FILES = $(call sources,-name '*.py')
+when = $(if $(strip $2),$1 $2)
+
+.PHONY: test test-programs sanitized lint format
+test: test-programs ## Run the tests, with the GPU's if there is one
+	@KERNELGATE_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q $(or $(TESTS),tests)
+
+FIXTURES := $(patsubst tests/workloads/%/,%,$(wildcard tests/workloads/*/))
+test-programs: all $(FIXTURES:%=$(BUILD)/fixtures/cpu/%.so) $(BUILD)/stats.so \
+	$(if $(WITH_CUDA),$(FIXTURES:%=$(BUILD)/fixtures/cuda/%.so)) $(if $(NO_SANITIZERS),,sanitized)
+
+sanitized: | $(AFTER_SETUP)
+	@$(MAKE) BUILD=$(BUILD)/sanitized DEVICE=cpu CFLAGS='$(SANITIZERS)' all
+
+$(BUILD)/fixtures/cpu/%.so: $$(call objects,tests/workloads/$$*/*.c)
+	$(call SHOW,LINK) $(CC) $(CFLAGS) $(LINK_MODULE)
+$(BUILD)/fixtures/cuda/%.so: $$(call own_objects,tests/workloads/$$*)
+	$(call SHOW,LINK) $(CXX) $(CFLAGS) $(LINK_MODULE) $(CUDA_LIBS)
+# The tests call the statistics directly, to compare them with SciPy's.
+$(BUILD)/stats.so: $(wildcard stats/*.[ch]) $(BUILD)/obj/c.flags
+	$(call SHOW,LINK) $(CC) $(RUNNER_FLAGS) $(WARNINGS) $(CFLAGS) -fPIC -shared -o $@ $(filter %.c,$^) $$(pkg-config --libs gsl)
+
+lint: | $(AFTER_SETUP) ## Check formatting and run the linters; LINT=DIR narrows it
+	$(call when,@clang-format --dry-run --Werror,$(FORMATTED))
+	$(call when,@shellcheck,$(SHELL_SCRIPTS))
+	$(call when,@$(PYTHON) -m flake8,$(PYTHON_FILES))
+	$(call when,@$(PYTHON) -m mypy --strict --ignore-missing-imports --explicit-package-bases --cache-dir $(BUILD)/mypy,$(filter-out tests/%,$(PYTHON_FILES)))
+	@$(MAKE) -j$$(nproc) $(BUILD)/obj/c.flags $(C_SOURCES:%=$(BUILD)/tidy/%.ok)
+
+$(BUILD)/tidy/%.ok: % .clang-tidy $$(wildcard $$(dir $$*)*.h) suite/include/kernelgate.h
+	$(call SHOW,TIDY) clang-tidy --quiet $< -- $(RUNNER_FLAGS) 2>$@.log || { cat $@.log; exit 1; }
+	@$(CC) $(RUNNER_FLAGS) -Wall -Wextra -Werror -fsyntax-only $< && touch $@
+
+format: ## Reformat the C and CUDA sources
+	$(call when,@clang-format -i,$(FORMATTED))

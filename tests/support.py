@@ -1,0 +1,68 @@
+"""Runs the real program, and builds the files that it reads."""
+import functools
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("KERNELGATE_BUILD", ROOT / "build"))
+PLAIN = BUILD / "kernelgate"
+SANITIZED = BUILD / "sanitized" / "kernelgate"
+MACHINE = {"backend": "cuda", "device": "Test GPU", "device_uuid": "card-1", "host": "host-1"}
+
+
+@functools.cache
+def has_gpu():
+    if not (BUILD / "backend-cuda.so").exists():
+        return False
+    try:
+        return subprocess.run(["nvidia-smi", "-L"], capture_output=True).returncode == 0
+    except FileNotFoundError:
+        return False
+
+
+def kernelgate(*arguments, status=0, env=None, sanitized=True):
+    """Runs under ASan and UBSan, except on the GPU. status=None accepts any exit status."""
+    arguments = [str(argument) for argument in arguments]
+    program = SANITIZED if sanitized and "cuda" not in arguments and SANITIZED.exists() else PLAIN
+    done = subprocess.run([program, *arguments], capture_output=True, text=True, timeout=300,
+                          env={**os.environ, **(env or {})}, errors="replace")
+    assert "Sanitizer" not in done.stderr and "runtime error" not in done.stderr, done.stderr
+    assert status is None or done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def check(device, pattern, status=0, **parameters):
+    """Checks the matching cases at their small size, with these parameters set."""
+    settings = [f"--set={name}={value}" for name, value in parameters.items()]
+    return kernelgate("check", "--device", device, "--small", "--filter", pattern, *settings,
+                      status=status)
+
+
+def public_data(name):
+    folder = os.environ.get("KERNELGATE_TEST_DATA")
+    if not folder:
+        pytest.skip("KERNELGATE_TEST_DATA is not set")
+    return Path(folder) / name
+
+
+def case(name, medians, **fields):
+    return {"name": name, "status": "ok", "bound": "device",
+            "rounds": [{"samples_ns": [median]} for median in medians], **fields}
+
+
+def steady(level, count=20):
+    """Round medians within 0.1% of a level."""
+    return [level * (1 + ((index * 7) % 11 - 5) / 5000) for index in range(count)]
+
+
+def write_results(path, cases, **fields):
+    Path(path).write_text(json.dumps({"format": 1, "machine": MACHINE, "cases": cases, **fields}))
+    return path
+
+
+def by_name(document):
+    return {entry["name"]: entry for entry in document["cases"]}
