@@ -1,8 +1,12 @@
 # Tests and lint.
 PYTHON ?= /usr/bin/python3
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+# Make has a LINT of its own.
+ifeq ($(origin LINT),default)
+LINT := $(filter-out build/ baselines/ docs/,$(wildcard */)) .ci
+endif
 
-sources = $(shell find $(or $(LINT),.ci ci kernels stats suite tests) -type f \( $1 \) 2>/dev/null | sort)
+sources = $(shell find $(LINT) -type f \( $1 \) | sort)
 C_SOURCES = $(call sources,-name '*.c')
 FORMATTED = $(call sources,-name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o -name '*.cpp')
 SHELL_SCRIPTS = $(call sources,-name '*.sh' -o -name '*.bash' -o -name '*.sbatch' -o -path .ci/run)

@@ -50,7 +50,7 @@ typedef void kg_hook(kg_run *run);
 enum kg_flag {
     KG_HOST_BOUND = 1 << 0,   /* transfers, or anything else whose speed depends on the host */
     KG_SYNCHRONISES = 1 << 1, /* launch waits or allocates: host clock, host-bound, no graph */
-    KG_WHOLE_DEVICE = 1 << 2, /* as above, and waits for every stream: for libraries with their own */
+    KG_WHOLE_DEVICE = 1 << 2, /* as above, but waits for all streams, such as a library's own */
     KG_NO_GRAPH = 1 << 3,     /* queue the launches one by one, for work that cannot be captured */
     KG_WARM_CACHE = 1 << 4,   /* do not evict L2 before each sample */
     KG_KNOWN_ANSWER = 1 << 5, /* never timed: a fixed problem whose verify hook knows the answer */
@@ -389,7 +389,8 @@ KG_INLINE double kg_uniform(uint64_t seed, uint64_t index) {
     return (double)(kg_random(seed, index) >> 11) / 9007199254740992.0;
 }
 
-/* ---- Work done by one launch, from setup or verify. The first rate or cost heads the table. ---- */
+/* ---- Work done by one launch, from setup or verify. The first rate or cost heads the table. ----
+ */
 
 /* Shown as units a second: kg_rate(run, width * height, "pixels"). "B" and "FLOP" are units too. */
 static inline void kg_rate(kg_run *run, double amount, const char *unit) {
