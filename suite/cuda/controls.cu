@@ -1,0 +1,126 @@
+/* Fixed work that tells the machine's state from the code's, and the read that evicts L2. */
+#include "cuda/device.cuh"
+
+#include <algorithm>
+
+enum {
+    THREADS = 512,
+    BLOCKS_PER_SM = 4,
+    EVICTED_L2_SIZES = 2,
+    READ_L2_SIZES = 5,
+    REPEATS = 3,
+    FMA_CHAINS = 8,
+    FMA_STEPS = 4096
+};
+static const size_t LEAST_READ_BYTES = 64 << 20;
+static const uint64_t PROBE_NS = 3000000; /* longer than a time slice */
+static const uint64_t GAP_NS = 50000;     /* longer than the global timer's coarsest tick */
+
+struct probe {
+    uint64_t total_ns, lost_ns, own_cycles;
+};
+
+static uint4 *filler;
+static size_t filler_bytes;
+static struct probe *probe;
+
+/* The filler is zero, so nothing is ever written and the cache is left clean. */
+__global__ void read_kernel(uint4 *vectors, size_t count) {
+    unsigned seen = 0;
+#pragma unroll 4
+    for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {
+        uint4 vector = vectors[i];
+        seen |= vector.x | vector.y | vector.z | vector.w;
+    }
+    if (seen)
+        vectors[0].x = seen;
+}
+
+/* Watches the wall clock. It jumps when the GPU is given to another process, whoever owns that. */
+__global__ void probe_kernel(struct probe *result) {
+    uint64_t first = global_ns(), last;
+    while ((last = global_ns()) == first) /* start on a tick */
+        ;
+    struct probe seen = {};
+    for (long long last_cycle = clock64(); seen.total_ns < PROBE_NS;) {
+        uint64_t now = global_ns();
+        long long cycle = clock64();
+        if (now == last)
+            continue;
+        if (now - last > GAP_NS)
+            seen.lost_ns += now - last;
+        else
+            seen.own_cycles += cycle - last_cycle;
+        seen.total_ns += now - last;
+        last = now;
+        last_cycle = cycle;
+    }
+    *result = seen;
+}
+
+__global__ void fma_kernel(float factor, uint4 *never_written) {
+    float chains[FMA_CHAINS], sum = 0;
+#pragma unroll
+    for (int i = 0; i < FMA_CHAINS; i++)
+        chains[i] = threadIdx.x + i;
+#pragma unroll 32
+    for (int step = 0; step < FMA_STEPS; step++)
+#pragma unroll
+        for (int i = 0; i < FMA_CHAINS; i++)
+            chains[i] = fmaf(chains[i], factor, 0.25f);
+#pragma unroll
+    for (int i = 0; i < FMA_CHAINS; i++)
+        sum += chains[i];
+    if (sum < 0)
+        never_written->x = 1;
+}
+
+static unsigned blocks() {
+    return device.info.multiprocessors * BLOCKS_PER_SM;
+}
+
+static void read_filler(size_t offset, size_t bytes) {
+    read_kernel<<<blocks(), THREADS, 0, device.stream>>>(filler + offset / sizeof *filler,
+                                                         bytes / sizeof *filler);
+}
+
+void controls_open() {
+    filler_bytes = std::max(READ_L2_SIZES * device.info.l2_bytes, LEAST_READ_BYTES);
+    CHECK(cudaMalloc(&filler, filler_bytes));
+    CHECK(cudaMemsetAsync(filler, 0, filler_bytes, device.stream));
+    CHECK(cudaHostAlloc(&probe, sizeof *probe, cudaHostAllocMapped));
+}
+
+/* The filler's end, so that the bandwidth control finds nothing cached at its start. */
+void controls_evict_l2() {
+    size_t bytes = EVICTED_L2_SIZES * device.info.l2_bytes;
+    read_filler(filler_bytes - bytes, bytes);
+}
+
+/* An untimed launch goes first, to keep the device busy while the timed one is queued. */
+template <typename Launch> static double shortest_ns(Launch launch) {
+    double shortest = INFINITY;
+    for (int repeat = 0; repeat < REPEATS; repeat++) {
+        launch();
+        CHECK(cudaEventRecord(device.start, device.stream));
+        launch();
+        CHECK(cudaEventRecord(device.stop, device.stream));
+        CHECK(cudaStreamSynchronize(device.stream));
+        shortest = fmin(shortest, ns_since_start(device.stop));
+    }
+    return shortest;
+}
+
+struct device_controls controls_measure() {
+    probe_kernel<<<1, 1, 0, device.stream>>>(probe);
+    double read_ns = shortest_ns([] { read_filler(0, filler_bytes); });
+    double own_ns = fmax(1, probe->total_ns - probe->lost_ns);
+    return {1e3 * probe->own_cycles / own_ns, filler_bytes / read_ns,
+            (double)probe->lost_ns / probe->total_ns};
+}
+
+double controls_peak_flops() {
+    double elapsed_ns =
+        shortest_ns([] { fma_kernel<<<blocks(), THREADS, 0, device.stream>>>(0.5f, filler); });
+    return 2e9 * blocks() * THREADS * FMA_CHAINS * FMA_STEPS / elapsed_ns;
+}

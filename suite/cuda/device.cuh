@@ -1,0 +1,38 @@
+/* What the parts of the CUDA back end share. A worker drives one device, on one stream. */
+#ifndef CUDA_DEVICE_CUH
+#define CUDA_DEVICE_CUH
+
+#include "worker/backend.h"
+
+struct device_state {
+    struct kg_device info;
+    cudaStream_t stream;
+    cudaEvent_t start, stop;
+};
+extern struct device_state device;
+
+[[noreturn]] void device_fail(const char *message);
+void device_check(cudaError_t error, const char *call);
+#define CHECK(call) device_check(call, #call)
+
+/* The time from the start event to a completed one, in whole nanoseconds. */
+double ns_since_start(cudaEvent_t event);
+
+static __device__ __forceinline__ uint64_t global_ns() {
+    uint64_t now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    return now;
+}
+
+void timing_open();
+bool timing_plan(const struct timed_work *work, kernel_visitor *visit);
+double timing_sample_ns(const struct timed_work *work, const struct sample_request *request);
+void timing_mark_phase(size_t index);
+const char *timing_failure_hint();
+
+void controls_open();
+void controls_evict_l2();
+struct device_controls controls_measure();
+double controls_peak_flops();
+
+#endif

@@ -1,0 +1,163 @@
+#include "store/results.h"
+
+#include "stats/stats.h"
+#include "util/text.h"
+
+const char *const machine_field_names[MACHINE_FIELDS] = {
+    "backend", "device", "device_uuid", "host", "cpu", "driver", "toolkit"};
+const char *const control_names[CONTROL_COUNT] = {"sm_clock_mhz", "memory_gb_s", "host_speed"};
+const char *const case_status_names[CASE_STATUSES] = {"ok", "failed", "skipped"};
+
+void machine_clear(struct machine *machine) {
+    for (int field = 0; field < MACHINE_FIELDS; field++)
+        g_clear_pointer(&machine->field[field], g_free);
+}
+
+void machine_copy(struct machine *to, const struct machine *from) {
+    machine_clear(to);
+    for (int field = 0; field < MACHINE_FIELDS; field++)
+        to->field[field] = g_strdup(from->field[field]);
+}
+
+bool machine_is_cpu(const struct machine *machine) {
+    return g_strcmp0(machine->field[MACHINE_BACKEND], "cpu") == 0;
+}
+
+bool machine_differs(const struct machine *one, const struct machine *other,
+                     enum machine_field field) {
+    return one->field[field] && other->field[field] &&
+           !g_str_equal(one->field[field], other->field[field]);
+}
+
+bool machine_is_other_host(const struct machine *one, const struct machine *other) {
+    return machine_differs(one, other, MACHINE_HOST) || machine_differs(one, other, MACHINE_CPU) ||
+           machine_differs(one, other, MACHINE_UUID);
+}
+
+static void round_clear(void *data) {
+    struct round *round = data;
+    g_free(round->samples_ns);
+    json_decref(round->phases_ns);
+}
+
+struct case_result *case_result_new(const char *name) {
+    struct case_result *result = g_new0(struct case_result, 1);
+    result->name = g_strdup(name);
+    result->rounds = g_array_new(FALSE, TRUE, sizeof(struct round));
+    g_array_set_clear_func(result->rounds, round_clear);
+    return result;
+}
+
+void case_result_free(struct case_result *result) {
+    if (!result)
+        return;
+    if (result->origin)
+        machine_clear(result->origin);
+    g_free(result->origin);
+    g_free(result->name);
+    g_free(result->message);
+    g_free(result->problem);
+    g_free(result->disturbed);
+    g_array_unref(result->rounds);
+    json_decref(result->parameters);
+    json_decref(result->figures);
+    json_decref(result->build);
+    g_free(result);
+}
+
+struct round *case_add_round(struct case_result *result, const double *samples_ns, size_t count) {
+    struct round round = {.samples_ns = g_memdup2(samples_ns, count * sizeof *samples_ns),
+                          .sample_count = count,
+                          .median_ns = sample_median(samples_ns, count)};
+    g_array_append_val(result->rounds, round);
+    return case_round(result, result->rounds->len - 1);
+}
+
+void case_move_rounds(struct case_result *to, struct case_result *from) {
+    gsize count;
+    g_autofree struct round *rounds = g_array_steal(from->rounds, &count);
+    g_array_append_vals(to->rounds, rounds, count);
+}
+
+double *case_round_medians(const struct case_result *result) {
+    double *medians = g_new(double, result->rounds->len);
+    for (size_t i = 0; i < result->rounds->len; i++)
+        medians[i] = case_round(result, i)->median_ns;
+    return medians;
+}
+
+double case_figure(const struct case_result *result, const char *kind) {
+    size_t index;
+    json_t *figure;
+    json_array_foreach (result->figures, index, figure)
+        if (g_strcmp0(json_text(figure, "kind"), kind) == 0)
+            return json_number_value(json_object_get(figure, "amount"));
+    return 0;
+}
+
+static void free_case(void *result) {
+    case_result_free(result);
+}
+
+struct results *results_new(void) {
+    struct results *results = g_new0(struct results, 1);
+    results->extras = json_object();
+    results->cases = g_ptr_array_new_with_free_func(free_case);
+    results->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    return results;
+}
+
+void results_free(struct results *results) {
+    if (!results)
+        return;
+    machine_clear(&results->machine);
+    g_free(results->commit);
+    g_free(results->time);
+    json_decref(results->extras);
+    g_hash_table_unref(results->by_name);
+    g_ptr_array_unref(results->cases);
+    g_free(results);
+}
+
+void results_copy_header(struct results *to, const struct results *from) {
+    machine_copy(&to->machine, &from->machine);
+    g_free(to->commit);
+    to->commit = g_strdup(from->commit);
+    g_free(to->time);
+    to->time = g_strdup(from->time);
+    to->timer_floor_ns = from->timer_floor_ns;
+    to->peak_bytes_per_s = from->peak_bytes_per_s;
+    to->peak_flops = from->peak_flops;
+    json_object_update(to->extras, from->extras);
+}
+
+struct case_result *results_find(const struct results *results, const char *name) {
+    return g_hash_table_lookup(results->by_name, name);
+}
+
+void results_put(struct results *results, struct case_result *result) {
+    struct case_result *old = results_find(results, result->name);
+    guint index;
+    g_hash_table_replace(results->by_name, result->name, result);
+    if (old && g_ptr_array_find(results->cases, old, &index)) {
+        results->cases->pdata[index] = result;
+        case_result_free(old);
+    } else {
+        g_ptr_array_add(results->cases, result);
+    }
+}
+
+struct case_result *results_take(struct results *results, const char *name) {
+    struct case_result *result = results_find(results, name);
+    guint index;
+    if (result && g_ptr_array_find(results->cases, result, &index)) {
+        g_hash_table_remove(results->by_name, name);
+        g_ptr_array_steal_index(results->cases, index);
+    }
+    return result;
+}
+
+const struct machine *results_origin(const struct results *results,
+                                     const struct case_result *result) {
+    return result->origin ? result->origin : &results->machine;
+}

@@ -1,0 +1,125 @@
+/* A run or a baseline in memory, and its JSON form (docs/formats.md). Each struct owns what it
+ * points to, and a string that is not known is null. */
+#ifndef STORE_RESULTS_H
+#define STORE_RESULTS_H
+
+#include "util/error.h"
+
+enum { RESULTS_FORMAT = 1, RESULTS_LIMIT_MIB = 256, RESULTS_MOST_ROUNDS = 2000 };
+
+enum machine_field {
+    MACHINE_BACKEND, /* "cuda" or "cpu" */
+    MACHINE_DEVICE,  /* the model */
+    MACHINE_UUID,
+    MACHINE_HOST,
+    MACHINE_CPU,
+    MACHINE_DRIVER,
+    MACHINE_TOOLKIT,
+    MACHINE_FIELDS
+};
+extern const char *const machine_field_names[MACHINE_FIELDS];
+
+struct machine {
+    char *field[MACHINE_FIELDS];
+};
+
+/* Fixed work measured beside a case. Each is a speed, or 0 if it was not measured. */
+enum control { CONTROL_CLOCK, CONTROL_MEMORY, CONTROL_HOST, CONTROL_COUNT };
+extern const char *const control_names[CONTROL_COUNT];
+
+struct round {
+    double *samples_ns;
+    size_t sample_count;
+    double median_ns;
+    double controls[CONTROL_COUNT];
+    json_t *phases_ns; /* name to median, or null */
+};
+
+enum case_status { CASE_OK, CASE_FAILED, CASE_SKIPPED, CASE_STATUSES };
+extern const char *const case_status_names[CASE_STATUSES];
+
+struct case_result {
+    char *name;
+    enum case_status status;
+    char *message;
+    bool host_bound;
+    char *problem;          /* differs when the sizes or the input do */
+    struct machine *origin; /* where it was measured, if not on the file's machine */
+    GArray *rounds;         /* struct round */
+    int looks;              /* verdicts drawn while rounds were being added; 0 for a fixed count */
+    int confirm_from;       /* the first round measured to confirm a slowdown, or 0 */
+    char *disturbed;        /* why no quiet rounds could be had */
+    json_t *parameters;     /* name to value */
+    json_t *figures;        /* [{"kind", "amount", "unit"}] for one launch */
+    json_t *build;          /* "compiler", "flags", "code", "libraries", "kernels" */
+};
+
+struct results {
+    struct machine machine;
+    char *commit;
+    char *time; /* ISO 8601 */
+    double timer_floor_ns;
+    double peak_bytes_per_s, peak_flops; /* measured on the device, or 0 */
+    /* "shard", "paired", "declarations", "nvml", and whatever a later release adds: kept as is. */
+    json_t *extras;
+    GPtrArray *cases; /* struct case_result; change it only through the functions below */
+    GHashTable *by_name;
+};
+
+void machine_copy(struct machine *to, const struct machine *from);
+void machine_clear(struct machine *machine);
+bool machine_is_cpu(const struct machine *machine);
+/* True if both know the field, and differently. */
+bool machine_differs(const struct machine *one, const struct machine *other,
+                     enum machine_field field);
+/* True for another host name, processor or card. */
+bool machine_is_other_host(const struct machine *one, const struct machine *other);
+
+struct case_result *case_result_new(const char *name);
+void case_result_free(struct case_result *result);
+/* Copies the samples. The pointer is good until the next round is added. */
+struct round *case_add_round(struct case_result *result, const double *samples_ns, size_t count);
+/* Appends all of one case's rounds to another's. */
+void case_move_rounds(struct case_result *to, struct case_result *from);
+/* The medians of its rounds, in order. The caller frees them. */
+double *case_round_medians(const struct case_result *result);
+/* The amount of its first figure of this kind ("bytes", "flops"), or 0. */
+double case_figure(const struct case_result *result, const char *kind);
+
+static inline struct round *case_round(const struct case_result *result, size_t index) {
+    return &g_array_index(result->rounds, struct round, index);
+}
+
+struct results *results_new(void);
+void results_free(struct results *results);
+/* Everything but the cases. */
+void results_copy_header(struct results *to, const struct results *from);
+struct case_result *results_find(const struct results *results, const char *name);
+/* Takes the case, in place of any of the same name. */
+void results_put(struct results *results, struct case_result *result);
+/* Takes a case out and gives it to the caller. */
+struct case_result *results_take(struct results *results, const char *name);
+const struct machine *results_origin(const struct results *results,
+                                     const struct case_result *result);
+
+static inline struct case_result *results_case(const struct results *results, size_t index) {
+    return g_ptr_array_index(results->cases, index);
+}
+
+/* Reading. Errors name the key path, and results_load puts the file in front. */
+struct results *results_load(const char *path, GError **error);
+struct results *results_from_json(const json_t *document, GError **error);
+struct case_result *case_from_json(const json_t *object, GError **error);
+bool machine_from_json(struct machine *machine, const json_t *object, GError **error);
+
+/* Writing: atomic, with one round a line so that diffs can be read. */
+bool results_save(const struct results *results, const char *path, GError **error);
+json_t *case_to_json(const struct case_result *result);
+json_t *machine_to_json(const struct machine *machine);
+
+typedef struct results Results;
+typedef struct case_result CaseResult;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Results, results_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CaseResult, case_result_free)
+
+#endif

@@ -1,0 +1,220 @@
+#include "store/results.h"
+
+#include "util/files.h"
+#include "util/text.h"
+
+#include <string.h>
+
+/* A femtosecond to thirty years: every ratio of two times stays finite. */
+#define SHORTEST_NS 1e-6
+#define LONGEST_NS 1e18
+
+static const json_t *optional(const json_t *object, const char *key) {
+    const json_t *value = json_object_get(object, key);
+    return json_is_null(value) ? NULL : value;
+}
+
+static bool read_string(const json_t *object, const char *key, char **text, GError **error) {
+    const json_t *value = optional(object, key);
+    if (value && !json_is_string(value))
+        return FAIL(error, "%s: must be a string", key);
+    *text = g_strdup(json_string_value(value));
+    return true;
+}
+
+static bool read_number(const json_t *object, const char *key, double *number, GError **error) {
+    const json_t *value = optional(object, key);
+    *number = json_number_value(value);
+    if (value && (!json_is_number(value) || *number < 0))
+        return FAIL(error, "%s: must be a number, 0 or more", key);
+    return true;
+}
+
+static bool read_count(const json_t *object, const char *key, int *count, GError **error) {
+    double number;
+    if (!read_number(object, key, &number, error))
+        return false;
+    if (number > RESULTS_MOST_ROUNDS)
+        return FAIL(error, "%s: must be at most %d", key, RESULTS_MOST_ROUNDS);
+    *count = (int)number;
+    return true;
+}
+
+/* The position of the key's word among `words`, the first if the key is absent, or -1. */
+static int read_word(const json_t *object, const char *key, const char *const *words, int count) {
+    const char *word = json_text(object, key);
+    for (int i = 0; word && i < count; i++)
+        if (g_ascii_strcasecmp(word, words[i]) == 0)
+            return i;
+    return optional(object, key) ? -1 : 0;
+}
+
+bool machine_from_json(struct machine *machine, const json_t *object, GError **error) {
+    for (int field = 0; field < MACHINE_FIELDS; field++)
+        if (!read_string(object, machine_field_names[field], &machine->field[field], error))
+            return false;
+    for (int field = MACHINE_BACKEND; field <= MACHINE_DEVICE; field++)
+        if (!machine->field[field])
+            return FAIL(error, "%s: is missing", machine_field_names[field]);
+    return true;
+}
+
+static bool read_round(struct case_result *result, const json_t *object, GError **error) {
+    const json_t *samples = json_object_get(object, "samples_ns");
+    size_t count = json_array_size(samples);
+    if (count == 0)
+        return FAIL(error, "samples_ns: must be a list of at least one time");
+    g_autofree double *times = g_new(double, count);
+    for (size_t i = 0; i < count; i++) {
+        times[i] = json_number_value(json_array_get(samples, i));
+        if (times[i] < SHORTEST_NS || times[i] > LONGEST_NS)
+            return FAIL(error, "samples_ns[%zu]: must be positive, from %g to %g ns", i,
+                        SHORTEST_NS, LONGEST_NS);
+    }
+    struct round *round = case_add_round(result, times, count);
+    if (json_is_object(json_object_get(object, "phases_ns")))
+        round->phases_ns = json_incref(json_object_get(object, "phases_ns"));
+    for (int control = 0; control < CONTROL_COUNT; control++)
+        if (!read_number(object, control_names[control], &round->controls[control], error))
+            return false;
+    return true;
+}
+
+static bool read_rounds(struct case_result *result, const json_t *rounds, GError **error) {
+    if (result->status == CASE_OK && json_array_size(rounds) == 0)
+        return FAIL(error, "rounds: a case that is ok needs a list of at least one round");
+    if (json_array_size(rounds) > RESULTS_MOST_ROUNDS)
+        return FAIL(error, "rounds: the limit is %d a case", RESULTS_MOST_ROUNDS);
+    for (size_t i = 0; i < json_array_size(rounds); i++)
+        if (!read_round(result, json_array_get(rounds, i), error)) {
+            g_prefix_error(error, "rounds[%zu].", i);
+            return false;
+        }
+    return true;
+}
+
+static bool read_origin(struct case_result *result, const json_t *origin, GError **error) {
+    if (!origin)
+        return true;
+    result->origin = g_new0(struct machine, 1);
+    if (machine_from_json(result->origin, origin, error))
+        return true;
+    g_prefix_error(error, "machine.");
+    return false;
+}
+
+static bool read_case(struct case_result *result, const json_t *object, GError **error) {
+    static const char *const bounds[] = {"device", "host"};
+    int status = read_word(object, "status", case_status_names, CASE_STATUSES);
+    int bound = read_word(object, "bound", bounds, G_N_ELEMENTS(bounds));
+    if (!result->name || !*result->name)
+        return FAIL(error, "name: must be a string that is not empty");
+    if (status < 0)
+        return FAIL(error, "status: must be ok, failed or skipped");
+    if (bound < 0)
+        return FAIL(error, "bound: must be device or host");
+    result->status = status;
+    result->host_bound = bound;
+    result->parameters = json_incref((json_t *)optional(object, "parameters"));
+    result->figures = json_incref((json_t *)optional(object, "figures"));
+    result->build = json_incref((json_t *)optional(object, "build"));
+    return read_string(object, "message", &result->message, error) &&
+           read_string(object, "problem", &result->problem, error) &&
+           read_string(object, "disturbed", &result->disturbed, error) &&
+           read_count(object, "looks", &result->looks, error) &&
+           read_count(object, "confirm_from", &result->confirm_from, error) &&
+           read_origin(result, optional(object, "machine"), error) &&
+           read_rounds(result, json_object_get(object, "rounds"), error);
+}
+
+struct case_result *case_from_json(const json_t *object, GError **error) {
+    g_autoptr(CaseResult) result = case_result_new(json_text(object, "name"));
+    return read_case(result, object, error) ? g_steal_pointer(&result) : NULL;
+}
+
+static bool read_cases(struct results *results, const json_t *cases, GError **error) {
+    if (!json_is_array(cases))
+        return FAIL(error, "cases: must be a list");
+    for (size_t i = 0; i < json_array_size(cases); i++) {
+        g_autoptr(CaseResult) result = case_from_json(json_array_get(cases, i), error);
+        if (!result) {
+            g_prefix_error(error, "cases[%zu].", i);
+            return false;
+        }
+        if (results_find(results, result->name))
+            return FAIL(error, "cases[%zu].name: '%s' is a duplicate, and names must differ", i,
+                        result->name);
+        results_put(results, g_steal_pointer(&result));
+    }
+    return true;
+}
+
+static bool read_contents(struct results *results, const json_t *document, GError **error) {
+    static const char *const modelled[] = {"format",         "machine",          "commit",
+                                           "time",           "peak_bytes_per_s", "peak_flops",
+                                           "timer_floor_ns", "cases"};
+    json_object_update(results->extras, (json_t *)document);
+    for (size_t i = 0; i < G_N_ELEMENTS(modelled); i++)
+        json_object_del(results->extras, modelled[i]);
+    if (!machine_from_json(&results->machine, json_object_get(document, "machine"), error)) {
+        g_prefix_error(error, "machine.");
+        return false;
+    }
+    return read_string(document, "commit", &results->commit, error) &&
+           read_string(document, "time", &results->time, error) &&
+           read_number(document, "timer_floor_ns", &results->timer_floor_ns, error) &&
+           read_number(document, "peak_bytes_per_s", &results->peak_bytes_per_s, error) &&
+           read_number(document, "peak_flops", &results->peak_flops, error) &&
+           read_cases(results, json_object_get(document, "cases"), error);
+}
+
+struct results *results_from_json(const json_t *document, GError **error) {
+    double format = json_number_value(json_object_get(document, "format"));
+    g_autoptr(Results) results = results_new();
+    g_autoptr(GError) flaw = NULL;
+    if (format > RESULTS_FORMAT)
+        error_set(error, "format %g is newer than this kernelgate reads (%d); upgrade kernelgate",
+                  format, RESULTS_FORMAT);
+    else if (format != RESULTS_FORMAT)
+        error_set(error, "not a kernelgate results file, as it has no \"format\": 1; convert "
+                         "another tool's results with `kernelgate import`");
+    else if (!read_contents(results, document, &flaw))
+        error_set(error, "%s; correct it, or measure again", flaw->message);
+    else
+        return g_steal_pointer(&results);
+    return NULL;
+}
+
+static json_t *parse(const char *text, size_t length, GError **error) {
+    const char *start = skip_byte_order_mark(text);
+    if (strlen(text) < length) {
+        error_set(error, "holds NUL bytes, as UTF-16 does; save it as UTF-8");
+        return NULL;
+    }
+    if (!start[strspn(start, " \t\r\n")]) {
+        error_set(error, "the file is empty; restore it, or measure again");
+        return NULL;
+    }
+    json_error_t problem;
+    json_t *document = json_loadb(start, length - (start - text), JSON_REJECT_DUPLICATES, &problem);
+    if (!document)
+        error_set(error, "line %d, column %d: %s (%s); restore it, or measure again", problem.line,
+                  problem.column,
+                  json_error_code(&problem) == json_error_premature_end_of_input
+                      ? "the JSON is truncated"
+                      : "not valid JSON",
+                  problem.text);
+    return document;
+}
+
+struct results *results_load(const char *path, GError **error) {
+    size_t length;
+    g_autofree char *text = file_read(path, RESULTS_LIMIT_MIB, &length, error);
+    if (!text)
+        return NULL;
+    g_autoptr(json_t) document = parse(text, length, error);
+    struct results *results = document ? results_from_json(document, error) : NULL;
+    if (!results)
+        g_prefix_error(error, "%s: ", path);
+    return results;
+}

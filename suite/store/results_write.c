@@ -1,0 +1,127 @@
+#include "store/results.h"
+
+#include "stats/stats.h"
+#include "util/files.h"
+#include "util/text.h"
+
+#include <math.h>
+
+static json_t *number(double value) {
+    return value == floor(value) && value < 1e18 ? json_integer((json_int_t)value)
+                                                 : json_real(value);
+}
+
+static void put_number(json_t *object, const char *key, double value) {
+    if (value > 0)
+        json_object_set_new(object, key, number(value));
+}
+
+static void put_text(json_t *object, const char *key, const char *text) {
+    if (text)
+        json_object_set_new(object, key, text_to_json(text));
+}
+
+static void put_json(json_t *object, const char *key, json_t *value) {
+    if (json_object_size(value) || json_array_size(value))
+        json_object_set(object, key, value);
+}
+
+json_t *machine_to_json(const struct machine *machine) {
+    json_t *object = json_object();
+    for (int field = 0; field < MACHINE_FIELDS; field++)
+        put_text(object, machine_field_names[field], machine->field[field]);
+    return object;
+}
+
+static json_t *round_to_json(const struct round *round) {
+    json_t *object = json_object(), *samples = json_array();
+    for (size_t i = 0; i < round->sample_count; i++)
+        json_array_append_new(samples, number(round->samples_ns[i]));
+    json_object_set_new(object, "samples_ns", samples);
+    put_json(object, "phases_ns", round->phases_ns);
+    for (int control = 0; control < CONTROL_COUNT; control++)
+        put_number(object, control_names[control], round->controls[control]);
+    return object;
+}
+
+json_t *case_to_json(const struct case_result *result) {
+    json_t *object = json_object(), *rounds = json_array();
+    g_autofree double *medians = case_round_medians(result);
+    put_text(object, "name", result->name);
+    put_text(object, "status", case_status_names[result->status]);
+    put_text(object, "message", result->message);
+    put_text(object, "bound", result->host_bound ? "host" : "device");
+    if (result->rounds->len) /* for whoever reads the diff; never read back */
+        put_number(object, "median_ns", sample_median(medians, result->rounds->len));
+    put_text(object, "problem", result->problem);
+    put_text(object, "disturbed", result->disturbed);
+    put_number(object, "looks", result->looks);
+    put_number(object, "confirm_from", result->confirm_from);
+    if (result->origin)
+        json_object_set_new(object, "machine", machine_to_json(result->origin));
+    put_json(object, "parameters", result->parameters);
+    put_json(object, "figures", result->figures);
+    put_json(object, "build", result->build);
+    for (size_t i = 0; i < result->rounds->len; i++)
+        json_array_append_new(rounds, round_to_json(case_round(result, i)));
+    json_object_set_new(object, "rounds", rounds);
+    return object;
+}
+
+static int append_piece(const char *piece, size_t size, void *text) {
+    g_string_append_len(text, piece, (gssize)size);
+    return 0;
+}
+
+static void append_compact(GString *text, const json_t *value) {
+    json_dump_callback(value, append_piece, text,
+                       JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+}
+
+/* A line for each key and for each case and round, so that a refresh gives a readable diff. */
+static void append_object(GString *text, json_t *object, int depth) {
+    const char *key, *separator = "{";
+    json_t *value, *item;
+    json_object_foreach (object, key, value) {
+        g_autoptr(json_t) name = json_string(key);
+        g_string_append_printf(text, "%s\n%*s", separator, 2 * depth + 1, "");
+        append_compact(text, name);
+        g_string_append(text, ": ");
+        separator = ",";
+        if (!g_str_equal(key, depth ? "rounds" : "cases")) {
+            append_compact(text, value);
+            continue;
+        }
+        size_t index;
+        g_string_append_c(text, '[');
+        json_array_foreach (value, index, item) {
+            g_string_append_printf(text, "%s\n%*s", index ? "," : "", 2 * depth + 2, "");
+            if (depth)
+                append_compact(text, item);
+            else
+                append_object(text, item, 1);
+        }
+        g_string_append_c(text, ']');
+    }
+    g_string_append_printf(text, "\n%*s}", 2 * depth, "");
+}
+
+bool results_save(const struct results *results, const char *path, GError **error) {
+    g_autoptr(json_t) document = json_pack("{s:i, s:o}", "format", RESULTS_FORMAT, "machine",
+                                           machine_to_json(&results->machine));
+    put_text(document, "commit", results->commit);
+    put_text(document, "time", results->time);
+    put_number(document, "timer_floor_ns", results->timer_floor_ns);
+    put_number(document, "peak_bytes_per_s", results->peak_bytes_per_s);
+    put_number(document, "peak_flops", results->peak_flops);
+    json_object_update_missing(document, results->extras);
+    json_t *cases = json_array();
+    for (size_t i = 0; i < results->cases->len; i++)
+        json_array_append_new(cases, case_to_json(results_case(results, i)));
+    json_object_set_new(document, "cases", cases);
+
+    g_autoptr(GString) text = g_string_new(NULL);
+    append_object(text, document, 0);
+    g_string_append_c(text, '\n');
+    return file_write(path, text->str, text->len, error);
+}

@@ -1,0 +1,95 @@
+#include "util/files.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+#include <string.h>
+#include <unistd.h>
+
+char *file_read(const char *path, size_t limit_mib, size_t *length, GError **error) {
+    GStatBuf status;
+    char *contents = NULL;
+    if (g_stat(path, &status) != 0)
+        error_set(error, "%s: cannot read it: %s; check the path", path, g_strerror(errno));
+    else if (!S_ISREG(status.st_mode))
+        error_set(error, "%s: not a regular file; name a file", path);
+    else if ((size_t)status.st_size > limit_mib << 20)
+        error_set(error, "%s: larger than the limit of %zu MiB; use a smaller file", path,
+                  limit_mib);
+    else
+        g_file_get_contents(path, &contents, length, error);
+    return contents;
+}
+
+const char *skip_byte_order_mark(const char *text) {
+    return g_str_has_prefix(text, "\xEF\xBB\xBF") ? text + 3 : text;
+}
+
+static bool cannot_write(const char *path, const char *cause, GError **error) {
+    return FAIL(error, "%s: cannot write it: %s; choose another place or fix this one", path,
+                cause);
+}
+
+static bool prepare_destination(const char *path, GError **error) {
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (g_mkdir_with_parents(folder, 0777) != 0)
+        return cannot_write(path, g_strerror(errno), error);
+    if (!*path ||
+        (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)))
+        return cannot_write(path, "not a regular file", error);
+    return true;
+}
+
+bool file_check_writable(const char *path, GError **error) {
+    if (!prepare_destination(path, error))
+        return false;
+    g_autofree char *trial = g_strconcat(path, ".XXXXXX", NULL);
+    int descriptor = g_mkstemp(trial);
+    if (descriptor < 0)
+        return cannot_write(path, g_strerror(errno), error);
+    close(descriptor);
+    g_unlink(trial);
+    return true;
+}
+
+bool file_write(const char *path, const char *contents, size_t length, GError **error) {
+    g_autoptr(GError) cause = NULL;
+    if (!prepare_destination(path, error))
+        return false;
+    if (!g_file_set_contents_full(path, contents, (gssize)length, G_FILE_SET_CONTENTS_CONSISTENT,
+                                  0666, &cause))
+        return cannot_write(path, cause->message, error);
+    return true;
+}
+
+char *file_safe_name(const char *text) {
+    enum { LONGEST_STEM = 80 };
+    g_autofree char *stem = g_strndup(text, LONGEST_STEM);
+    g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_=-", '_');
+    if (*stem == '-')
+        *stem = '_';
+    if (*stem && g_str_equal(stem, text))
+        return g_steal_pointer(&stem);
+    /* No unchanged name has a dot, so these cannot collide with one. */
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    return g_strdup_printf("%s_.%.12s", stem, hash);
+}
+
+char *file_in_home(const char *name) {
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *home = g_path_get_dirname(program);
+    return g_build_filename(home, name, NULL);
+}
+
+static int by_path(const void *left, const void *right) {
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+GPtrArray *file_list(const char *folder, const char *suffix) {
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        if (g_str_has_suffix(name, suffix))
+            g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+    g_ptr_array_sort(paths, by_path);
+    return paths;
+}

@@ -1,0 +1,27 @@
+#ifndef UTIL_FILES_H
+#define UTIL_FILES_H
+
+#include "util/error.h"
+
+/* The whole file with a NUL after it. One above `limit_mib` is refused unread. */
+char *file_read(const char *path, size_t limit_mib, size_t *length, GError **error);
+
+/* The text after a UTF-8 byte-order mark, if it has one. */
+const char *skip_byte_order_mark(const char *text);
+
+/* Makes the file's folder, and proves that file_write could put the file there. */
+bool file_check_writable(const char *path, GError **error);
+
+/* Makes the folder, then replaces the file atomically: a failure leaves the old one whole. */
+bool file_write(const char *path, const char *contents, size_t length, GError **error);
+
+/* A portable file name for any text. Different texts get different names. */
+char *file_safe_name(const char *text);
+
+/* A path among the program's own files, which lie beside the executable. */
+char *file_in_home(const char *name);
+
+/* The paths in a folder that end in `suffix`, sorted. Empty if there is no such folder. */
+GPtrArray *file_list(const char *folder, const char *suffix);
+
+#endif

@@ -1,0 +1,92 @@
+#include "util/process.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static volatile sig_atomic_t running_child;
+
+static void stop_child_and_die(int signal_number) {
+    pid_t child = running_child;
+    if (child) {
+        kill(-child, SIGKILL);
+        waitpid(child, NULL, 0);
+    }
+    signal(signal_number, SIG_DFL);
+    raise(signal_number);
+}
+
+static void forward_signals(void) {
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
+        if (signal(signals[i], stop_child_and_die) == SIG_IGN) /* as under nohup */
+            signal(signals[i], SIG_IGN);
+}
+
+static void enter_child(G_GNUC_UNUSED void *data) {
+    setpgid(0, 0);
+    signal(SIGTTOU, SIG_IGN);         /* its group is in the terminal's background */
+    prctl(PR_SET_PDEATHSIG, SIGKILL); /* for the signal that we cannot catch */
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
+bool process_start(const char *const *argv, const char *folder, int request, int reply, GPid *pid,
+                   GError **error) {
+    const int sources[] = {request, reply}, targets[] = {PROCESS_REQUEST_FD, PROCESS_REPLY_FD};
+    GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH;
+    forward_signals();
+    if (!g_spawn_async_with_pipes_and_fds(folder, argv, NULL, flags, enter_child, NULL, -1, -1, -1,
+                                          sources, targets, request < 0 ? 0 : 2, pid, NULL, NULL,
+                                          NULL, error))
+        return false;
+    running_child = *pid;
+    return true;
+}
+
+static bool ends_within(GPid pid, double timeout_s) {
+    gint64 deadline = g_get_monotonic_time() + (gint64)(timeout_s * G_USEC_PER_SEC);
+    for (;; g_usleep(1000)) {
+        siginfo_t info = {0};
+        if (waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid)
+            return true;
+        if (g_get_monotonic_time() >= deadline)
+            return false;
+    }
+}
+
+char *process_finish(GPid pid, double timeout_s) {
+    bool ended = ends_within(pid, timeout_s);
+    int status = 0;
+    kill(-pid, SIGKILL);
+    waitpid(pid, &status, 0);
+    running_child = 0;
+    if (!ended)
+        return g_strdup_printf("did not end within %g s", timeout_s);
+    if (WIFSIGNALED(status))
+        return g_strdup_printf("was killed by signal %d (%s)", WTERMSIG(status),
+                               g_strsignal(WTERMSIG(status)));
+    return WEXITSTATUS(status) ? g_strdup_printf("exited with status %d", WEXITSTATUS(status))
+                               : NULL;
+}
+
+bool process_run_shell(const char *command, const char *folder, double timeout_s, GError **error) {
+    GPid pid;
+    if (!process_start((const char *const[]){"/bin/sh", "-c", command, NULL}, folder, -1, -1, &pid,
+                       error))
+        return false;
+    g_autofree char *ending = process_finish(pid, timeout_s);
+    return !ending || FAIL(error, "`%s` %s", command, ending);
+}
+
+char *process_output(const char *const *argv, GError **error) {
+    g_autofree char *output = NULL, *complaint = NULL;
+    int status;
+    if (!g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &output,
+                      &complaint, &status, error))
+        return NULL;
+    if (status == 0)
+        return g_strchomp(g_steal_pointer(&output));
+    error_set(error, "%s failed: %s", argv[0], g_strchomp(complaint));
+    return NULL;
+}

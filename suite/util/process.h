@@ -1,0 +1,26 @@
+/* Child processes that never outlive the runner. Each leads a process group of its own, which
+ * is killed when the child ends, and on SIGINT, SIGTERM or SIGHUP. One runs at a time. */
+#ifndef UTIL_PROCESS_H
+#define UTIL_PROCESS_H
+
+#include "util/error.h"
+
+enum { PROCESS_REQUEST_FD = 3, PROCESS_REPLY_FD = 4 };
+
+/* Starts argv in `folder` (null: here), with its stdout on our stderr. `request` and `reply`
+ * become the child's PROCESS_REQUEST_FD and PROCESS_REPLY_FD; pass -1 for neither. */
+bool process_start(const char *const *argv, const char *folder, int request, int reply, GPid *pid,
+                   GError **error);
+
+/* Waits up to `timeout_s`, kills the group and reaps the child. Returns null for exit status 0,
+ * otherwise how it ended, such as "was killed by signal 11 (Segmentation fault)". */
+char *process_finish(GPid pid, double timeout_s);
+
+/* Runs a user's shell command to its end. */
+bool process_run_shell(const char *command, const char *folder, double timeout_s, GError **error);
+
+/* The stdout of a short command, without trailing space. Its stderr goes into the error. */
+char *process_output(const char *const *argv, GError **error);
+#define GIT(error, ...) process_output((const char *const[]){"git", __VA_ARGS__, NULL}, error)
+
+#endif

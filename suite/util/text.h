@@ -1,0 +1,41 @@
+/* Numbers to and from text, and users' text made safe. Returned strings are the caller's. */
+#ifndef UTIL_TEXT_H
+#define UTIL_TEXT_H
+
+#include "util/error.h"
+
+#include <stdint.h>
+
+/* Valid UTF-8 on one line: control characters become escapes such as \n. */
+char *text_printable(const char *text);
+
+/* One shell word, quoted only if it has to be. */
+char *text_shell_word(const char *text);
+
+/* Terminal columns that the text covers. */
+size_t text_width(const char *text);
+
+/* A finite decimal number, and nothing else. */
+bool text_to_real(const char *text, double *value);
+
+/* A whole decimal number, perhaps ending in K, M or G for a power of 1024. */
+bool text_to_int(const char *text, int64_t *value);
+
+/* "2" or "2%" as 0.02. It must be above 0 and at most 10000%. */
+bool text_to_percent(const char *text, double *fraction, GError **error);
+
+char *text_duration(double ns);                    /* "53.79 µs" */
+char *text_scaled(double value, const char *unit); /* "3.18 TB/s", "412 G pixels/s" */
+char *text_change(double fraction);                /* "+3.10%" */
+
+/* A JSON string of any bytes, or JSON's null for a null pointer. */
+json_t *text_to_json(const char *text);
+
+/* The string under a key, or null. It belongs to the object. */
+const char *json_text(const json_t *object, const char *key);
+
+static inline const char *plural(size_t count) {
+    return count == 1 ? "" : "s";
+}
+
+#endif

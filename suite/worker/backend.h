@@ -1,0 +1,86 @@
+/* What a device must do for the worker. The CPU's is built in; CUDA's is a module that exports
+ * `cuda_backend()`. After open(), a failure goes to its `fail` function and does not return. */
+#ifndef WORKER_BACKEND_H
+#define WORKER_BACKEND_H
+
+#include "worker/patterns.h"
+
+#include <time.h>
+
+enum { MOST_PHASE_MARKS = 1024 };
+
+struct device_description {
+    struct kg_device info;
+    char name[256], uuid[48], driver[16], toolkit[16];
+    double timer_floor_ns;
+};
+
+typedef void work_step(void *data);
+
+struct timed_work {
+    work_step *launch;
+    void *data;
+    unsigned flags; /* enum kg_flag */
+};
+
+struct sample_request {
+    work_step *before; /* queued just before the start, to poison */
+    work_step *after;  /* queued just after the stop, to digest */
+    bool replay;       /* through the captured graph if there is one, and ungated: not a timing */
+    double *marks_ns;  /* if set, receives each phase mark's time from the start */
+};
+
+struct kernel_resources {
+    const char *name;
+    int registers;
+    size_t local_bytes, shared_bytes;
+};
+typedef void kernel_visitor(void *data, const struct kernel_resources *kernel);
+
+struct device_controls {
+    double clock_mhz, memory_gb_s;
+    double lost_share; /* of the probe's time, which the device gave to another process */
+};
+
+struct backend {
+    /* Returns null, or why there is no such device. Makes no context. */
+    const char *(*identify)(int index, struct device_description *description);
+    /* Returns the stream. */
+    void *(*open)(void (*fail)(const char *message));
+
+    /* Returns null when memory has run out. */
+    void *(*allocate)(size_t bytes, enum kg_memory memory);
+    void (*release)(void *pointer, enum kg_memory memory);
+    /* Between any two memories; complete on return. */
+    void (*copy)(void *to, const void *from, size_t bytes);
+    /* These three are only queued. */
+    void (*set)(void *to, uint8_t value, size_t bytes);
+    void (*fill_random)(void *to, const struct random_fill *fill);
+    void (*add_to_digest)(const void *memory, size_t bytes, uint64_t salt);
+    /* The sum of what was added since the last call. */
+    uint64_t (*take_digest)(void);
+    /* Waits for every stream. */
+    void (*wait)(void);
+
+    /* Chooses how to sample work that has been warmed up, and visits its kernels. Returns false
+     * if the work puts nothing on the stream. */
+    bool (*plan)(const struct timed_work *work, kernel_visitor *visit);
+    double (*sample_ns)(const struct timed_work *work, const struct sample_request *request);
+    void (*mark_phase)(size_t index);
+    /* What to add to a failure that happens right now, or null. */
+    const char *(*failure_hint)(void);
+
+    /* Null for a device that has none. */
+    struct device_controls (*measure_controls)(void);
+    double (*measure_peak_flops)(void);
+};
+
+KG_EXTERN_C const struct backend cpu_backend;
+
+static inline double clock_ns(clockid_t clock) {
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+#endif

@@ -1,0 +1,94 @@
+/* One case in one worker: what stands behind a workload's kg_run. */
+#ifndef WORKER_CASE_RUN_H
+#define WORKER_CASE_RUN_H
+
+#include "store/results.h"
+#include "worker/backend.h"
+#include "worker/module.h"
+
+/* Which of a buffer's copies kg_data returns. */
+enum view { VIEW_SETUP, VIEW_DEVICE, VIEW_REFERENCE, VIEW_VERIFY };
+
+struct buffer {
+    struct kg_buffer spec; /* with its own name, and columns and pitch always set */
+    size_t bytes;
+    const struct backend *owner; /* whose operations can reach `live` */
+    void *live;                  /* what the timed work uses */
+    void *pristine;              /* beside `live`: what restores a buffer that launches change */
+    void *initial, *expected, *actual; /* host copies, made when first needed */
+    bool is_random;
+    struct random_fill random;
+    GBytes *pattern;
+};
+
+struct case_options {
+    bool timed;       /* false: only check, without the gate, so that profilers can attach */
+    bool guards;      /* watch the bytes after each buffer */
+    bool prove;       /* show that the check rejects damaged outputs */
+    bool dump;        /* write every buffer and picture, not only the pictures of a failure */
+    const char *folder; /* for those files */
+    int round;
+};
+
+struct case_run {
+    struct kg_run public; /* first, so that the two pointers convert */
+    const struct case_plan *plan;
+    const struct backend *backend;
+    const struct case_options *options;
+    struct case_result *result;
+    enum view view;
+    bool is_set_up, launching;
+
+    GPtrArray *buffers;
+    double declared_bytes;
+    uint8_t poison; /* for integers; reals get NaN */
+    bool has_expected;
+    json_t *trusted_digests; /* of outputs that have passed the full check */
+    char *mismatch;          /* the verify hook's first complaint */
+
+    GArray *case_cleanups, *hook_cleanups;
+    json_t *file_hashes;
+    GPtrArray *phase_names; /* of the marks in the last launch */
+    json_t *kernels;
+    double elapsed_ns;
+    char *disturbance;
+};
+
+static inline struct case_run *case_of(kg_run *run) {
+    return (struct case_run *)run;
+}
+
+static inline bool case_is_first_time(const struct case_run *run) {
+    return json_array_size(run->trusted_digests) == 0;
+}
+
+/* worker.c: reports the outcome and ends the process, whose state can no longer be trusted. */
+G_GNUC_NORETURN G_GNUC_PRINTF(3, 4) void case_stop(struct case_run *run, enum kg_outcome outcome,
+                                                   const char *format, ...);
+
+/* case_run.c */
+struct case_run *case_run_new(const struct case_plan *plan, const struct backend *backend,
+                              const struct kg_run *device, const struct case_options *options);
+/* Frees what the workload and its buffers hold. Call it before case_run_free. */
+void case_release(struct case_run *run);
+void case_run_free(struct case_run *run);
+void case_call(struct case_run *run, kg_hook *hook, enum view view);
+void case_defer(struct case_run *run, void (*release)(void *), void *data);
+void *case_alloc(struct case_run *run, size_t count, size_t size);
+void case_set_up(struct case_run *run);
+/* Restores the state that a launch changes. */
+void case_reset(struct case_run *run);
+struct timed_work case_work(struct case_run *run);
+/* One plain launch on poisoned outputs: no gate, no graph, and a wait for every stream. */
+void case_launch_and_wait(struct case_run *run);
+
+/* api.c */
+extern const struct kg_api runner_api;
+
+/* sampling.c: adds a round to the result. */
+void case_measure(struct case_run *run);
+
+/* checking.c: marks the result failed if the outputs are wrong. */
+void case_check(struct case_run *run, uint64_t inputs_digest, bool queues_work);
+
+#endif

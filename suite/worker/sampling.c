@@ -1,0 +1,135 @@
+/* One round of one case: its samples, its phases, and the controls around them. */
+#include "stats/stats.h"
+#include "worker/case_run.h"
+
+#include <sys/resource.h>
+
+enum { FEWEST_SAMPLES = 5, MOST_SAMPLES = 40, PHASE_SAMPLES = 3 };
+#define SAMPLING_NS 6e6
+#define CONTROLS_FRESH_NS 100e6
+
+/* A desktop takes less of the GPU than this, and leaves the median sample alone. */
+#define MOST_LOST_SHARE 0.2
+#define MOST_CLOCK_SHIFT 0.03
+#define MOST_BANDWIDTH_SHIFT 0.1
+
+/* Loads and independent arithmetic, which slow down when the core's clock drops or its other
+ * hardware thread is busy. In millions of steps a second. */
+static double host_speed(void) {
+    enum { WORDS = 2048, PASSES = 24 };
+    static volatile uint64_t words[WORDS];
+    double start_ns = clock_ns(CLOCK_MONOTONIC);
+    for (int pass = 0; pass < PASSES; pass++)
+        for (size_t i = 0; i < WORDS; i++)
+            words[i] = kg_random(words[i], i);
+    return 1e3 * WORDS * PASSES / (clock_ns(CLOCK_MONOTONIC) - start_ns);
+}
+
+static long preemptions(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nivcsw;
+}
+
+/* Sets *preempted if the scheduler gave a noticeable part of the sample to someone else. */
+static double take_sample(struct case_run *run, bool *preempted) {
+    struct timed_work work = case_work(run);
+    case_reset(run);
+    long switches = preemptions();
+    double start_ns = clock_ns(CLOCK_MONOTONIC), start_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    double elapsed_ns = run->backend->sample_ns(&work, &(struct sample_request){0});
+    double cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start_cpu_ns;
+    *preempted = preemptions() > switches && cpu_ns < 0.9 * (clock_ns(CLOCK_MONOTONIC) - start_ns);
+    return fmax(1, round(elapsed_ns));
+}
+
+static struct round *take_samples(struct case_run *run) {
+    double samples_ns[MOST_SAMPLES], speeds[MOST_SAMPLES];
+    size_t count = 0, preempted_count = 0;
+    bool preempted, host_bound = run->result->host_bound;
+    take_sample(run, &preempted); /* a graph's first replay is slower */
+    double deadline_ns = clock_ns(CLOCK_MONOTONIC) + SAMPLING_NS;
+    do {
+        speeds[count] = host_bound ? host_speed() : 0;
+        samples_ns[count++] = take_sample(run, &preempted);
+        preempted_count += preempted;
+    } while (count < FEWEST_SAMPLES ||
+             (count < MOST_SAMPLES && clock_ns(CLOCK_MONOTONIC) < deadline_ns));
+    if (host_bound && 2 * preempted_count >= count)
+        run->disturbance = g_strdup("contention for the CPU: other processes took the core during "
+                                    "most samples");
+    struct round *taken = case_add_round(run->result, samples_ns, count);
+    taken->controls[CONTROL_HOST] = round(sample_median(speeds, count));
+    return taken;
+}
+
+/* Marks of one name add up. */
+static json_t *sample_phases(struct case_run *run) {
+    struct timed_work work = case_work(run);
+    double marks_ns[MOST_PHASE_MARKS + 1];
+    case_reset(run);
+    double total_ns = run->backend->sample_ns(&work, &(struct sample_request){.marks_ns = marks_ns});
+    marks_ns[run->phase_names->len] = total_ns;
+    json_t *phases = json_object();
+    for (size_t i = 0; i < run->phase_names->len; i++) {
+        const char *name = g_ptr_array_index(run->phase_names, i);
+        double so_far = json_number_value(json_object_get(phases, name));
+        json_object_set_new(phases, name, json_real(so_far + marks_ns[i + 1] - marks_ns[i]));
+    }
+    return phases;
+}
+
+static json_t *measure_phases(struct case_run *run) {
+    g_autoptr(json_t) samples = json_array();
+    for (int i = 0; i < PHASE_SAMPLES; i++)
+        json_array_append_new(samples, sample_phases(run));
+    json_t *medians = json_object(), *first;
+    const char *name;
+    json_object_foreach (json_array_get(samples, 0), name, first) {
+        double times_ns[PHASE_SAMPLES];
+        for (int i = 0; i < PHASE_SAMPLES; i++)
+            times_ns[i] = json_number_value(json_object_get(json_array_get(samples, i), name));
+        json_object_set_new(medians, name,
+                            json_integer(llround(sample_median(times_ns, PHASE_SAMPLES))));
+    }
+    return medians;
+}
+
+/* One case's closing controls open the next case, unless that took long to set up. */
+static struct device_controls read_controls(const struct backend *backend, double fresh_ns) {
+    static struct device_controls latest;
+    static double latest_ns = -INFINITY;
+    if (backend->measure_controls && clock_ns(CLOCK_MONOTONIC) - latest_ns >= fresh_ns) {
+        latest = backend->measure_controls();
+        latest_ns = clock_ns(CLOCK_MONOTONIC);
+    }
+    return latest;
+}
+
+static char *find_disturbance(struct device_controls before, struct device_controls after) {
+    double lost_share = fmax(before.lost_share, after.lost_share);
+    if (lost_share > MOST_LOST_SHARE)
+        return g_strdup_printf("contention for the GPU: another process took %.0f%% of its time",
+                               100 * lost_share);
+    if (fabs(after.clock_mhz - before.clock_mhz) > MOST_CLOCK_SHIFT * before.clock_mhz)
+        return g_strdup_printf("the SM clock went from %.0f to %.0f MHz during the samples",
+                               before.clock_mhz, after.clock_mhz);
+    if (fabs(after.memory_gb_s - before.memory_gb_s) > MOST_BANDWIDTH_SHIFT * before.memory_gb_s)
+        return g_strdup_printf("memory bandwidth went from %.0f to %.0f GB/s during the samples",
+                               before.memory_gb_s, after.memory_gb_s);
+    return NULL;
+}
+
+void case_measure(struct case_run *run) {
+    struct device_controls before = read_controls(run->backend, CONTROLS_FRESH_NS);
+    struct round *taken = take_samples(run);
+    if (run->phase_names->len)
+        taken->phases_ns = measure_phases(run);
+    struct device_controls after = read_controls(run->backend, 0);
+    taken->controls[CONTROL_CLOCK] = round((before.clock_mhz + after.clock_mhz) / 2);
+    taken->controls[CONTROL_MEMORY] = round((before.memory_gb_s + after.memory_gb_s) / 2);
+    if (!run->disturbance)
+        run->disturbance = find_disturbance(before, after);
+    /* A verify hook must not fail a case for a time that is about to be discarded. */
+    run->elapsed_ns = run->disturbance ? 0 : taken->median_ns;
+}

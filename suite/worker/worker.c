@@ -1,0 +1,238 @@
+#include "worker/worker.h"
+
+#include "util/files.h"
+#include "util/process.h"
+#include "util/text.h"
+#include "worker/buffers.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { MOST_KERNELS_LISTED = 32 };
+
+struct worker {
+    json_t *job;
+    const struct backend *backend;
+    struct device_description device;
+    struct kg_run public; /* the device and its stream */
+    struct case_options options;
+    GHashTable *modules; /* by path */
+};
+
+static struct case_run *current_case;
+
+/* Takes the message. */
+static void reply(json_t *message) {
+    g_autofree char *line = json_dumps(message, JSON_COMPACT);
+    dprintf(PROCESS_REPLY_FD, "%s\n", line);
+    json_decref(message);
+}
+
+G_GNUC_NORETURN static void leave(void) {
+    fflush(NULL);
+    _exit(0); /* exit handlers can hang in a spoilt CUDA context */
+}
+
+G_GNUC_NORETURN static void end_run(const char *message) {
+    reply(json_pack("{s:o}", "error", text_to_json(message)));
+    leave();
+}
+
+static void reply_with_case(const struct case_run *run) {
+    reply(json_pack("{s:o, s:O, s:o}", "case", case_to_json(run->result), "trusted",
+                    run->trusted_digests, "disturbance", text_to_json(run->disturbance)));
+}
+
+void case_stop(struct case_run *run, enum kg_outcome outcome, const char *format, ...) {
+    static GMutex first_to_stop; /* a workload's own threads may fail together */
+    g_mutex_lock(&first_to_stop);
+    va_list arguments;
+    va_start(arguments, format);
+    char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (outcome == KG_REJECTED)
+        end_run(g_strdup_printf("%s: %s", run->plan->name, message));
+    const char *hint = run->backend->failure_hint();
+    run->result->status = outcome == KG_SKIPPED ? CASE_SKIPPED : CASE_FAILED;
+    run->result->message = g_strconcat(message, hint ? "; " : NULL, hint, NULL);
+    reply_with_case(run);
+    leave();
+}
+
+static void device_failed(const char *message) {
+    if (current_case)
+        case_stop(current_case, KG_FAILED, "%s", message);
+    end_run(g_strconcat("the device cannot be used: ", message, NULL));
+}
+
+static const struct backend *load_cuda_backend(void) {
+    g_autofree char *path = file_in_home("backend-cuda.so");
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        end_run("kernelgate was built without CUDA, for want of nvcc or of a GPU");
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    const struct backend *(*table)(void) = library ? dlsym(library, "cuda_backend") : NULL;
+    if (!table)
+        end_run(dlerror());
+    return table();
+}
+
+/* A job's "device" is a GPU's index, or negative for the CPU. */
+static void find_device(struct worker *worker) {
+    int index = (int)json_integer_value(json_object_get(worker->job, "device"));
+    worker->backend = index < 0 ? &cpu_backend : load_cuda_backend();
+    const char *problem = worker->backend->identify(index, &worker->device);
+    if (problem)
+        end_run(problem);
+}
+
+static char *unless_empty(char *text) {
+    return *text ? text : NULL;
+}
+
+static void identify(struct worker *worker) {
+    struct device_description host, *device = &worker->device;
+    find_device(worker);
+    cpu_backend.identify(0, &host);
+    struct machine machine = {{
+        [MACHINE_BACKEND] = device->info.is_gpu ? "cuda" : "cpu",
+        [MACHINE_DEVICE] = device->name,
+        [MACHINE_UUID] = unless_empty(device->uuid),
+        [MACHINE_HOST] = (char *)g_get_host_name(),
+        [MACHINE_CPU] = host.name,
+        [MACHINE_DRIVER] = unless_empty(device->driver),
+        [MACHINE_TOOLKIT] = unless_empty(device->toolkit),
+    }};
+    reply(json_pack("{s:o, s:f}", "machine", machine_to_json(&machine), "timer_floor_ns",
+                    device->timer_floor_ns));
+}
+
+static const struct module *need_module(struct worker *worker, const char *path) {
+    struct module *module = g_hash_table_lookup(worker->modules, path);
+    if (module)
+        return module;
+    g_autoptr(GError) error = NULL;
+    module = module_load(path, json_integer_value(json_object_get(worker->job, "size")),
+                         json_object_get(worker->job, "settings"), &error);
+    if (!module)
+        end_run(error->message);
+    g_hash_table_insert(worker->modules, (char *)path, module);
+    return module;
+}
+
+static void list(struct worker *worker) {
+    size_t index;
+    json_t *path;
+    json_array_foreach (json_object_get(worker->job, "modules"), index, path) {
+        reply(json_pack("{s:O}", "begin", path));
+        const struct module *module = need_module(worker, json_string_value(path));
+        for (size_t i = 0; i < module->cases->len; i++) {
+            const struct case_plan *plan = g_ptr_array_index(module->cases, i);
+            reply(json_pack("{s:{s:s, s:O, s:o, s:o, s:i, s:O, s:O}}", "listed", "name", plan->name,
+                            "module", path, "workload", text_to_json(plan->workload.name),
+                            "summary", text_to_json(plan->workload.summary), "flags",
+                            plan->variant.flags, "parameters", plan->parameters, "declared",
+                            plan->declared));
+        }
+    }
+}
+
+static void note_kernel(void *data, const struct kernel_resources *kernel) {
+    json_t *kernels = ((struct case_run *)data)->kernels, *known;
+    size_t index;
+    json_array_foreach (kernels, index, known)
+        if (g_strcmp0(json_text(known, "name"), kernel->name) == 0)
+            return;
+    if (json_array_size(kernels) < MOST_KERNELS_LISTED)
+        json_array_append_new(kernels, json_pack("{s:o, s:i, s:I, s:I}", "name",
+                                                 text_to_json(kernel->name), "registers",
+                                                 kernel->registers, "local_bytes",
+                                                 (json_int_t)kernel->local_bytes, "shared_bytes",
+                                                 (json_int_t)kernel->shared_bytes));
+}
+
+static void exercise(struct case_run *run) {
+    struct timed_work work = case_work(run);
+    case_set_up(run);
+    uint64_t inputs_digest = case_is_first_time(run) ? buffers_inputs_digest(run) : 0;
+    run->poison = POISON_FIRST;
+    case_launch_and_wait(run); /* lazy loading must be over before the gate closes */
+    bool queues_work = run->backend->plan(&work, note_kernel);
+    if (case_is_first_time(run)) {
+        run->result->build = module_describe_build(run->plan->module);
+        json_object_set(run->result->build, "kernels", run->kernels);
+    }
+    if (run->options->timed && queues_work)
+        case_measure(run);
+    case_check(run, inputs_digest, queues_work);
+}
+
+static void run_case(struct worker *worker, const json_t *entry) {
+    const char *name = json_text(entry, "name");
+    reply(json_pack("{s:s}", "begin", name));
+    const struct case_plan *plan =
+        module_find_case(need_module(worker, json_text(entry, "module")), name);
+    if (!plan)
+        end_run(g_strdup_printf("%s changed during the run; run again", json_text(entry, "module")));
+    struct case_options options = worker->options;
+    options.timed &= !(plan->variant.flags & KG_KNOWN_ANSWER);
+    struct case_run *run = case_run_new(plan, worker->backend, &worker->public, &options);
+    json_array_extend(run->trusted_digests, json_object_get(entry, "trusted"));
+    current_case = run;
+    exercise(run);
+    case_release(run); /* before the reply, so that a crash here is this case's */
+    reply_with_case(run);
+    current_case = NULL;
+    case_run_free(run);
+}
+
+static bool job_flag(const struct worker *worker, const char *key) {
+    return json_is_true(json_object_get(worker->job, key));
+}
+
+static void run_cases(struct worker *worker) {
+    worker->options = (struct case_options){
+        .timed = job_flag(worker, "timed"),
+        .guards = job_flag(worker, "guards"),
+        .prove = job_flag(worker, "prove"),
+        .dump = job_flag(worker, "dump"),
+        .folder = json_text(worker->job, "folder"),
+        .round = (int)json_integer_value(json_object_get(worker->job, "round")),
+    };
+    find_device(worker);
+    worker->public.device = &worker->device.info;
+    worker->public.stream = worker->backend->open(device_failed);
+    if (job_flag(worker, "peaks") && worker->backend->measure_controls)
+        reply(json_pack("{s:f, s:f}", "peak_bytes_per_s",
+                        1e9 * round(worker->backend->measure_controls().memory_gb_s), "peak_flops",
+                        1e9 * round(worker->backend->measure_peak_flops() / 1e9)));
+    size_t index;
+    json_t *entry;
+    json_array_foreach (json_object_get(worker->job, "cases"), index, entry)
+        run_case(worker, entry);
+}
+
+static void free_module(void *module) {
+    module_free(module);
+}
+
+int worker_main(void) {
+    g_autoptr(json_t) job = json_loadfd(PROCESS_REQUEST_FD, 0, NULL);
+    g_autoptr(GHashTable) modules =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_module);
+    struct worker worker = {.job = job, .modules = modules};
+    const char *kind = json_text(job, "job");
+    if (!kind) {
+        notice(WORKER_COMMAND " is for kernelgate's own use");
+        return EXIT_UNJUDGED;
+    }
+    fcntl(PROCESS_REPLY_FD, F_SETFD, FD_CLOEXEC); /* a workload's children must not hold it open */
+    if (g_str_equal(kind, "identify"))
+        identify(&worker);
+    else if (g_str_equal(kind, "list"))
+        list(&worker);
+    else
+        run_cases(&worker);
+    return EXIT_PASSED;
+}
