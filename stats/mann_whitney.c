@@ -80,7 +80,8 @@ static struct rank_test exact_test(struct ranking *ranking, size_t chosen) {
     if (is_high)
         mirror(ranking, chosen);
     double equal;
-    double near = lower_tail(ranking->ranks, ranking->count, chosen, ranking->candidate_sum, &equal);
+    double near =
+        lower_tail(ranking->ranks, ranking->count, chosen, ranking->candidate_sum, &equal);
     double far = fmin(1, 1 - near + equal);
     near = fmin(1, near);
     return (struct rank_test){.p_greater = is_high ? near : far, .p_less = is_high ? far : near};

@@ -79,8 +79,8 @@ template <typename Function> static Function *driver_function(const char *name) 
 
 /* Through the driver, because the runtime knows only the kernels that were registered with it. */
 static void visit_kernel(cudaGraphNode_t node, kernel_visitor *visit, void *data) {
-    static auto get_params =
-        driver_function<CUresult(CUgraphNode, CUDA_KERNEL_NODE_PARAMS *)>("cuGraphKernelNodeGetParams");
+    static auto get_params = driver_function<CUresult(CUgraphNode, CUDA_KERNEL_NODE_PARAMS *)>(
+        "cuGraphKernelNodeGetParams");
     static auto get_name = driver_function<CUresult(const char **, CUfunction)>("cuFuncGetName");
     static auto get_attribute =
         driver_function<CUresult(int *, CUfunction_attribute, CUfunction)>("cuFuncGetAttribute");

@@ -307,7 +307,7 @@ static inline void kg_scratch(kg_run *run, const char *name, enum kg_type type, 
 }
 
 /* A buffer's memory as the current hook should see it. What setup writes there is uploaded.
- * Device memory is aligned to 256 bytes. */
+ * Device memory is aligned as by cudaMalloc. */
 static inline void *kg_data(kg_run *run, const char *name) {
     return run->api->data(run, name);
 }

@@ -3,8 +3,8 @@
 #include "stats/stats.h"
 #include "util/text.h"
 
-const char *const machine_field_names[MACHINE_FIELDS] = {
-    "backend", "device", "device_uuid", "host", "cpu", "driver", "toolkit"};
+const char *const machine_field_names[MACHINE_FIELDS] = {"backend", "device", "device_uuid", "host",
+                                                         "cpu",     "driver", "toolkit"};
 const char *const control_names[CONTROL_COUNT] = {"sm_clock_mhz", "memory_gb_s", "host_speed"};
 const char *const case_status_names[CASE_STATUSES] = {"ok", "failed", "skipped"};
 
@@ -84,6 +84,13 @@ double *case_round_medians(const struct case_result *result) {
     for (size_t i = 0; i < result->rounds->len; i++)
         medians[i] = case_round(result, i)->median_ns;
     return medians;
+}
+
+double case_phase_ns(const struct case_result *result, const char *phase) {
+    g_autofree double *times = g_new(double, result->rounds->len);
+    for (size_t i = 0; i < result->rounds->len; i++)
+        times[i] = json_number_value(json_object_get(case_round(result, i)->phases_ns, phase));
+    return result->rounds->len ? sample_median(times, result->rounds->len) : 0;
 }
 
 double case_figure(const struct case_result *result, const char *kind) {

@@ -83,6 +83,8 @@ struct round *case_add_round(struct case_result *result, const double *samples_n
 void case_move_rounds(struct case_result *to, struct case_result *from);
 /* The medians of its rounds, in order. The caller frees them. */
 double *case_round_medians(const struct case_result *result);
+/* A phase's median time over the rounds, or 0. */
+double case_phase_ns(const struct case_result *result, const char *phase);
 /* The amount of its first figure of this kind ("bytes", "flops"), or 0. */
 double case_figure(const struct case_result *result, const char *kind);
 

@@ -81,8 +81,6 @@ static bool read_round(struct case_result *result, const json_t *object, GError 
 }
 
 static bool read_rounds(struct case_result *result, const json_t *rounds, GError **error) {
-    if (result->status == CASE_OK && json_array_size(rounds) == 0)
-        return FAIL(error, "rounds: a case that is ok needs a list of at least one round");
     if (json_array_size(rounds) > RESULTS_MOST_ROUNDS)
         return FAIL(error, "rounds: the limit is %d a case", RESULTS_MOST_ROUNDS);
     for (size_t i = 0; i < json_array_size(rounds); i++)
@@ -141,6 +139,8 @@ static bool read_cases(struct results *results, const json_t *cases, GError **er
             g_prefix_error(error, "cases[%zu].", i);
             return false;
         }
+        if (result->status == CASE_OK && result->rounds->len == 0)
+            return FAIL(error, "cases[%zu].rounds: a case that is ok needs at least one round", i);
         if (results_find(results, result->name))
             return FAIL(error, "cases[%zu].name: '%s' is a duplicate, and names must differ", i,
                         result->name);
@@ -150,9 +150,9 @@ static bool read_cases(struct results *results, const json_t *cases, GError **er
 }
 
 static bool read_contents(struct results *results, const json_t *document, GError **error) {
-    static const char *const modelled[] = {"format",         "machine",          "commit",
-                                           "time",           "peak_bytes_per_s", "peak_flops",
-                                           "timer_floor_ns", "cases"};
+    static const char *const modelled[] = {
+        "format",           "machine",    "commit",         "time",
+        "peak_bytes_per_s", "peak_flops", "timer_floor_ns", "cases"};
     json_object_update(results->extras, (json_t *)document);
     for (size_t i = 0; i < G_N_ELEMENTS(modelled); i++)
         json_object_del(results->extras, modelled[i]);
@@ -185,18 +185,14 @@ struct results *results_from_json(const json_t *document, GError **error) {
     return NULL;
 }
 
-static json_t *parse(const char *text, size_t length, GError **error) {
+static json_t *parse(const char *text, GError **error) {
     const char *start = skip_byte_order_mark(text);
-    if (strlen(text) < length) {
-        error_set(error, "holds NUL bytes, as UTF-16 does; save it as UTF-8");
-        return NULL;
-    }
     if (!start[strspn(start, " \t\r\n")]) {
         error_set(error, "the file is empty; restore it, or measure again");
         return NULL;
     }
     json_error_t problem;
-    json_t *document = json_loadb(start, length - (start - text), JSON_REJECT_DUPLICATES, &problem);
+    json_t *document = json_loads(start, JSON_REJECT_DUPLICATES, &problem);
     if (!document)
         error_set(error, "line %d, column %d: %s (%s); restore it, or measure again", problem.line,
                   problem.column,
@@ -208,11 +204,10 @@ static json_t *parse(const char *text, size_t length, GError **error) {
 }
 
 struct results *results_load(const char *path, GError **error) {
-    size_t length;
-    g_autofree char *text = file_read(path, RESULTS_LIMIT_MIB, &length, error);
+    g_autofree char *text = file_read_text(path, RESULTS_LIMIT_MIB, error);
     if (!text)
         return NULL;
-    g_autoptr(json_t) document = parse(text, length, error);
+    g_autoptr(json_t) document = parse(text, error);
     struct results *results = document ? results_from_json(document, error) : NULL;
     if (!results)
         g_prefix_error(error, "%s: ", path);

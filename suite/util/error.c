@@ -38,3 +38,12 @@ void progress(const char *format, ...) {
     print_line("", format, arguments, isatty(STDERR_FILENO) ? "" : "\n");
     va_end(arguments);
 }
+
+void progress_detail(const char *format, ...) {
+    if (!isatty(STDERR_FILENO))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    print_line("\033[?7l", format, arguments, "\033[?7h"); /* a wrapped line cannot be replaced */
+    va_end(arguments);
+}

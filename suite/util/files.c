@@ -20,6 +20,15 @@ char *file_read(const char *path, size_t limit_mib, size_t *length, GError **err
     return contents;
 }
 
+char *file_read_text(const char *path, size_t limit_mib, GError **error) {
+    size_t length;
+    g_autofree char *text = file_read(path, limit_mib, &length, error);
+    if (!text || strlen(text) == length)
+        return g_steal_pointer(&text);
+    error_set(error, "%s: holds NUL bytes, as UTF-16 does; save it as UTF-8", path);
+    return NULL;
+}
+
 const char *skip_byte_order_mark(const char *text) {
     return g_str_has_prefix(text, "\xEF\xBB\xBF") ? text + 3 : text;
 }

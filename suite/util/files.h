@@ -6,6 +6,9 @@
 /* The whole file with a NUL after it. One above `limit_mib` is refused unread. */
 char *file_read(const char *path, size_t limit_mib, size_t *length, GError **error);
 
+/* As file_read, for text: a file with NUL bytes is refused. */
+char *file_read_text(const char *path, size_t limit_mib, GError **error);
+
 /* The text after a UTF-8 byte-order mark, if it has one. */
 const char *skip_byte_order_mark(const char *text);
 

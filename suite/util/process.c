@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 static volatile sig_atomic_t running_child;
+static char *const *volatile last_command;
 
 static void stop_child_and_die(int signal_number) {
     pid_t child = running_child;
@@ -13,6 +14,10 @@ static void stop_child_and_die(int signal_number) {
         kill(-child, SIGKILL);
         waitpid(child, NULL, 0);
     }
+    if (last_command && (child = fork()) == 0)
+        _exit(execvp(last_command[0], last_command));
+    if (last_command)
+        waitpid(child, NULL, 0);
     signal(signal_number, SIG_DFL);
     raise(signal_number);
 }
@@ -22,6 +27,11 @@ static void forward_signals(void) {
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
         if (signal(signals[i], stop_child_and_die) == SIG_IGN) /* as under nohup */
             signal(signals[i], SIG_IGN);
+}
+
+void process_on_interrupt(char *const *argv) {
+    forward_signals();
+    last_command = argv;
 }
 
 static void enter_child(G_GNUC_UNUSED void *data) {

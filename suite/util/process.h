@@ -19,6 +19,9 @@ char *process_finish(GPid pid, double timeout_s);
 /* Runs a user's shell command to its end. */
 bool process_run_shell(const char *command, const char *folder, double timeout_s, GError **error);
 
+/* A command to run, after the child is gone, if a signal ends the runner. Null cancels it. */
+void process_on_interrupt(char *const *argv);
+
 /* The stdout of a short command, without trailing space. Its stderr goes into the error. */
 char *process_output(const char *const *argv, GError **error);
 #define GIT(error, ...) process_output((const char *const[]){"git", __VA_ARGS__, NULL}, error)

@@ -101,3 +101,15 @@ json_t *text_to_json(const char *text) {
 const char *json_text(const json_t *object, const char *key) {
     return json_string_value(json_object_get(object, key));
 }
+
+bool name_matches(const char *pattern, const char *name) {
+    return (g_str_has_prefix(name, pattern) && strchr("/:", name[strlen(pattern)])) ||
+           g_pattern_match_simple(pattern, name);
+}
+
+bool name_matches_any(char *const *patterns, const char *name) {
+    for (char *const *pattern = patterns; pattern && *pattern; pattern++)
+        if (name_matches(*pattern, name))
+            return true;
+    return !patterns;
+}

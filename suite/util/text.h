@@ -34,6 +34,11 @@ json_t *text_to_json(const char *text);
 /* The string under a key, or null. It belongs to the object. */
 const char *json_text(const json_t *object, const char *key);
 
+/* A pattern is a case's name, a glob with * and ?, or the part of a name before a / or a colon. */
+bool name_matches(const char *pattern, const char *name);
+/* True also when there are no patterns. */
+bool name_matches_any(char *const *patterns, const char *name);
+
 static inline const char *plural(size_t count) {
     return count == 1 ? "" : "s";
 }

@@ -138,7 +138,8 @@ void *buffer_initial(struct case_run *run, struct buffer *buffer) {
 
 static void require_fillable(struct case_run *run, const struct buffer *buffer) {
     if (run->view != VIEW_SETUP || !is_filled(buffer))
-        case_stop(run, KG_FAILED, "buffer '%s': only inputs and state are filled, and only in setup",
+        case_stop(run, KG_FAILED,
+                  "buffer '%s': only inputs and state are filled, and only in setup",
                   buffer->spec.name);
 }
 

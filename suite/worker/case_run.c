@@ -82,7 +82,8 @@ void case_call(struct case_run *run, kg_hook *hook, enum view view) {
     hook(&run->public);
     run_cleanups(run->hook_cleanups);
     const struct module *module = run->plan->module;
-    const char *error = run->public.device->is_gpu && module->cuda_error ? module->cuda_error() : NULL;
+    const char *error =
+        run->public.device->is_gpu && module->cuda_error ? module->cuda_error() : NULL;
     if (error)
         case_stop(run, KG_FAILED, "CUDA error: %s", error);
 }

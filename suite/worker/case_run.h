@@ -22,10 +22,10 @@ struct buffer {
 };
 
 struct case_options {
-    bool timed;       /* false: only check, without the gate, so that profilers can attach */
-    bool guards;      /* watch the bytes after each buffer */
-    bool prove;       /* show that the check rejects damaged outputs */
-    bool dump;        /* write every buffer and picture, not only the pictures of a failure */
+    bool timed;         /* false: only check, without the gate, so that profilers can attach */
+    bool guards;        /* watch the bytes after each buffer */
+    bool prove;         /* show that the check rejects damaged outputs */
+    bool dump;          /* write every buffer and picture, not only the pictures of a failure */
     const char *folder; /* for those files */
     int round;
 };

@@ -124,14 +124,14 @@ static char *check_first_time(struct case_run *run, uint64_t inputs_digest) {
 }
 
 void case_check(struct case_run *run, uint64_t inputs_digest, bool queues_work) {
-    char *complaint = case_is_first_time(run)
-                          ? check_first_time(run, inputs_digest)
-                          : check_sample(run, run->options->round % 2 ? POISON_SECOND : POISON_FIRST,
-                                         false);
+    char *complaint =
+        case_is_first_time(run)
+            ? check_first_time(run, inputs_digest)
+            : check_sample(run, run->options->round % 2 ? POISON_SECOND : POISON_FIRST, false);
     if (!queues_work) {
         g_autofree char *seen = complaint;
-        complaint = g_strconcat("the launch queued nothing on its stream", seen ? ": " : NULL, seen,
-                                NULL);
+        complaint =
+            g_strconcat("the launch queued nothing on its stream", seen ? ": " : NULL, seen, NULL);
     }
     if (complaint) {
         run->result->status = CASE_FAILED;

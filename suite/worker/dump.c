@@ -51,7 +51,8 @@ static void write_picture(const char *folder, const struct buffer *buffer, const
     double scale = UINT8_MAX / white_level(buffer);
     for (size_t pixel = 0; pixel < (size_t)image.width * image.height; pixel++)
         for (size_t channel = 0; channel < channels; channel++) {
-            size_t at = pixel / image.width * spec->pitch + pixel % image.width * channels + channel;
+            size_t at =
+                pixel / image.width * spec->pitch + pixel % image.width * channels + channel;
             if (!values && !element_is_right(buffer, at))
                 pixels[pixel] = UINT8_MAX;
             else if (values && channel < shown)

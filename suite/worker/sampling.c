@@ -68,7 +68,8 @@ static json_t *sample_phases(struct case_run *run) {
     struct timed_work work = case_work(run);
     double marks_ns[MOST_PHASE_MARKS + 1];
     case_reset(run);
-    double total_ns = run->backend->sample_ns(&work, &(struct sample_request){.marks_ns = marks_ns});
+    double total_ns =
+        run->backend->sample_ns(&work, &(struct sample_request){.marks_ns = marks_ns});
     marks_ns[run->phase_names->len] = total_ns;
     json_t *phases = json_object();
     for (size_t i = 0; i < run->phase_names->len; i++) {

@@ -145,11 +145,11 @@ static void note_kernel(void *data, const struct kernel_resources *kernel) {
         if (g_strcmp0(json_text(known, "name"), kernel->name) == 0)
             return;
     if (json_array_size(kernels) < MOST_KERNELS_LISTED)
-        json_array_append_new(kernels, json_pack("{s:o, s:i, s:I, s:I}", "name",
-                                                 text_to_json(kernel->name), "registers",
-                                                 kernel->registers, "local_bytes",
-                                                 (json_int_t)kernel->local_bytes, "shared_bytes",
-                                                 (json_int_t)kernel->shared_bytes));
+        json_array_append_new(kernels,
+                              json_pack("{s:o, s:i, s:I, s:I}", "name", text_to_json(kernel->name),
+                                        "registers", kernel->registers, "local_bytes",
+                                        (json_int_t)kernel->local_bytes, "shared_bytes",
+                                        (json_int_t)kernel->shared_bytes));
 }
 
 static void exercise(struct case_run *run) {
@@ -174,7 +174,8 @@ static void run_case(struct worker *worker, const json_t *entry) {
     const struct case_plan *plan =
         module_find_case(need_module(worker, json_text(entry, "module")), name);
     if (!plan)
-        end_run(g_strdup_printf("%s changed during the run; run again", json_text(entry, "module")));
+        end_run(
+            g_strdup_printf("%s changed during the run; run again", json_text(entry, "module")));
     struct case_options options = worker->options;
     options.timed &= !(plan->variant.flags & KG_KNOWN_ANSWER);
     struct case_run *run = case_run_new(plan, worker->backend, &worker->public, &options);

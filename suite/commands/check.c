@@ -1,0 +1,53 @@
+#include "commands/commands.h"
+#include "commands/setup.h"
+#include "measure/pass.h"
+#include "report/run_table.h"
+#include "util/files.h"
+
+static void keep(void *results, struct case_result *result, G_GNUC_UNUSED const char *disturbance) {
+    results_put(results, result);
+}
+
+static struct results *check_cases(struct setup *setup, GError **error) {
+    const struct options *options = setup->options;
+    g_autofree char *trial = options->dump ? g_build_filename(options->dump, "trial", NULL) : NULL;
+    if ((trial && !file_check_writable(trial, error)) || !setup_device(setup, true, error))
+        return NULL;
+    setup->request.pictures = options->dump;
+    g_autoptr(json_t) catalog = catalog_load(&setup->request, error);
+    g_autoptr(json_t) cases =
+        catalog ? catalog_select(catalog, &setup->request, true, error) : NULL;
+    g_autoptr(json_t) job = json_pack("{s:b, s:b, s:b}", "guards", !options->no_guards, "prove",
+                                      options->prove, "dump", options->dump != NULL);
+    g_autoptr(Results) results = results_new();
+    if (!cases || !device_take_turn(setup->request.device, false, error) ||
+        !pass_run(&(struct pass){&setup->request, "Checking", job, keep, results, NULL}, cases,
+                  error))
+        return NULL;
+    return g_steal_pointer(&results);
+}
+
+static int check(const struct options *options, GError **error) {
+    g_autoptr(Setup) setup = setup_new(options, error);
+    g_autoptr(Results) results = setup ? check_cases(setup, error) : NULL;
+    if (!results)
+        return EXIT_UNJUDGED;
+    g_autofree char *rerun = setup_rerun_prefix(setup, "check");
+    g_autoptr(GString) output = g_string_new(NULL);
+    size_t right = run_table_count(results, CASE_OK),
+           failed = run_table_count(results, CASE_FAILED);
+    run_table_render(results, rerun, output);
+    progress_clear();
+    printf("%sChecked %zu of %u cases: %zu ok, %zu failed, %zu skipped.%s\n", output->str,
+           right + failed, results->cases->len, right, failed,
+           run_table_count(results, CASE_SKIPPED),
+           setup->request.device->index == DEVICE_CPU ? " " NO_GPU_TESTED : "");
+    return failed ? EXIT_FAILED : right ? EXIT_PASSED : EXIT_UNJUDGED;
+}
+
+const struct command check_command = {
+    .name = "check",
+    .summary = "Check outputs and known answers, without timing",
+    .options = CASE_OPTIONS "peers prove no-guards dump",
+    .run = check,
+};

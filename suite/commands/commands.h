@@ -1,0 +1,14 @@
+#ifndef COMMANDS_COMMANDS_H
+#define COMMANDS_COMMANDS_H
+
+#include "commands/options.h"
+
+#define CASE_OPTIONS "device filter load set small timeout settings "
+#define MEASURING_OPTIONS CASE_OPTIONS "exec bound rounds "
+#define JUDGING_OPTIONS "filter threshold strict any-device target settings "
+
+extern const struct command list_command;
+extern const struct command check_command;
+extern const struct command run_command;
+
+#endif

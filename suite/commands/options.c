@@ -1,0 +1,88 @@
+#include "commands/options.h"
+
+/* File names, to GOption, are bytes that it need not convert from the locale. */
+#define TEXT(field) G_OPTION_ARG_FILENAME, offsetof(struct options, field)
+#define LIST(field) G_OPTION_ARG_FILENAME_ARRAY, offsetof(struct options, field)
+#define FLAG(field) G_OPTION_ARG_NONE, offsetof(struct options, field), NULL
+
+static const struct option_row {
+    const char *name;
+    GOptionArg kind;
+    size_t offset;
+    const char *placeholder, *help;
+} rows[] = {
+    {"device", TEXT(device), "cpu|cuda[:N]", "Where to run; the first GPU if there is one"},
+    {"filter", LIST(filters), "GLOB", "Only the cases that match; can be repeated"},
+    {"load", LIST(load), "MODULE", "A module or a folder of them, in place of the built-in ones"},
+    {"set", LIST(set), "NAME=VALUE", "Set a parameter of the cases that have it"},
+    {"exec", TEXT(exec), "COMMAND", "Run a benchmark program that writes its results to {out}"},
+    {"bound", TEXT(bound), "host|device", "What bounds the imported benchmarks"},
+    {"rounds", TEXT(rounds), "N", "Processes to measure each case in"},
+    {"shard", TEXT(shard), "I/N", "Only the I-th of N shares of the cases, counted from 1"},
+    {"small", FLAG(small), "Use tiny, awkward sizes"},
+    {"peers", FLAG(peers), "Include other libraries' code for the same problems"},
+    {"timeout", TEXT(timeout), "SECONDS", "Fail a case that takes longer than this in one round"},
+    {"budget", TEXT(budget), "SECONDS", "Time for extra rounds where the verdict is open"},
+    {"threshold", TEXT(threshold), "PERCENT",
+     "The least slowdown of a device-bound case that counts"},
+    {"strict", FLAG(strict), "Exit 2 if any case is unresolved"},
+    {"any-device", FLAG(any_device), "Compare results from different device models"},
+    {"base", TEXT(base), "REV", "Compare with this git revision, measured in alternation"},
+    {"build", TEXT(build), "COMMAND", "What builds the modules of that revision"},
+    {"target", TEXT(target), "REV", "The branch that this change is to be merged into"},
+    {"baselines", TEXT(baselines), "DIR", "The folder of baselines"},
+    {"history", TEXT(history), "DIR", "The folder of recorded runs"},
+    {"settings", TEXT(settings), "FILE", "The settings file; the nearest kernelgate.ini otherwise"},
+    {"prove", FLAG(prove), "Show that each check rejects a corrupted, NaN or unwritten output"},
+    {"no-guards", FLAG(no_guards), "Leave overruns to compute-sanitizer"},
+    {"dump", TEXT(dump), "DIR", "Write every buffer and picture there"},
+    {"all", FLAG(all), "Include the known answers"},
+    {"parameters", FLAG(parameters), "Describe each workload's parameters"},
+    {"format", TEXT(format), "FORMAT", "The form of the output"},
+    {"output", TEXT(output), "PATH", "Where to write"},
+    {G_OPTION_REMAINING, LIST(arguments), NULL, NULL},
+};
+
+static void *field_of(struct options *options, const struct option_row *row) {
+    return (char *)options + row->offset;
+}
+
+static GOptionContext *describe(const struct command *command, struct options *options) {
+    GOptionContext *context = g_option_context_new(command->arguments);
+    g_auto(GStrv) taken = g_strsplit(command->options, " ", -1);
+    g_option_context_set_summary(context, command->summary);
+    for (const struct option_row *row = rows; row < rows + G_N_ELEMENTS(rows); row++) {
+        if (*row->name && !g_strv_contains((const char *const *)taken, row->name))
+            continue;
+        GOptionEntry entries[] = {{row->name, g_str_equal(row->name, "output") ? 'o' : 0, 0,
+                                   row->kind, field_of(options, row), row->help, row->placeholder},
+                                  G_OPTION_ENTRY_NULL};
+        g_option_context_add_main_entries(context, entries, NULL);
+    }
+    return context;
+}
+
+bool options_parse(const struct command *command, char **argv, struct options *options,
+                   GError **error) {
+    g_autofree char *program = g_strconcat("kernelgate ", command->name, NULL);
+    g_set_prgname(program);
+    g_autoptr(GOptionContext) context = describe(command, options);
+    g_auto(GStrv) words = g_strdupv(argv);
+    g_autoptr(GError) flaw = NULL;
+    if (!g_option_context_parse_strv(context, &words, &flaw))
+        return FAIL(error, "%s; see `%s --help`", flaw->message, program);
+    int count = options->arguments ? (int)g_strv_length(options->arguments) : 0;
+    if (count > command->most_arguments)
+        return FAIL(error, "unexpected argument '%s'; see `%s --help`",
+                    options->arguments[command->most_arguments], program);
+    return count >= command->fewest_arguments ||
+           FAIL(error, "too few arguments; write `%s %s`", program, command->arguments);
+}
+
+void options_clear(struct options *options) {
+    for (const struct option_row *row = rows; row < rows + G_N_ELEMENTS(rows); row++)
+        if (row->kind == G_OPTION_ARG_FILENAME)
+            g_free(*(char **)field_of(options, row));
+        else if (row->kind == G_OPTION_ARG_FILENAME_ARRAY)
+            g_strfreev(*(char ***)field_of(options, row));
+}

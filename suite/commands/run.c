@@ -1,0 +1,47 @@
+#include "commands/commands.h"
+#include "commands/setup.h"
+#include "measure/side.h"
+#include "report/run_table.h"
+#include "util/files.h"
+
+enum { DEFAULT_ROUNDS = 10 };
+
+static int print_outcome(const struct setup *setup, const struct results *results) {
+    g_autofree char *rerun = setup_rerun_prefix(setup, setup->settings->exec ? "regress" : "check");
+    g_autoptr(GString) output = g_string_new(NULL);
+    size_t quiet = 0, failed = run_table_count(results, CASE_FAILED);
+    for (size_t i = 0; i < results->cases->len; i++)
+        quiet +=
+            results_case(results, i)->status == CASE_OK && !results_case(results, i)->disturbed;
+    run_table_render(results, rerun, output);
+    progress_clear();
+    printf("%sMeasured %zu of %u cases; %zu failed.%s\n", output->str, quiet, results->cases->len,
+           failed,
+           machine_is_cpu(&results->machine) && !setup->settings->exec ? " " NO_GPU_TESTED : "");
+    /* A shard can be empty when there are more shards than cases. */
+    return failed ? EXIT_FAILED : quiet || results->cases->len == 0 ? EXIT_PASSED : EXIT_UNJUDGED;
+}
+
+static int run(const struct options *options, GError **error) {
+    g_autoptr(Setup) setup = setup_new(options, error);
+    if (!setup || (options->output && !file_check_writable(options->output, error)) ||
+        !setup_device(setup, true, error))
+        return EXIT_UNJUDGED;
+    g_autofree char *pictures =
+        options->output ? g_strconcat(options->output, ".pictures", NULL) : NULL;
+    setup->request.pictures = pictures;
+    g_autoptr(Side) side = side_open(&setup->request, true, error);
+    if (!side || !side_check_known_answers(side, error) ||
+        !side_measure(side, setup->rounds ? setup->rounds : DEFAULT_ROUNDS, error))
+        return EXIT_UNJUDGED;
+    int status = print_outcome(setup, side->results);
+    return !options->output || results_save(side->results, options->output, error) ? status
+                                                                                   : EXIT_UNJUDGED;
+}
+
+const struct command run_command = {
+    .name = "run",
+    .summary = "Measure the cases, and write the results to the file after -o",
+    .options = MEASURING_OPTIONS "peers shard output",
+    .run = run,
+};

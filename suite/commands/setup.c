@@ -1,0 +1,121 @@
+#include "commands/setup.h"
+
+#include "util/text.h"
+
+#include <errno.h>
+
+bool running_in_ci(void) {
+    const char *value = g_getenv("CI");
+    return value && *value;
+}
+
+static bool override_settings(struct settings *settings, const struct options *options,
+                              GError **error) {
+    const char *const pairs[][2] = {{"threshold", options->threshold}, {"budget", options->budget},
+                                    {"timeout", options->timeout},     {"build", options->build},
+                                    {"exec", options->exec},           {"bound", options->bound}};
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++)
+        if (pairs[i][1] && !settings_set(settings, pairs[i][0], pairs[i][1], error)) {
+            g_prefix_error(error, "--%s: ", pairs[i][0]);
+            return false;
+        }
+    if (options->load && options->exec)
+        return FAIL(error, "--load and --exec do not go together; run them one after the other");
+    if (options->load)
+        g_clear_pointer(&settings->exec, g_free);
+    if (options->baselines) {
+        g_free(settings->baselines);
+        settings->baselines = g_strdup(options->baselines);
+    }
+    return true;
+}
+
+static bool parse_parameters(char **pairs, json_t *parameters, GError **error) {
+    for (char **pair = pairs; pair && *pair; pair++) {
+        g_auto(GStrv) parts = g_strsplit(*pair, "=", 2);
+        if (g_strv_length(parts) != 2 || !*parts[0] || !g_utf8_validate(*pair, -1, NULL))
+            return FAIL(error, "--set: '%s' is not NAME=VALUE in UTF-8", *pair);
+        json_object_set_new(parameters, parts[0], json_string(parts[1]));
+    }
+    return true;
+}
+
+static bool parse_shard(const char *text, struct shard *shard, GError **error) {
+    enum { MOST_SHARDS = 10000 };
+    g_auto(GStrv) parts = g_strsplit(text, "/", 2);
+    gint64 index, count;
+    if (g_strv_length(parts) != 2 ||
+        !g_ascii_string_to_signed(parts[1], 10, 1, MOST_SHARDS, &count, NULL) ||
+        !g_ascii_string_to_signed(parts[0], 10, 1, count, &index, NULL))
+        return FAIL(error,
+                    "--shard: '%s' is not I/N with I from 1 to N, such as 1/4, and N up to %d",
+                    text, MOST_SHARDS);
+    *shard = (struct shard){(int)index, (int)count};
+    return true;
+}
+
+struct setup *setup_new(const struct options *options, GError **error) {
+    g_autoptr(Setup) setup = g_new0(struct setup, 1);
+    setup->options = options;
+    setup->settings = settings_load(options->settings, error);
+    if (!setup->settings || !override_settings(setup->settings, options, error))
+        return NULL;
+    setup->request = (struct request){.settings = setup->settings,
+                                      .load = options->load ? options->load : setup->settings->load,
+                                      .filters = options->filters,
+                                      .parameters = json_object(),
+                                      .small = options->small,
+                                      .peers = options->peers};
+    if (options->rounds && !settings_parse_rounds(options->rounds, &setup->rounds, error)) {
+        g_prefix_error(error, "--rounds: ");
+        return NULL;
+    }
+    if (!parse_parameters(options->set, setup->request.parameters, error) ||
+        (options->shard && !parse_shard(options->shard, &setup->request.shard, error)))
+        return NULL;
+    return g_steal_pointer(&setup);
+}
+
+void setup_free(struct setup *setup) {
+    if (!setup)
+        return;
+    device_close(setup->request.device);
+    json_decref(setup->request.parameters);
+    settings_free(setup->settings);
+    g_free(setup);
+}
+
+bool setup_device(struct setup *setup, bool for_a_verdict, GError **error) {
+    /* An exec command chooses its own device. */
+    bool may_use_cpu = !for_a_verdict || !running_in_ci() || setup->settings->exec;
+    setup->request.device = device_open(setup->options->device, may_use_cpu, error);
+    return setup->request.device;
+}
+
+static void append_option(GString *line, const char *name, const char *value) {
+    g_autofree char *word = value ? text_shell_word(value) : NULL;
+    if (word)
+        g_string_append_printf(line, " --%s %s", name, word);
+}
+
+char *setup_rerun_prefix(const struct setup *setup, const char *command) {
+    const struct options *options = setup->options;
+    const char *const pairs[][2] = {
+        {"device", options->device},    {"exec", options->exec},
+        {"bound", options->bound},      {"base", options->base},
+        {"build", options->build},      {"threshold", options->threshold},
+        {"timeout", options->timeout},  {"baselines", options->baselines},
+        {"settings", options->settings}};
+    g_autofree char *program = text_shell_word(program_invocation_name);
+    GString *line = g_string_new(NULL);
+    g_string_printf(line, "%s %s%s%s", program, command, options->small ? " --small" : "",
+                    options->peers ? " --peers" : "");
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++)
+        append_option(line, pairs[i][0], pairs[i][1]);
+    for (char **path = options->load; path && *path; path++)
+        append_option(line, "load", *path);
+    for (char **pair = options->set; pair && *pair; pair++)
+        append_option(line, "set", *pair);
+    g_string_append(line, " --filter ");
+    return g_string_free(line, FALSE);
+}

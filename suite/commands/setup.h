@@ -1,0 +1,29 @@
+/* What commands share: checked options, the project's settings and the device. */
+#ifndef COMMANDS_SETUP_H
+#define COMMANDS_SETUP_H
+
+#include "commands/options.h"
+#include "measure/catalog.h"
+
+struct setup {
+    const struct options *options;
+    struct settings *settings; /* with the command line's overrides */
+    struct request request;    /* its device is null until setup_device */
+    int rounds;                /* 0 if not given */
+};
+
+struct setup *setup_new(const struct options *options, GError **error);
+void setup_free(struct setup *setup);
+
+/* With `for_a_verdict`, a CI job never gets the CPU unasked. */
+bool setup_device(struct setup *setup, bool for_a_verdict, GError **error);
+
+/* The command line that repeats this one for a single case, up to the filter's value. */
+char *setup_rerun_prefix(const struct setup *setup, const char *command);
+
+bool running_in_ci(void);
+
+typedef struct setup Setup;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Setup, setup_free)
+
+#endif

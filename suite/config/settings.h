@@ -1,0 +1,44 @@
+/* A project's kernelgate.ini (docs/settings.md), and the command line's overrides of it. */
+#ifndef CONFIG_SETTINGS_H
+#define CONFIG_SETTINGS_H
+
+#include "util/error.h"
+
+#define SETTINGS_FILE "kernelgate.ini"
+enum { MOST_ROUNDS = 1000 };
+
+struct case_settings {
+    double threshold;
+    int rounds; /* to start with; 0 for the fewest that could show a slowdown */
+    int max_rounds;
+    bool warn; /* a slowdown is reported, and fails nothing */
+};
+
+struct settings {
+    char *project;   /* the folder of the settings file, or the working directory */
+    char *path;      /* of the file, whether or not it exists */
+    char *baselines; /* this and `load` are usable from the working directory */
+    char **load;     /* null for the built-in workloads */
+    char *build, *exec, *bound;
+    double threshold, host_threshold;
+    double budget_s, timeout_s;
+    GArray *rules; /* by case pattern, in the file's order */
+};
+
+/* Reads `path`, or else the nearest kernelgate.ini at or above the working directory, if any. */
+struct settings *settings_load(const char *path, GError **error);
+void settings_free(struct settings *settings);
+
+/* Sets a key of [general]. */
+bool settings_set(struct settings *settings, const char *key, const char *value, GError **error);
+
+/* Later sections win over earlier ones, and all win over [general]. */
+struct case_settings settings_for_case(const struct settings *settings, const char *name,
+                                       bool host_bound);
+
+/* A path in the project, usable from the working directory. */
+char *settings_project_path(const struct settings *settings, const char *path);
+
+bool settings_parse_rounds(const char *text, int *rounds, GError **error);
+
+#endif

@@ -1,0 +1,105 @@
+#include "measure/device.h"
+
+#include "measure/supervisor.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define IDENTIFY_TIMEOUT_S 120.0
+
+static bool parse_name(const char *name, int *index, GError **error) {
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    gint64 number = 0;
+    if (g_str_equal(lower, "cpu"))
+        number = DEVICE_CPU;
+    else if (!g_str_equal(lower, "cuda") &&
+             !(g_str_has_prefix(lower, "cuda:") &&
+               g_ascii_string_to_signed(lower + strlen("cuda:"), 10, 0, G_MAXINT, &number, NULL)))
+        return FAIL(error, "--device: '%s' is not cpu, cuda or cuda:N", name);
+    *index = (int)number;
+    return true;
+}
+
+static bool take_identity(void *data, json_t *reply, GError **error) {
+    struct device *device = data;
+    device->timer_floor_ns = json_number_value(json_object_get(reply, "timer_floor_ns"));
+    return machine_from_json(&device->machine, json_object_get(reply, "machine"), error);
+}
+
+/* In a worker, so that the runner itself never loads the driver. */
+static bool identify(struct device *device, GError **error) {
+    g_autoptr(json_t) job = json_pack("{s:s, s:i}", "job", "identify", "device", device->index);
+    g_auto(WorkerEnding) ending = {0};
+    if (!supervise(job, NULL, IDENTIFY_TIMEOUT_S, take_identity, device, &ending, error))
+        return false;
+    return device->machine.field[MACHINE_DEVICE] ||
+           FAIL(error, "the process that looked for it %s", ending.how ? ending.how : "gave up");
+}
+
+static bool find(struct device *device, const char *name, bool may_use_cpu, GError **error) {
+    g_autoptr(GError) absence = NULL;
+    if (name && !parse_name(name, &device->index, error))
+        return false;
+    if (identify(device, &absence))
+        return true;
+    if (name || !may_use_cpu)
+        return FAIL(error,
+                    "no GPU to run on: %s. Check nvidia-smi and nvcc, or ask for the CPU with "
+                    "DEVICE=cpu or --device cpu",
+                    absence->message);
+    device->index = DEVICE_CPU;
+    return identify(device, error);
+}
+
+struct device *device_open(const char *name, bool may_use_cpu, GError **error) {
+    struct device *device = g_new0(struct device, 1);
+    device->lock = -1;
+    if (!find(device, name, may_use_cpu, error)) {
+        device_close(device);
+        return NULL;
+    }
+    device->nvml = nvml_open(device->machine.field[MACHINE_UUID]);
+    char *driver = nvml_driver_version(device->nvml); /* finer than the CUDA version it supports */
+    if (driver) {
+        g_free(device->machine.field[MACHINE_DRIVER]);
+        device->machine.field[MACHINE_DRIVER] = driver;
+    }
+    return device;
+}
+
+void device_close(struct device *device) {
+    if (!device)
+        return;
+    if (device->lock >= 0)
+        close(device->lock);
+    nvml_close(device->nvml);
+    machine_clear(&device->machine);
+    g_free(device);
+}
+
+/* In /tmp whatever TMPDIR says, and readable by all, since every user and job must meet there.
+ * Another user's file cannot be opened with O_CREAT in a sticky folder. */
+static int open_lock(const char *path) {
+    int lock = open(path, O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444);
+    if (lock < 0)
+        return open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+    fchmod(lock, 0444);
+    return lock;
+}
+
+bool device_take_turn(struct device *device, bool alone, GError **error) {
+    if (device->index == DEVICE_CPU || device->lock >= 0)
+        return true;
+    g_autofree char *path =
+        g_strdup_printf("/tmp/kernelgate-%s.lock", device->machine.field[MACHINE_UUID]);
+    int mode = alone ? LOCK_EX : LOCK_SH;
+    device->lock = open_lock(path);
+    if (device->lock >= 0 && flock(device->lock, mode | LOCK_NB) != 0)
+        notice("another kernelgate is using this GPU; waiting for its turn to end");
+    return (device->lock >= 0 && flock(device->lock, mode) == 0) ||
+           FAIL(error, "%s: cannot lock it: %s; remove it, or make /tmp writable", path,
+                g_strerror(errno));
+}

@@ -1,0 +1,27 @@
+/* The device that a command measures on. */
+#ifndef MEASURE_DEVICE_H
+#define MEASURE_DEVICE_H
+
+#include "measure/nvml.h"
+#include "store/results.h"
+
+enum { DEVICE_CPU = -1 };
+
+struct device {
+    int index; /* of the GPU, or DEVICE_CPU */
+    struct machine machine;
+    double timer_floor_ns;
+    struct nvml *nvml;
+    int lock;
+};
+
+/* `name` is "cpu", "cuda" or "cuda:N". Null picks the first GPU, or else, if `may_use_cpu`, the
+ * CPU. */
+struct device *device_open(const char *name, bool may_use_cpu, GError **error);
+void device_close(struct device *device);
+
+/* Waits until no other kernelgate is timing on this GPU, and holds it until it is closed. Those
+ * that only check outputs pass `alone` false, and can run together. */
+bool device_take_turn(struct device *device, bool alone, GError **error);
+
+#endif

@@ -1,0 +1,90 @@
+#include "measure/pass.h"
+
+#include "measure/supervisor.h"
+#include "util/text.h"
+
+struct position {
+    const struct pass *pass;
+    const json_t *cases;
+    size_t next;
+    bool has_read_nvml;
+};
+
+static void show(const struct position *position) {
+    const char *name = json_text(json_array_get(position->cases, position->next), "name");
+    if (name)
+        progress_detail("%s, case %zu of %zu: %s", position->pass->label, position->next + 1,
+                        json_array_size(position->cases), name);
+}
+
+/* Once a pass, while the worker still keeps the device awake, and at each disturbance. */
+static char *consult_nvml(struct position *position, const char *disturbance) {
+    const struct pass *pass = position->pass;
+    if (!pass->readings || (position->has_read_nvml && !disturbance))
+        return NULL;
+    position->has_read_nvml = true;
+    g_autoptr(json_t) reading = nvml_read(pass->request->device->nvml);
+    if (!reading)
+        return g_strdup(disturbance);
+    json_object_set(pass->readings, "nvml", reading);
+    g_autofree char *seen = nvml_describe(reading);
+    return disturbance ? g_strdup_printf("%s (%s)", disturbance, seen) : NULL;
+}
+
+static bool take_reply(void *data, json_t *reply, GError **error) {
+    struct position *position = data;
+    if (!json_object_get(reply, "case")) {
+        json_object_update(position->pass->readings, reply);
+        return true;
+    }
+    struct case_result *result = case_from_json(json_object_get(reply, "case"), error);
+    if (!result)
+        return false;
+    json_object_set(json_array_get(position->cases, position->next++), "trusted",
+                    json_object_get(reply, "trusted"));
+    g_autofree char *disturbance = consult_nvml(position, json_text(reply, "disturbance"));
+    position->pass->take(position->pass->data, result, disturbance);
+    show(position);
+    return true;
+}
+
+static json_t *job_for_the_rest(const struct position *position) {
+    const struct request *request = position->pass->request;
+    json_t *job = request_job(request, "run"), *cases = json_array();
+    for (size_t i = position->next; i < json_array_size(position->cases); i++)
+        json_array_append(cases, json_array_get(position->cases, i));
+    json_object_set_new(job, "cases", cases);
+    json_object_set_new(job, "folder", text_to_json(request->pictures));
+    json_object_update(job, position->pass->options);
+    return job;
+}
+
+static bool run_worker(struct position *position, GError **error) {
+    const struct pass *pass = position->pass;
+    g_autoptr(json_t) job = job_for_the_rest(position);
+    g_auto(WorkerEnding) ending = {0};
+    size_t first = position->next;
+    show(position);
+    if (!supervise(job, pass->request->folder, pass->request->settings->timeout_s, take_reply,
+                   position, &ending, error))
+        return false;
+    const char *how = ending.how ? ending.how : "exited in the middle of the case";
+    if (ending.unfinished) {
+        struct case_result *result = case_result_new(ending.unfinished);
+        result->status = CASE_FAILED;
+        result->message = g_strconcat("its process ", how, NULL);
+        position->next++;
+        pass->take(pass->data, result, NULL);
+    }
+    return position->next > first ||
+           FAIL(error, "a worker %s before its first case; check the device and its driver",
+                ending.how ? ending.how : "exited");
+}
+
+bool pass_run(const struct pass *pass, const json_t *cases, GError **error) {
+    struct position position = {.pass = pass, .cases = cases};
+    while (position.next < json_array_size(cases))
+        if (!run_worker(&position, error))
+            return false;
+    return true;
+}

@@ -1,0 +1,21 @@
+/* One pass over some cases: a fresh worker, and another after each that dies. */
+#ifndef MEASURE_PASS_H
+#define MEASURE_PASS_H
+
+#include "measure/catalog.h"
+
+struct pass {
+    const struct request *request;
+    const char *label; /* for the progress line */
+    json_t *options;   /* the job's "timed", "guards", "prove", "dump", "round" and "peaks" */
+    /* Gets each case's result, and with it why its time cannot be trusted, or null. */
+    void (*take)(void *data, struct case_result *result, const char *disturbance);
+    void *data;
+    json_t *readings; /* receives the device's peaks and NVML's reading; may be null */
+};
+
+/* `cases` are from the catalog. Each remembers the outputs that have passed, under "trusted".
+ * A case that crashes or hangs is taken as failed; an error means that the run cannot go on. */
+bool pass_run(const struct pass *pass, const json_t *cases, GError **error);
+
+#endif

@@ -1,0 +1,23 @@
+/* The runner's end of a worker (worker/worker.h): it starts one, reads it and always reaps it. */
+#ifndef MEASURE_SUPERVISOR_H
+#define MEASURE_SUPERVISOR_H
+
+#include "util/error.h"
+
+typedef bool reply_handler(void *data, json_t *reply, GError **error);
+
+struct worker_ending {
+    char *unfinished; /* what the worker had begun and not answered, or null */
+    char *how;        /* such as "was killed by signal 11", or null for a clean exit */
+};
+
+/* Runs a job in `folder` (null: here), and hands each reply but "begin" to `handle`. A worker
+ * that is silent for `timeout_s` is killed. Fails if the worker or the handler reports an error. */
+bool supervise(const json_t *job, const char *folder, double timeout_s, reply_handler *handle,
+               void *data, struct worker_ending *ending, GError **error);
+
+void worker_ending_clear(struct worker_ending *ending);
+typedef struct worker_ending WorkerEnding;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WorkerEnding, worker_ending_clear)
+
+#endif

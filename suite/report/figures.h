@@ -1,0 +1,18 @@
+/* A case's measurements as people read them. Each returns new text, or null if there is none. */
+#ifndef REPORT_FIGURES_H
+#define REPORT_FIGURES_H
+
+#include "stats/stats.h"
+#include "store/results.h"
+
+/* The median of its rounds' medians. It needs at least one round. */
+struct estimate case_time(const struct case_result *result);
+
+char *figures_time(const struct case_result *result);          /* "53.79 µs" */
+char *figures_time_interval(const struct case_result *result); /* "[53.76, 53.82]", in that unit */
+char *figures_throughput(const struct case_result *result);    /* "3.18 TB/s", "4.1 ns/instance" */
+char *figures_change_interval(struct estimate change);         /* "[+2.80%, +3.40%]" */
+/* Its phases and the values that it measured itself: "upload 160.2 µs, compute 34.10 µs". */
+char *figures_details(const struct case_result *result);
+
+#endif
