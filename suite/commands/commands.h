@@ -10,5 +10,8 @@
 extern const struct command list_command;
 extern const struct command check_command;
 extern const struct command run_command;
+extern const struct command compare_command;
+extern const struct command regress_command;
+extern const struct command baseline_command;
 
 #endif

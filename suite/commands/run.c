@@ -7,7 +7,7 @@
 enum { DEFAULT_ROUNDS = 10 };
 
 static int print_outcome(const struct setup *setup, const struct results *results) {
-    g_autofree char *rerun = setup_rerun_prefix(setup, setup->settings->exec ? "regress" : "check");
+    g_autofree char *rerun = setup_rerun_prefix(setup, "run");
     g_autoptr(GString) output = g_string_new(NULL);
     size_t quiet = 0, failed = run_table_count(results, CASE_FAILED);
     for (size_t i = 0; i < results->cases->len; i++)
@@ -16,8 +16,7 @@ static int print_outcome(const struct setup *setup, const struct results *result
     run_table_render(results, rerun, output);
     progress_clear();
     printf("%sMeasured %zu of %u cases; %zu failed.%s\n", output->str, quiet, results->cases->len,
-           failed,
-           machine_is_cpu(&results->machine) && !setup->settings->exec ? " " NO_GPU_TESTED : "");
+           failed, results_tested_no_gpu(results) ? " " NO_GPU_TESTED : "");
     /* A shard can be empty when there are more shards than cases. */
     return failed ? EXIT_FAILED : quiet || results->cases->len == 0 ? EXIT_PASSED : EXIT_UNJUDGED;
 }

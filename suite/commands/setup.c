@@ -119,3 +119,15 @@ char *setup_rerun_prefix(const struct setup *setup, const char *command) {
     g_string_append(line, " --filter ");
     return g_string_free(line, FALSE);
 }
+
+struct rules *setup_rules(const struct setup *setup, GError **error) {
+    const struct options *options = setup->options;
+    struct rules *rules =
+        rules_load(setup->settings, options->target ? options->target : options->base, error);
+    if (rules) {
+        rules->filters = options->filters;
+        rules->strict = options->strict;
+        rules->any_device = options->any_device;
+    }
+    return rules;
+}

@@ -3,6 +3,7 @@
 #define COMMANDS_SETUP_H
 
 #include "commands/options.h"
+#include "judge/rules.h"
 #include "measure/catalog.h"
 
 struct setup {
@@ -20,6 +21,9 @@ bool setup_device(struct setup *setup, bool for_a_verdict, GError **error);
 
 /* The command line that repeats this one for a single case, up to the filter's value. */
 char *setup_rerun_prefix(const struct setup *setup, const char *command);
+
+/* The rules that the options ask for. */
+struct rules *setup_rules(const struct setup *setup, GError **error);
 
 bool running_in_ci(void);
 

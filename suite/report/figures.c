@@ -11,6 +11,10 @@ struct estimate case_time(const struct case_result *result) {
     return median_estimate(medians, result->rounds->len);
 }
 
+bool figures_time_is_range(const struct case_result *result) {
+    return has_time(result) && result->rounds->len > 1 && !case_time(result).confident;
+}
+
 char *figures_time(const struct case_result *result) {
     return has_time(result) ? text_duration(case_time(result).value) : NULL;
 }

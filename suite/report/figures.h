@@ -8,6 +8,10 @@
 /* The median of its rounds' medians. It needs at least one round. */
 struct estimate case_time(const struct case_result *result);
 
+/* Then figures_time_interval ends in the footnote's star. */
+bool figures_time_is_range(const struct case_result *result);
+#define RANGE_FOOTNOTE "* The range of the rounds: they are too few for a 95% interval."
+
 char *figures_time(const struct case_result *result);          /* "53.79 µs" */
 char *figures_time_interval(const struct case_result *result); /* "[53.76, 53.82]", in that unit */
 char *figures_throughput(const struct case_result *result);    /* "3.18 TB/s", "4.1 ns/instance" */

@@ -17,7 +17,8 @@ static void add_row(struct grid *grid, const struct case_result *result) {
     grid_take(grid, figures_details(result));
 }
 
-static void explain(const struct case_result *result, const char *rerun_prefix, GString *output) {
+void run_table_explain(const struct case_result *result, const char *rerun_prefix,
+                       GString *output) {
     const char *message = result->disturbed ? result->disturbed : result->message;
     g_autofree char *word = text_shell_word(result->name);
     if (message)
@@ -34,14 +35,14 @@ void run_table_render(const struct results *results, const char *rerun_prefix, G
             const struct case_result *result = results_case(results, i);
             if ((result->status == CASE_FAILED) == failed)
                 add_row(grid, result);
-            has_range |= result->rounds->len > 1 && !case_time(result).confident;
+            has_range |= figures_time_is_range(result);
         }
     grid_finish(grid, output);
     if (has_range)
         append_line(output, "%s", RANGE_FOOTNOTE);
     g_string_append_c(output, '\n');
     for (size_t i = 0; i < results->cases->len; i++)
-        explain(results_case(results, i), rerun_prefix, output);
+        run_table_explain(results_case(results, i), rerun_prefix, output);
 }
 
 size_t run_table_count(const struct results *results, enum case_status status) {

@@ -29,6 +29,11 @@ bool machine_differs(const struct machine *one, const struct machine *other,
            !g_str_equal(one->field[field], other->field[field]);
 }
 
+bool machine_is_other_model(const struct machine *one, const struct machine *other) {
+    return machine_differs(one, other, MACHINE_BACKEND) ||
+           machine_differs(one, other, MACHINE_DEVICE);
+}
+
 bool machine_is_other_host(const struct machine *one, const struct machine *other) {
     return machine_differs(one, other, MACHINE_HOST) || machine_differs(one, other, MACHINE_CPU) ||
            machine_differs(one, other, MACHINE_UUID);
@@ -167,4 +172,9 @@ struct case_result *results_take(struct results *results, const char *name) {
 const struct machine *results_origin(const struct results *results,
                                      const struct case_result *result) {
     return result->origin ? result->origin : &results->machine;
+}
+
+/* Imported results name the host's processor, whatever their benchmarks ran on. */
+bool results_tested_no_gpu(const struct results *results) {
+    return machine_is_cpu(&results->machine) && !json_object_get(results->extras, "imported");
 }

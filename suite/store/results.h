@@ -7,6 +7,8 @@
 
 enum { RESULTS_FORMAT = 1, RESULTS_LIMIT_MIB = 256, RESULTS_MOST_ROUNDS = 2000 };
 
+#define NO_GPU_TESTED "This ran on the CPU: no GPU kernel was tested."
+
 enum machine_field {
     MACHINE_BACKEND, /* "cuda" or "cpu" */
     MACHINE_DEVICE,  /* the model */
@@ -72,6 +74,7 @@ bool machine_is_cpu(const struct machine *machine);
 /* True if both know the field, and differently. */
 bool machine_differs(const struct machine *one, const struct machine *other,
                      enum machine_field field);
+bool machine_is_other_model(const struct machine *one, const struct machine *other);
 /* True for another host name, processor or card. */
 bool machine_is_other_host(const struct machine *one, const struct machine *other);
 
@@ -103,6 +106,8 @@ void results_put(struct results *results, struct case_result *result);
 struct case_result *results_take(struct results *results, const char *name);
 const struct machine *results_origin(const struct results *results,
                                      const struct case_result *result);
+
+bool results_tested_no_gpu(const struct results *results);
 
 static inline struct case_result *results_case(const struct results *results, size_t index) {
     return g_ptr_array_index(results->cases, index);

@@ -1,0 +1,120 @@
+/* What else changed along with a case's speed. */
+#include "judge/judge_case.h"
+
+#include "util/text.h"
+
+#include <math.h>
+
+static void add_change(GPtrArray *lines, const char *what, const char *before, const char *after) {
+    if (before && after && !g_str_equal(before, after))
+        g_ptr_array_add(lines, g_strdup_printf("%s %s -> %s", what, before, after));
+}
+
+static void add_machine_changes(GPtrArray *lines, const struct trial *trial,
+                                const struct judged_case *judged, enum machine_field first,
+                                enum machine_field last) {
+    const struct machine *before = results_origin(trial->base, judged->base);
+    const struct machine *after = results_origin(trial->candidate, judged->candidate);
+    for (enum machine_field field = first; field <= last; field++)
+        add_change(lines, machine_field_names[field], before->field[field], after->field[field]);
+}
+
+static void add_build_change(GPtrArray *lines, const struct judged_case *judged, const char *key) {
+    add_change(lines, key, json_text(judged->base->build, key),
+               json_text(judged->candidate->build, key));
+}
+
+char *clues_software_change(const struct trial *trial, const struct judged_case *judged) {
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    add_machine_changes(lines, trial, judged, MACHINE_DRIVER, MACHINE_TOOLKIT);
+    add_build_change(lines, judged, "compiler");
+    g_ptr_array_add(lines, NULL);
+    return lines->len > 1 ? g_strjoinv(", ", (char **)lines->pdata) : NULL;
+}
+
+static void add_code_clue(struct judged_case *judged) {
+    const char *before = json_text(judged->base->build, "code");
+    const char *after = json_text(judged->candidate->build, "code");
+    if (before && after)
+        g_ptr_array_add(judged->clues,
+                        g_strdup(g_str_equal(before, after) ? "its compiled code did not change"
+                                                            : "its compiled code changed"));
+}
+
+static void add_phase_clue(struct judged_case *judged) {
+    const char *phase, *moved = NULL;
+    json_t *time;
+    double largest_ns = 0;
+    json_object_foreach (case_round(judged->candidate, 0)->phases_ns, phase, time) {
+        double before_ns = case_phase_ns(judged->base, phase);
+        double shift_ns = fabs(case_phase_ns(judged->candidate, phase) - before_ns);
+        if (before_ns > 0 && shift_ns > largest_ns) {
+            largest_ns = shift_ns;
+            moved = phase;
+        }
+    }
+    if (!moved)
+        return;
+    g_autofree char *before = text_duration(case_phase_ns(judged->base, moved));
+    g_autofree char *after = text_duration(case_phase_ns(judged->candidate, moved));
+    g_ptr_array_add(judged->clues,
+                    g_strdup_printf("phase '%s' moved most: %s -> %s", moved, before, after));
+}
+
+static const json_t *find_kernel(const struct case_result *result, const char *name) {
+    const json_t *kernels = json_object_get(result->build, "kernels");
+    for (size_t i = 0; i < json_array_size(kernels); i++)
+        if (g_strcmp0(json_text(json_array_get(kernels, i), "name"), name) == 0)
+            return json_array_get(kernels, i);
+    return NULL;
+}
+
+static char *describe_kernel(const json_t *before, const json_t *after) {
+    static const char *const keys[][2] = {{"registers", "registers"},
+                                          {"local_bytes", "B local memory"},
+                                          {"shared_bytes", "B shared memory"}};
+    GString *line = g_string_new(NULL);
+    g_string_printf(line, "%skernel %s:", before ? "" : "new ", json_text(after, "name"));
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        double old = json_number_value(json_object_get(before, keys[i][0]));
+        double new = json_number_value(json_object_get(after, keys[i][0]));
+        g_string_append(line, i ? ", " : " ");
+        if (before && old != new)
+            g_string_append_printf(line, "%.0f -> ", old);
+        g_string_append_printf(line, "%.0f %s", new, keys[i][1]);
+    }
+    return g_string_free(line, FALSE);
+}
+
+static void add_kernel_clues(struct judged_case *judged) {
+    size_t index;
+    json_t *kernel;
+    json_array_foreach (json_object_get(judged->candidate->build, "kernels"), index, kernel)
+        if (json_text(kernel, "name"))
+            g_ptr_array_add(
+                judged->clues,
+                describe_kernel(find_kernel(judged->base, json_text(kernel, "name")), kernel));
+}
+
+static void add_tuning_clues(struct judged_case *judged) {
+    const char *name;
+    json_t *value;
+    json_object_foreach (judged->candidate->parameters, name, value)
+        add_change(judged->clues, name, json_text(judged->base->parameters, name),
+                   json_string_value(value));
+}
+
+void clues_gather(const struct trial *trial, struct judged_case *judged) {
+    char *drift = drift_describe(judged);
+    add_code_clue(judged);
+    add_machine_changes(judged->clues, trial, judged, MACHINE_HOST, MACHINE_TOOLKIT);
+    add_build_change(judged->clues, judged, "compiler");
+    add_build_change(judged->clues, judged, "flags");
+    add_change(judged->clues, "bound", judged->base->host_bound ? "host" : "device",
+               judged->candidate->host_bound ? "host" : "device");
+    if (drift)
+        g_ptr_array_add(judged->clues, drift);
+    add_tuning_clues(judged);
+    add_phase_clue(judged);
+    add_kernel_clues(judged);
+}

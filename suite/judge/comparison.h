@@ -1,0 +1,60 @@
+/* The record that every report renders: a verdict for each case, and the run's exit status. */
+#ifndef JUDGE_COMPARISON_H
+#define JUDGE_COMPARISON_H
+
+#include "judge/rules.h"
+#include "stats/verdict.h"
+#include "store/results.h"
+
+extern const char *const verdict_names[VERDICTS];
+
+struct judged_case {
+    const char *name;
+    const struct case_result *base,
+        *candidate; /* either may be null; a renamed base has its old name */
+    enum verdict verdict;
+    enum exit_status status; /* what this case makes of the run */
+    bool compared;           /* both sides have times for one problem, so the next three are set */
+    struct finding finding;
+    double margin;
+    bool open;        /* more rounds could settle it */
+    char *reason;     /* never null, and empty when there is nothing to say */
+    char *excuse;     /* why its verdict fails nothing: a declaration or `warn`; else null */
+    GPtrArray *clues; /* for a changed case, lines on what else changed; they decide nothing */
+    char *rerun;      /* for a case that fails the run, the command that repeats it; may be null */
+};
+
+struct comparison {
+    const struct results *base, *candidate; /* borrowed; null if the run ended in an error */
+    enum comparison_mode mode;
+    char *base_label;      /* may be null */
+    GPtrArray *gate_edits; /* lines that every report shows first */
+    GPtrArray *cases;      /* struct judged_case, worst first */
+    GPtrArray *notes;      /* sentences on the whole run, shown last */
+    size_t counts[VERDICTS];
+    size_t judged;
+    double overall_change; /* the geometric mean over the compared cases; NaN without any */
+    enum exit_status status;
+    char *summary; /* the last line: "Passed: 60 of 62 cases judged (60 same, 2 unresolved)." */
+};
+
+struct comparison *comparison_new(const struct results *base, const struct results *candidate,
+                                  const struct rules *rules);
+/* For a run that could not be judged at all. */
+struct comparison *comparison_from_error(const char *message);
+void comparison_free(struct comparison *comparison);
+
+static inline struct judged_case *comparison_case(const struct comparison *comparison,
+                                                  size_t index) {
+    return g_ptr_array_index(comparison->cases, index);
+}
+
+/* The base's case for this name, following declared renames, or null. */
+const struct case_result *comparison_find_base(const struct results *base,
+                                               const struct results *candidate,
+                                               const struct rules *rules, const char *name);
+
+typedef struct comparison Comparison;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
+
+#endif
