@@ -22,8 +22,19 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     parser.add_argument("--kernels", type=Path, default=Path("kernels"),
                         help="the folder that holds WORKLOAD/peers.ini")
-    parser.add_argument("-o", "--output", type=Path, help="default: peers.json in the build folder")
+    parser.add_argument("-o", "--output", type=Path, metavar="NAME.json",
+                        help="default: peers.json in the build folder; the table goes to NAME.md")
     return parser.parse_args()
+
+
+def clear_outputs(output: Path) -> None:
+    """An earlier run's ratios must not pass for this one's."""
+    if output.suffix != ".json":
+        raise UsageError(f"{output}: give -o a name that ends in .json")
+    if not output.parent.is_dir():
+        raise UsageError(f"{output.parent}: no such folder; run `make peers`, or change -o")
+    for path in (output, output.with_suffix(".md")):
+        path.unlink(missing_ok=True)
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -32,13 +43,17 @@ def main(arguments: argparse.Namespace) -> int:
         print(table.listing(rows))
         return 0
     output = arguments.output or arguments.build / "peers.json"
-    if not output.parent.is_dir():
-        raise UsageError(f"{output.parent}: no such folder; run `make peers`, or change -o")
-    output.unlink(missing_ok=True)  # so that an earlier run's ratios cannot pass for this one's
+    clear_outputs(output)
     with tempfile.TemporaryDirectory(prefix="kernelgate-peers-") as scratch:
         runner = Runner(arguments.build, arguments.device, arguments.rounds, Path(scratch))
         comparisons, timings = compare(rows, runner, not arguments.no_torch)
-    print(table.report(comparisons, timings, runner.machine["device"]))
+    for note in table.notes(comparisons):
+        print(note, file=sys.stderr)
+    if arguments.device == "cpu":
+        print("This ran on the CPU: the ratios say nothing about a GPU.", file=sys.stderr)
+    markdown = table.as_markdown(comparisons, timings, runner.machine["device"])
+    print(markdown, end="")
+    output.with_suffix(".md").write_text(markdown, encoding="utf-8")
     output.write_text(table.as_json(comparisons), encoding="utf-8")
     return EXIT_FAILED if any(entry.decisive.status == "failed" for entry in comparisons) else 0
 

@@ -1,6 +1,7 @@
 """Shows comparisons as a Markdown table and as JSON."""
 import json
 import math
+import re
 
 from peers.compare import Comparison
 from peers.rows import Row
@@ -8,6 +9,7 @@ from peers.runner import Timing
 
 HEADINGS = ["Workload", "Case", "Reference", "Ours, µs", "Theirs, µs", "Ratio", "Target", "Result"]
 NUMERIC = range(3, 7)
+MARKUP = re.compile(r"[\\`*<\[|&~$]|\b_|_\b")
 LIMIT_UNITS = {"fp32": "GFLOP/s", "special": "G results/s", "texture": "G bilinear fetches/s"}
 
 
@@ -25,36 +27,48 @@ def cells_of(comparison: Comparison) -> list[str]:
     row, ratio = comparison.row, comparison.ratio
     # Rounded down, so that a miss never shows as its target.
     shown = "-" if ratio is None else f"{math.floor(ratio * 1000) / 1000:.3f}"
-    return [row.workload, row.variant, row.reference.replace("|", "\\|"),
+    return [row.workload, row.variant, row.reference,
             microseconds(comparison.ours), microseconds(comparison.theirs), shown,
             f"{row.target:g}", result_of(comparison)]
 
 
-def table(comparisons: list[Comparison]) -> list[str]:
-    rows = [HEADINGS, *map(cells_of, comparisons)]
+def escaped(text: str) -> str:
+    return MARKUP.sub(r"\\\g<0>", text)
+
+
+def table(headings: list[str], body: list[list[str]], numeric: range) -> str:
+    rows = [headings, *([escaped(cell) for cell in cells] for cells in body)]
     widths = [max(map(len, column)) for column in zip(*rows)]
-    rows.insert(1, ["-" * (width - 1) + (":" if index in NUMERIC else "-")
+    rows.insert(1, ["-" * (width - 1) + (":" if index in numeric else "-")
                     for index, width in enumerate(widths)])
-    return ["| " + " | ".join(cell.rjust(width) if index in NUMERIC else cell.ljust(width)
-                              for index, (cell, width) in enumerate(zip(cells, widths))) + " |"
-            for cells in rows]
+    return "\n".join(
+        "| " + " | ".join(cell.rjust(width) if index in numeric else cell.ljust(width)
+                          for index, (cell, width) in enumerate(zip(cells, widths))) + " |"
+        for cells in rows)
 
 
-def limit_lines(timings: dict[str, Timing]) -> list[str]:
-    return [f"{name}: {timing.numbers['rate'] / timing.time_ns:.1f} "
-            + LIMIT_UNITS.get(name.removeprefix("limits/").partition("_")[0], "GB/s")
-            for name, timing in timings.items()
-            if name.startswith("limits/") and timing.status == "ok"]
+def limit_cells(timings: dict[str, Timing]) -> list[list[str]]:
+    limits = {name.removeprefix("limits/"): timing for name, timing in timings.items()
+              if name.startswith("limits/") and timing.status == "ok"}
+    return [[name, f"{timing.numbers['rate'] / timing.time_ns:.1f}",
+             LIMIT_UNITS.get(name.partition("_")[0], "GB/s")] for name, timing in limits.items()]
 
 
-def report(comparisons: list[Comparison], timings: dict[str, Timing], device: str) -> str:
-    notes = [f"{entry.row.workload}, {entry.row.reference}: {entry.decisive.message}"
-             for entry in comparisons if entry.decisive.message]
+def as_markdown(comparisons: list[Comparison], timings: dict[str, Timing], device: str) -> str:
+    parts = [table(HEADINGS, [cells_of(entry) for entry in comparisons], NUMERIC)]
+    if limits := limit_cells(timings):
+        parts.append(table(["Limit", "Measured", "Unit"], limits, range(1, 2)))
     measured = sum(entry.ratio is not None for entry in comparisons)
     met = sum(result_of(entry) == "met" for entry in comparisons)
-    summary = f"{device}: measured {measured} of {len(comparisons)} rows; {met} met their target"
-    parts = [table(comparisons), limit_lines(timings), notes, [summary]]
-    return "\n\n".join("\n".join(lines) for lines in parts if lines)
+    parts.append(f"{escaped(device)}: measured {measured} of {len(comparisons)} rows; "
+                 f"{met} met their target")
+    return "\n\n".join(parts) + "\n"
+
+
+def notes(comparisons: list[Comparison]) -> list[str]:
+    """Why rows have no ratio."""
+    return [f"{entry.row.workload}, {entry.row.reference}: {entry.decisive.message}"
+            for entry in comparisons if entry.decisive.message]
 
 
 def listing(rows: list[Row]) -> str:

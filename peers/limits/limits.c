@@ -1,5 +1,4 @@
-/* What the hardware can do at best. Cases named KIND_method are rivals: the fastest is the limit.
- */
+/* What the hardware can do at best. The fastest of the cases named KIND_method is the limit. */
 #include "peaks.h"
 
 static size_t words_for(int64_t bytes) {
@@ -56,8 +55,7 @@ static void setup_fma(kg_run *run) {
     kg_rate(run, declare_sums(run, 0) * LIMITS_CHAINS * LIMITS_FMA_STEPS * 2, "FLOP");
 }
 
-/* Each root is within 2 ulp, and the FP32 sums then round differently. One step is 3e-4 of a sum.
- */
+/* Each root is within 2 ulp, so the FP32 sums round differently. One step is 3e-4 of a sum. */
 static void setup_rsqrt(kg_run *run) {
     kg_rate(run, declare_sums(run, 1e-5) * LIMITS_CHAINS * LIMITS_RSQRT_STEPS, "results");
 }
