@@ -4,6 +4,7 @@
 #include "measure/base_tree.h"
 #include "report/report.h"
 #include "store/baselines.h"
+#include "util/text.h"
 
 #define DEFAULT_REPORT "build/report"
 
@@ -69,6 +70,9 @@ static bool open_baseline(struct regression *run, GError **error) {
             error,
             "%s: is from %s, not %s; delete it and run `make baseline`, or pass --any-device", path,
             run->baseline->machine.field[MACHINE_DEVICE], machine->field[MACHINE_DEVICE]);
+    if (run->baseline) /* the history marks a refresh where this changes */
+        json_object_set_new(run->candidate->results->extras, "baseline_time",
+                            text_to_json(run->baseline->time));
     run->rules->base_label = g_steal_pointer(&path);
     return run->baseline;
 }

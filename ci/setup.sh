@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Installs the Debian or Ubuntu packages that are missing.
+set -euo pipefail
+
+to_run=(gcc g++ make git pkg-config libgsl-dev libjansson-dev libglib2.0-dev libinih-dev libpng-dev
+  gnuplot-nox fonts-dejavu-core python3)
+to_test=(python3-pytest python3-hypothesis python3-scipy libbenchmark-dev cmake)
+to_lint=(clang-format clang-tidy shellcheck flake8 mypy)
+
+if ! command -v dpkg-query >/dev/null; then
+  echo "This is not Debian or Ubuntu. Install your system's equivalents of: ${to_run[*]}" >&2
+  exit 2
+fi
+
+missing=()
+for package in "${to_run[@]}" "${to_test[@]}" "${to_lint[@]}"; do
+  [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+    missing+=("$package")
+done
+
+if ((${#missing[@]})); then
+  as_root=(env DEBIAN_FRONTEND=noninteractive)
+  ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" apt-get install -qq -y --no-install-recommends "${missing[@]}"
+fi
+
+if ! command -v nvcc >/dev/null && [[ ! -x /usr/local/cuda/bin/nvcc ]]; then
+  echo "nvcc was not found, so only the CPU side will be built. For the GPU, install the CUDA" \
+    "Toolkit from https://developer.nvidia.com/cuda-downloads and put its bin folder on PATH." >&2
+fi
