@@ -1,6 +1,10 @@
 /* One byte a cell, inside a frame of dead cells. */
 #include "life.h"
 
+#include <string.h>
+
+enum { FEWEST_CELLS_FOR_THREADS = 1 << 20 }; /* below it, starting them costs more than a step */
+
 struct boards {
     size_t width, height, pitch;
     uint8_t *now, *next;
@@ -27,6 +31,10 @@ static void store_rows(void *data, size_t begin, size_t end) {
 
 static void step_row(const uint8_t *row, uint8_t *restrict next, ptrdiff_t width) {
     const uint8_t *above = row - (width + 2), *below = row + (width + 2);
+    if (!memchr(above, 1, below + width - above)) { /* most rows, around a lone pattern */
+        memset(next, 0, width);
+        return;
+    }
     for (ptrdiff_t x = 0; x < width; x++) {
         uint8_t neighbours = above[x - 1] + above[x] + above[x + 1] + row[x - 1] + row[x + 1] +
                              below[x - 1] + below[x] + below[x + 1];
@@ -41,7 +49,10 @@ static void step_rows(void *data, size_t begin, size_t end) {
 }
 
 static void step(kg_run *run, struct boards *boards) {
-    kg_parallel_for(run, boards->height, step_rows, boards);
+    if (boards->width * boards->height < FEWEST_CELLS_FOR_THREADS)
+        step_rows(boards, 0, boards->height);
+    else
+        kg_parallel_for(run, boards->height, step_rows, boards);
     uint8_t *previous = boards->now;
     boards->now = boards->next;
     boards->next = previous;
