@@ -1,0 +1,212 @@
+"""Measures how often the verdict is right. docs/method.md holds the figures.
+
+    python3 bench/verdicts.py EXPERIMENT [--runs N] [--device cpu|cuda]
+
+Run it from the repository's root, after `make test-programs`.
+"""
+import argparse
+import contextlib
+import json
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+KERNELGATE = "build/kernelgate"
+STEADY = {"copy_256M", "histogram_64M", "fma", "stencil_4k", "gather", "atomics"}
+
+
+@dataclass
+class Bench:
+    scratch: Path
+    device: str
+    runs: int
+
+    def regress(self, *options: str) -> Json:
+        """The comparison, with the run's wall time."""
+        start = time.monotonic()
+        done = subprocess.run([KERNELGATE, "regress", "--device", self.device, "--format=json",
+                               "-o", self.scratch / "report", *options],
+                              capture_output=True, text=True)
+        if not done.stdout:
+            sys.exit(done.stderr)
+        return {**json.loads(done.stdout), "seconds": time.monotonic() - start}
+
+    def scripted_baseline(self, *patterns: str) -> list[str]:
+        """Returns the options that judge those cases of the test workload against it."""
+        options = [f"--load=build/fixtures/{self.device}/scripted.so",
+                   f"--baselines={self.scratch}", *(f"--filter={name}" for name in patterns)]
+        subprocess.run([KERNELGATE, "baseline", "--device", self.device, *options], check=True,
+                       capture_output=True)
+        return options
+
+    def compare(self, base: Json, candidate: Json, *options: str) -> Json:
+        paths = [self.scratch / "base.json", self.scratch / "candidate.json"]
+        for path, results in zip(paths, (base, candidate)):
+            path.write_text(json.dumps(results))
+        done = subprocess.run([KERNELGATE, "compare", *paths, "--format=json", *options],
+                              capture_output=True)
+        comparison: Json = json.loads(done.stdout)
+        return comparison
+
+
+def tally(label: str, comparisons: list[Json], keep: Callable[[Json], bool] = bool) -> None:
+    cases = [case for comparison in comparisons for case in comparison["cases"] if keep(case)]
+    print(f"{label}: {len(comparisons)} runs; verdicts",
+          dict(Counter(case["verdict"] for case in cases)), "; exit statuses",
+          dict(Counter(comparison["exit_status"] for comparison in comparisons)))
+    if "seconds" in comparisons[0]:
+        seconds = [comparison["seconds"] for comparison in comparisons]
+        print(f"  {statistics.median(seconds):.1f} s a run, at most {max(seconds):.1f} s")
+
+
+def window(recording: Json, first: int, count: int, scale: float = 1) -> Json:
+    return {**recording, "cases": [
+        {**case, "rounds": [{"samples_ns": [sample * scale for sample in one["samples_ns"]]}
+                            for one in case["rounds"][first:first + count]]}
+        for case in recording["cases"]]}
+
+
+def draw_windows(base: Json, candidate: Json, scale: float,
+                 generator: random.Random) -> tuple[Json, Json]:
+    """20 consecutive rounds, and another 10."""
+    while True:
+        first = generator.randrange(len(base["cases"][0]["rounds"]) - 19)
+        second = generator.randrange(len(candidate["cases"][0]["rounds"]) - 9)
+        if base is not candidate or second + 10 <= first or first + 20 <= second:
+            return window(base, first, 20), window(candidate, second, 10, scale)
+
+
+def replay(bench: Bench) -> None:
+    recordings = [json.loads(path.read_text())
+                  for path in sorted(Path("tests/recordings").glob("*.json"))]
+    pairs = [(base, candidate) for base in recordings for candidate in recordings
+             if base["machine"]["device"] == candidate["machine"]["device"]]
+    generator = random.Random(1)
+
+    def replays(scale: float, same_host: bool, *options: str) -> list[Json]:
+        chosen = [pair for pair in pairs if pair[0] is pair[1] or not same_host]
+        return [bench.compare(*draw_windows(*generator.choice(chosen), scale, generator), *options)
+                for _ in range(bench.runs)]
+
+    def is_steady(case: Json) -> bool:
+        return case["name"].split("/")[-1] in STEADY
+
+    tally("unchanged", replays(1, False))
+    tally("2% slower, steady kernels", replays(1.02, False), is_steady)
+    tally("1% slower at 0.5%, steady kernels", replays(1.01, False, "--threshold=0.5"), is_steady)
+    tally("25% slower, same host", replays(1.25, True))
+
+
+def unchanged(bench: Bench) -> None:
+    """The built-in workloads against the stored baseline."""
+    comparisons, host_bound = [], set()
+    for _ in range(bench.runs):
+        comparisons.append(bench.regress())
+        results = json.loads((bench.scratch / "report/results.json").read_text())
+        host_bound |= {case["name"] for case in results["cases"] if case["bound"] == "host"}
+        print(comparisons[-1]["summary"], flush=True)
+    tally("all cases", comparisons)
+    tally("device-bound cases", comparisons, lambda case: case["name"] not in host_bound)
+
+
+def slowdown(bench: Bench) -> None:
+    options = bench.scripted_baseline("scripted/single", "scripted/multi")
+    work = 150 if bench.device == "cpu" else 102
+    tally(f"{work - 100}% more work",
+          [bench.regress(*options, f"--set=work={work}") for _ in range(bench.runs)])
+
+
+def intermittent(bench: Bench) -> None:
+    """Twenty cases, each twice as slow in its own 30% of the processes."""
+    options = bench.scripted_baseline("scripted/copies")
+    seen: Counter[str] = Counter()
+    for _ in range(bench.runs):
+        comparison = bench.regress(*options, "--set=slow_share=0.3")
+        results = json.loads((bench.scratch / "report/results.json").read_text())
+        longest = {case["name"]: max(statistics.median(one["samples_ns"]) for one in case["rounds"])
+                   for case in results["cases"]}
+        seen.update(case["verdict"] for case in comparison["cases"]
+                    if longest[case["name"]] > 1.5 * case["base"]["median_ns"])
+    print("cases that saw a slow process:", dict(seen))
+
+
+def quick(bench: Bench) -> None:
+    options = bench.scripted_baseline("scripted/steady")
+    comparisons = [bench.regress(*options) for _ in range(bench.runs)]
+    times = [case["base"]["median_ns"] / 1000 for case in comparisons[0]["cases"]]
+    tally(f"ten cases of {min(times):.0f} to {max(times):.0f} µs", comparisons)
+
+
+@contextlib.contextmanager
+def busy_process(device: str) -> Iterator[None]:
+    on_gpu = ("import torch\nx = torch.rand(4096, 4096, device='cuda')\n(x @ x).sum().item()\n"
+              "print(flush=True)\nwhile True: [x @ x for _ in range(20)][0].sum().item()")
+    code = "print(flush=True)\nwhile True: pass" if device == "cpu" else on_gpu
+    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as process:
+        try:
+            assert process.stdout and process.stdout.readline(), "the busy process did not start"
+            yield
+        finally:
+            process.kill()
+
+
+def contention(bench: Bench) -> None:
+    """On a GPU, the second process needs PyTorch."""
+    options = bench.scripted_baseline("scripted/steady")
+    with busy_process(bench.device):
+        comparisons = [bench.regress(*options) for _ in range(bench.runs)]
+    tally("beside a busy process", comparisons)
+    print(" ", comparisons[0]["cases"][0]["reason"])
+
+
+def shared(bench: Bench) -> None:
+    """The built-in workloads against a fresh baseline, half of the runs beside a busy process."""
+    baselines = f"--baselines={bench.scratch}"
+    subprocess.run([KERNELGATE, "baseline", "--device", bench.device, baselines], check=True,
+                   capture_output=True)
+    tally("alone", [bench.regress(baselines) for _ in range(bench.runs // 2)])
+    with busy_process(bench.device):
+        tally("beside a busy process", [bench.regress(baselines) for _ in range(bench.runs // 2)])
+
+
+def scale(bench: Bench) -> None:
+    generator = random.Random(1)
+
+    def results(rounds: int) -> Json:
+        return {"format": 1, "machine": {"backend": "cuda", "device": "none"}, "cases": [
+            {"name": f"case/{index}", "rounds": [
+                {"samples_ns": [round(generator.gauss(50000, 200)) for _ in range(10)]}
+                for _ in range(rounds)]} for index in range(10000)]}
+
+    bench.compare(results(20), results(10))
+    start = time.monotonic()
+    subprocess.run([KERNELGATE, "compare", bench.scratch / "base.json",
+                    bench.scratch / "candidate.json"], capture_output=True, check=True)
+    print(f"10,000 cases, 20 rounds against 10 of 10 samples: {time.monotonic() - start:.2f} s")
+
+
+def main() -> None:
+    experiments = {function.__name__: function for function in (
+        replay, unchanged, slowdown, intermittent, quick, contention, shared, scale)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("experiment", choices=experiments)
+    parser.add_argument("--runs", type=int, default=20)
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cuda")
+    parser.add_argument("--keep", type=Path, help="work in this folder, and leave it")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        experiments[arguments.experiment](
+            Bench(arguments.keep or Path(scratch), arguments.device, arguments.runs))
+
+
+if __name__ == "__main__":
+    main()
