@@ -3,6 +3,7 @@
 #include "cuda/device.cuh"
 
 #include <cuda.h>
+#include <cxxabi.h>
 #include <unistd.h>
 #include <vector>
 
@@ -95,7 +96,15 @@ static void visit_kernel(cudaGraphNode_t node, kernel_visitor *visit, void *data
     get_attribute(&shared_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, params.func);
     kernel.local_bytes = local_bytes;
     kernel.shared_bytes = shared_bytes + params.sharedMemBytes;
+    char *readable = abi::__cxa_demangle(kernel.name, NULL, NULL, NULL);
+    if (readable) {
+        char *parameters = strrchr(readable, '(');
+        if (parameters)
+            *parameters = '\0';
+        kernel.name = readable + (strncmp(readable, "void ", 5) == 0 ? 5 : 0);
+    }
     visit(data, &kernel);
+    free(readable);
 }
 
 static void discard(cudaGraphExec_t *executable) {

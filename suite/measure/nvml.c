@@ -49,6 +49,13 @@ char *nvml_driver_version(const struct nvml *nvml) {
     return g_strdup(text);
 }
 
+double nvml_max_clock_hz(const struct nvml *nvml) {
+    unsigned mhz = 0;
+    if (nvml)
+        CALL(nvml, nvml_clock, "nvmlDeviceGetMaxClockInfo", nvml->device, NVML_CLOCK_SM, &mhz);
+    return 1e6 * mhz;
+}
+
 json_t *nvml_read(const struct nvml *nvml) {
     if (!nvml)
         return NULL;

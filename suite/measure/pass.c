@@ -55,6 +55,7 @@ static json_t *job_for_the_rest(const struct position *position) {
         json_array_append(cases, json_array_get(position->cases, i));
     json_object_set_new(job, "cases", cases);
     json_object_set_new(job, "folder", text_to_json(request->pictures));
+    json_object_set_new(job, "max_clock_hz", json_real(nvml_max_clock_hz(request->device->nvml)));
     json_object_update(job, position->pass->options);
     return job;
 }

@@ -202,6 +202,9 @@ static void run_cases(struct worker *worker) {
         .round = (int)json_integer_value(json_object_get(worker->job, "round")),
     };
     find_device(worker);
+    worker->device.info.max_clock_hz =
+        fmax(worker->device.info.max_clock_hz,
+             json_number_value(json_object_get(worker->job, "max_clock_hz")));
     worker->public.device = &worker->device.info;
     worker->public.stream = worker->backend->open(device_failed);
     if (job_flag(worker, "peaks") && worker->backend->measure_controls)
