@@ -1,9 +1,20 @@
 /* 2 FLOP a tap for 8 bytes a sample in FP32, so bound by arithmetic beyond about 80 taps.
  *
+ * In the tiled kernel a thread keeps 28 neighbouring outputs (14 in FP64) and a sliding window of
+ * samples in registers. Two 16-byte loads from shared memory then feed 112 multiply-adds.
  * The direct kernel loads a sample and a tap for every product, and so measures the L1 cache. */
 #include "fir.h"
 
-enum { DIRECT_THREADS = 256 };
+#include <cuda_pipeline.h>
+
+enum { DIRECT_THREADS = 256, TILE_THREADS = 64 };
+/* An odd number of packs a thread keeps neighbouring threads in different banks. */
+enum { THREAD_PACKS = 7, TILE_PACKS = TILE_THREADS * THREAD_PACKS };
+
+template <typename T> struct alignas(16) pack {
+    static constexpr int SIZE = 16 / sizeof(T);
+    T at[SIZE];
+};
 
 template <typename T> struct rows {
     T *first;
@@ -21,8 +32,11 @@ template <typename T> struct block {
     int tap_count, samples;
 
     /* A negative n, down to 1 - tap_count, is in the history. */
+    __device__ const T *address(unsigned channel, int n) const {
+        return n >= 0 ? &signal[channel][n] : &history[channel][tap_count + n];
+    }
     __device__ T sample(unsigned channel, int n) const {
-        return __ldg(n >= 0 ? &signal[channel][n] : &history[channel][tap_count + n]);
+        return __ldg(address(channel, n));
     }
 };
 
@@ -46,6 +60,117 @@ template <typename T> __global__ void fir_direct_kernel(block<T> b) {
     for (int k = 0; k < b.tap_count; k++)
         sum += taps[k] * b.sample(channel, n - k);
     b.filtered[channel][n] = sum;
+}
+
+static __device__ bool is_aligned(const void *address) {
+    return (uintptr_t)address % 16 == 0;
+}
+
+template <typename T> static __device__ void fetch_or_zero(T *to, const T *from, bool exists) {
+    if (exists)
+        __pipeline_memcpy_async(to, from, sizeof(T));
+    else
+        *to = 0;
+}
+
+/* Starts copying `count` packs from sample `first` on. What does not exist becomes 0. */
+template <typename T>
+static __device__ void fetch_samples(const block<T> &b, int first, int count, pack<T> *to) {
+    constexpr int SIZE = pack<T>::SIZE;
+    const T *row = b.signal[blockIdx.y];
+    const int whole = is_aligned(row) ? b.samples - SIZE : -1; /* the last start of a whole pack */
+#pragma unroll 1
+    for (int i = threadIdx.x; i < count; i += TILE_THREADS) {
+        const int n = first + i * SIZE;
+        if (n >= 0 && n <= whole) {
+            __pipeline_memcpy_async(&to[i], &row[n], sizeof *to);
+            continue;
+        }
+        for (int j = 0; j < SIZE; j++)
+            fetch_or_zero(&to[i].at[j], b.address(blockIdx.y, n + j),
+                          n + j > -b.tap_count && n + j < b.samples);
+    }
+}
+
+template <typename T>
+static __device__ void store_tile(const block<T> &b, int first, const pack<T> *tile) {
+    constexpr int SIZE = pack<T>::SIZE;
+    T *to = b.filtered[blockIdx.y] + first;
+    if (is_aligned(to) && first + TILE_PACKS * SIZE <= b.samples) {
+#pragma unroll
+        for (int i = 0; i < TILE_PACKS; i += TILE_THREADS)
+            ((pack<T> *)to)[i + threadIdx.x] = tile[i + threadIdx.x];
+        return;
+    }
+    for (int n = threadIdx.x; n < min(TILE_PACKS * SIZE, b.samples - first); n += TILE_THREADS)
+        to[n] = ((const T *)tile)[n];
+}
+
+/* Finds the outputs at own[0] to own[THREAD_PACKS - 1]. Unrolling by the window's length turns its
+ * shift into a renaming of registers. Even and odd registers are in different banks, and an FP32
+ * multiply-add stalls if its sample and its sum share one. So even and odd taps have sums of their
+ * own, each of which meets the samples of only one bank. */
+template <typename T>
+static __device__ __forceinline__ void convolve(const pack<T> *own, const pack<T> *taps,
+                                                int tap_packs, pack<T> *outputs) {
+    constexpr int SIZE = pack<T>::SIZE, WINDOW = THREAD_PACKS + 1, PARTS = SIZE / 2;
+    T sums[THREAD_PACKS * SIZE][PARTS] = {};
+    pack<T> window[WINDOW];
+#pragma unroll
+    for (int i = 0; i < THREAD_PACKS; i++)
+        window[i] = own[i];
+#pragma unroll WINDOW
+    for (int step = 0; step < tap_packs; step++) {
+#pragma unroll
+        for (int i = THREAD_PACKS; i > 0; i--)
+            window[i] = window[i - 1];
+        window[0] = own[-1 - step];
+        const pack<T> tap = taps[step];
+#pragma unroll
+        for (int k = 0; k < SIZE; k++)
+#pragma unroll
+            for (int n = 0; n < THREAD_PACKS * SIZE; n++)
+                sums[n][k % PARTS] +=
+                    tap.at[k] * window[(SIZE + n - k) / SIZE].at[(SIZE + n - k) % SIZE];
+    }
+#pragma unroll
+    for (int n = 0; n < THREAD_PACKS * SIZE; n++)
+        outputs[n / SIZE].at[n % SIZE] = PARTS == 2 ? sums[n][0] + sums[n][PARTS - 1] : sums[n][0];
+}
+
+/* Shared memory holds the taps, as many earlier samples, and the tile. */
+template <typename T>
+__global__ void __launch_bounds__(TILE_THREADS, 8) fir_tiled_kernel(block<T> b, int tap_packs) {
+    constexpr int SIZE = pack<T>::SIZE;
+    extern __shared__ uint4 shared[];
+    pack<T> *taps = (pack<T> *)shared, *tile = taps + 2 * tap_packs;
+    const int first = blockIdx.x * TILE_PACKS * SIZE;
+    fetch_samples(b, first - tap_packs * SIZE, tap_packs + TILE_PACKS, tile - tap_packs);
+#pragma unroll 1
+    for (int k = threadIdx.x; k < tap_packs * SIZE; k += TILE_THREADS)
+        fetch_or_zero((T *)taps + k, b.taps + k, k < b.tap_count);
+    __pipeline_commit();
+    if (blockIdx.x == 0)
+        save_history(b, blockIdx.y);
+    __pipeline_wait_prior(0);
+    __syncthreads();
+
+    pack<T> *own = tile + threadIdx.x * THREAD_PACKS, sums[THREAD_PACKS] = {};
+    if (first + threadIdx.x * THREAD_PACKS * SIZE < b.samples)
+        convolve(own, taps, tap_packs, sums);
+    __syncthreads();
+#pragma unroll
+    for (int i = 0; i < THREAD_PACKS; i++)
+        own[i] = sums[i];
+    __syncthreads();
+    store_tile(b, first, tile);
+}
+
+template <typename T> static void queue_tiled(kg_run *run, const block<T> &b, unsigned channels) {
+    const int tap_packs = kg_blocks(b.tap_count, pack<T>::SIZE);
+    const size_t shared_bytes = (2 * tap_packs + TILE_PACKS) * sizeof(pack<T>);
+    dim3 grid(kg_blocks(b.samples, TILE_PACKS * pack<T>::SIZE), channels);
+    fir_tiled_kernel<<<grid, TILE_THREADS, shared_bytes, kg_stream(run)>>>(b, tap_packs);
 }
 
 template <typename T> static void queue_direct(kg_run *run, const block<T> &b, unsigned channels) {
@@ -76,9 +201,9 @@ static void filter_blocks(kg_run *run, const char *signal, const char *filtered,
 
 static void filter(kg_run *run, const char *signal, const char *filtered) {
     if (KG_STATE_OF(fir_problem, run)->is_double)
-        filter_blocks<double>(run, signal, filtered, queue_direct);
+        filter_blocks<double>(run, signal, filtered, queue_tiled);
     else
-        filter_blocks<float>(run, signal, filtered, queue_direct);
+        filter_blocks<float>(run, signal, filtered, queue_tiled);
 }
 
 void fir_direct_launch(kg_run *run) {
