@@ -1,11 +1,11 @@
 /* 8-bit pixels. Bound by memory, two bytes a pixel, once the arithmetic is out of the way.
  *
- * A thread loads a patch 16 pixels wide, one vector a row, before it computes anything. The filter
+ * A thread takes a patch of 16 x 8 pixels, one vector a row, with many loads in flight. The filter
  * is separable and runs in FP32, which has twice the integer rate and is exact here: no value
- * reaches 2^24. Byte permutations convert in and out, for about ten instructions a pixel. */
+ * reaches 2^24. Byte permutations convert in and out, for about 13 instructions a pixel. */
 #include "sobel.h"
 
-enum { WARP = 32, WARPS = 4, WORDS = SOBEL_VECTOR / 4, SPAN = SOBEL_VECTOR + 2 };
+enum { WARP = 32, WARPS = 4, ROWS = 8, WORDS = SOBEL_VECTOR / 4, SPAN = SOBEL_VECTOR + 2 };
 
 struct __align__(16) pixel_vector {
     uint32_t word[WORDS];
@@ -83,7 +83,6 @@ static __device__ pixel_vector interior_columns(const sobel &sobel, int x) {
     return mask;
 }
 
-template <int ROWS>
 __global__ void __launch_bounds__(WARP *WARPS)
     sobel_bytes_kernel(sobel sobel, const uint8_t *__restrict__ image,
                        uint8_t *__restrict__ edges) {
@@ -113,14 +112,8 @@ __global__ void __launch_bounds__(WARP *WARPS)
     }
 }
 
-template <int ROWS> static void queue(kg_run *run, const uint8_t *image, uint8_t *edges) {
+void sobel_queue_bytes(kg_run *run, const uint8_t *image, uint8_t *edges) {
     const sobel sobel = *KG_STATE_OF(struct sobel, run);
     dim3 grid(kg_blocks(sobel.width, WARP * SOBEL_VECTOR), kg_blocks(sobel.height, WARPS * ROWS));
-    sobel_bytes_kernel<ROWS><<<grid, dim3(WARP, WARPS), 0, kg_stream(run)>>>(sobel, image, edges);
-}
-
-void sobel_trial_launch(kg_run *run) {
-    decltype(&queue<2>) trials[] = {queue<2>, queue<4>, queue<8>};
-    trials[kg_choice(run, "rows", "2|4|8")](run, KG_DATA(uint8_t, run, "image"),
-                                            KG_DATA(uint8_t, run, "edges"));
+    sobel_bytes_kernel<<<grid, dim3(WARP, WARPS), 0, kg_stream(run)>>>(sobel, image, edges);
 }

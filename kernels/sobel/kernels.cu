@@ -1,4 +1,5 @@
-/* Bound by memory traffic: each pixel is read once and written once.
+/* 32-bit pixels, one a thread. Each is read once and written once, but with so few loads in flight
+ * these kernels wait on the latency of memory, not on its bandwidth.
  *
  * The direct kernel leaves the reuse of neighbours to the L1 cache. The tiled kernel stages a
  * tile and its halo in shared memory. */
@@ -10,16 +11,14 @@ static __device__ bool is_interior(const sobel &sobel, int x, int y) {
     return x > 0 && y > 0 && x < sobel.width - 1 && y < sobel.height - 1;
 }
 
-template <typename Pixel>
-static __device__ bool is_edge(const Pixel *centre, int pitch, int threshold) {
-    const Pixel *above = centre - pitch, *below = centre + pitch;
+static __device__ bool is_edge(const int32_t *centre, int pitch, int threshold) {
+    const int32_t *above = centre - pitch, *below = centre + pitch;
     int gx = above[1] - above[-1] + 2 * (centre[1] - centre[-1]) + below[1] - below[-1];
     int gy = above[-1] - below[-1] + 2 * (above[0] - below[0]) + above[1] - below[1];
     return gx * gx + gy * gy > threshold;
 }
 
-template <typename Pixel>
-__global__ void sobel_direct_kernel(sobel sobel, const Pixel *image, Pixel *edges) {
+__global__ void sobel_direct_kernel(sobel sobel, const int32_t *image, int32_t *edges) {
     int x = blockIdx.x * TILE + threadIdx.x, y = blockIdx.y * TILE + threadIdx.y;
     if (x >= sobel.width || y >= sobel.height)
         return;
@@ -58,10 +57,7 @@ static void find_edges(kg_run *run, const void *image, void *edges) {
         sobel_tiled_kernel<<<grid, block, 0, kg_stream(run)>>>(sobel, (const int32_t *)image,
                                                                (int32_t *)edges);
         break;
-    case SOBEL_BYTES:
-        sobel_direct_kernel<<<grid, block, 0, kg_stream(run)>>>(sobel, (const uint8_t *)image,
-                                                                (uint8_t *)edges);
-        break;
+    case SOBEL_BYTES: sobel_queue_bytes(run, (const uint8_t *)image, (uint8_t *)edges); break;
     }
 }
 

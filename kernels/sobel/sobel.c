@@ -79,7 +79,6 @@ static const struct kg_param params[] = {
     {"threshold", "4000", "an edge's squared gradient exceeds this", false},
     {"kernel", "tiled", "direct or tiled on 32-bit pixels, or bytes on 8-bit ones", false},
     {"file", "", "a PGM or PPM image to use instead of noise", false},
-    {"rows", "4", "rows a thread, in the trial case", true},
 };
 
 #define EVERY_KERNEL "kernel=direct,tiled,bytes"
@@ -97,7 +96,6 @@ static const struct kg_case cases[] = {
      .setup = setup_transfers, .flags = KG_HOST_BOUND},
     {"npp", "kernel=bytes", .launch = sobel_npp_launch, .prepare = sobel_npp_prepare,
      .flags = KG_PEER},
-    {"trial", "kernel=bytes", "rows=2,4,8", .launch = sobel_trial_launch, .flags = KG_PEER},
     {"constant_has_no_edges", "threshold=0", EVERY_KERNEL, KNOWN(constant)},
     {"step_of_16_fires_and_15_does_not", "", EVERY_KERNEL, KNOWN(steps)},
     {"ramp_must_exceed_threshold", "", EVERY_KERNEL " threshold=831,832", KNOWN(ramp)},

@@ -40,9 +40,10 @@ KG_EXTERN_C kg_hook sobel_transpose_setup;
 KG_EXTERN_C kg_hook sobel_transpose_verify;
 KG_EXTERN_C kg_hook sobel_cones_verify;
 
+KG_EXTERN_C void sobel_queue_bytes(kg_run *run, const uint8_t *image, uint8_t *edges);
+
 KG_GPU_HOOK(sobel_launch);
 KG_GPU_HOOK(sobel_transfers_launch);
-KG_GPU_HOOK(sobel_trial_launch);
 KG_GPU_HOOK(sobel_npp_prepare);
 KG_GPU_HOOK(sobel_npp_launch);
 
