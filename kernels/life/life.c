@@ -113,7 +113,7 @@ static const struct kg_case cases[] = {
     {"textured_read_back", "width=1024 height=512 generations=9", GPU, .setup = setup_read_back,
      .flags = KG_HOST_BOUND, .cpu_size = "width=256 height=256"},
     {"plain", "kernel=plain", GPU},
-    {"bit_packed", "kernel=packed generations=100 per_pass=1", GPU, LONG_RUN},
+    {"bit_packed", "kernel=packed generations=100", GPU, LONG_RUN},
     {"blocks_in_corners_stay", "generations=3", EVERY_KERNEL, KNOWN(blocks)},
     {"blinker_has_period_2", "", EVERY_KERNEL " generations=1,2", KNOWN(blinker)},
     {"glider_moves_diagonally", "generations=40", EVERY_KERNEL, KNOWN(glider)},
