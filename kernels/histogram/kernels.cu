@@ -48,7 +48,9 @@ __global__ void __launch_bounds__(LANE_THREADS)
         uint32_t total = 0;
         for (unsigned lane = 0; lane < WARP; lane++)
             total += table[threadIdx.x * WARP + (lane + threadIdx.x) % WARP];
-        if (total)
+        for (int distance = 1; distance < 1 << shift; distance *= 2)
+            total += __shfl_down_sync(~0U, total, distance);
+        if (total && threadIdx.x % (1 << shift) == 0)
             atomicAdd(&counts[threadIdx.x >> shift], total);
     }
 }
