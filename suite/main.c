@@ -1,4 +1,5 @@
 #include "commands/commands.h"
+#include "util/files.h"
 #include "worker/worker.h"
 
 #include <errno.h>
@@ -7,12 +8,13 @@
 #define KERNELGATE_VERSION "1.0.0"
 
 static const struct command *const commands[] = {
-    &list_command,    &check_command,   &run_command,
-    &compare_command, &regress_command, &baseline_command,
+    &list_command,    &check_command,    &run_command,    &compare_command,
+    &regress_command, &baseline_command, &import_command, &init_command,
 };
 
 static void print_usage(FILE *stream) {
-    fputs("Usage: kernelgate COMMAND [OPTION...]\n\n"
+    fputs("Usage: kernelgate COMMAND [OPTION...]\n"
+          "       kernelgate --version | --include-dir\n\n"
           "Did this change make a GPU kernel wrong, or slower?\n\n",
           stream);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
@@ -48,6 +50,11 @@ int main(int argc, char **argv) {
         return worker_main();
     if (g_str_equal(name, "--version")) {
         puts("kernelgate " KERNELGATE_VERSION);
+        return EXIT_PASSED;
+    }
+    if (g_str_equal(name, "--include-dir")) {
+        g_autofree char *folder = file_in_home("include");
+        puts(folder);
         return EXIT_PASSED;
     }
     if (g_strv_contains((const char *const[]){"--help", "-h", "help", NULL}, name)) {

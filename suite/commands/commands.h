@@ -13,5 +13,7 @@ extern const struct command run_command;
 extern const struct command compare_command;
 extern const struct command regress_command;
 extern const struct command baseline_command;
+extern const struct command import_command;
+extern const struct command init_command;
 
 #endif

@@ -21,6 +21,7 @@ static bool override_settings(struct settings *settings, const struct options *o
         }
     if (options->load && options->exec)
         return FAIL(error, "--load and --exec do not go together; run them one after the other");
+    settings->exec_is_an_option = options->exec;
     if (options->load)
         g_clear_pointer(&settings->exec, g_free);
     if (options->baselines) {

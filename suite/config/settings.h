@@ -20,6 +20,7 @@ struct settings {
     char *baselines; /* this and `load` are usable from the working directory */
     char **load;     /* null for the built-in workloads */
     char *build, *exec, *bound;
+    bool exec_is_an_option; /* so it runs in the working directory, not in the project */
     double threshold, host_threshold;
     double budget_s, timeout_s;
     GArray *rules; /* by case pattern, in the file's order */

@@ -1,5 +1,6 @@
 #include "measure/base_tree.h"
 
+#include "measure/command_paths.h"
 #include "util/git.h"
 #include "util/process.h"
 #include "util/text.h"
@@ -70,6 +71,35 @@ static json_t *anchor_files(json_t *parameters) {
     return anchored;
 }
 
+static bool is_candidates(const struct base_tree *tree, const char *path) {
+    return path && below(tree->candidate_root, path) && !below(tree->root, path);
+}
+
+static bool check_reach(const struct base_tree *tree, const char *what, const char *command,
+                        const char *folder, GError **error) {
+    g_autoptr(GPtrArray) paths = command_paths(command, folder);
+    for (size_t i = 0; i < paths->len; i++)
+        if (is_candidates(tree, paths->pdata[i]))
+            return FAIL(error,
+                        "the base's %s names %s in the candidate's tree, so both sides "
+                        "would run the same code; use paths relative to the project",
+                        what, (char *)paths->pdata[i]);
+    return true;
+}
+
+/* No worker sees what such a command loads, so its text and search paths are all there is. */
+static bool move_command(struct base_tree *tree, GError **error) {
+    const struct settings *settings = tree->request.settings;
+    if (settings->exec_is_an_option)
+        tree->request.folder = tree->command_folder = counterpart(tree, ".");
+    const char *folder = tree->request.folder;
+    if (!folder)
+        return FAIL(error, "--exec: with --base, start in a folder of the repository");
+    return check_reach(tree, "command", settings->exec, folder, error) &&
+           check_reach(tree, "LD_LIBRARY_PATH, LD_PRELOAD or PYTHONPATH",
+                       "$LD_LIBRARY_PATH:$LD_PRELOAD:$PYTHONPATH", folder, error);
+}
+
 static bool build(const struct base_tree *tree, const char *revision, GError **error) {
     /* The make that started us must not lend its jobs or its options to this one. */
     g_unsetenv("MAKEFLAGS");
@@ -99,7 +129,11 @@ struct base_tree *base_tree_build(const struct request *candidate, const char *r
     if (!tree->candidate_root || !check_out(tree, commit, error))
         return NULL;
     tree->request.folder = tree->folder = counterpart(tree, project);
-    if (!move_modules(tree, candidate->load, error) || !build(tree, revision, error))
+    const struct settings *settings = candidate->settings;
+    if (!check_reach(tree, "build command", settings->build, tree->folder, error) ||
+        !(settings->exec ? move_command(tree, error)
+                         : move_modules(tree, candidate->load, error)) ||
+        !build(tree, revision, error))
         return NULL;
     return g_steal_pointer(&tree);
 }
@@ -116,6 +150,7 @@ void base_tree_free(struct base_tree *tree) {
     g_strfreev(tree->request.load);
     g_strfreev(tree->removal);
     g_free(tree->folder);
+    g_free(tree->command_folder);
     g_free(tree->root);
     g_free(tree->candidate_root);
     g_free(tree);
@@ -128,7 +163,7 @@ bool base_tree_check_libraries(const struct base_tree *tree, const struct result
         const json_t *libraries = json_object_get(result->build, "libraries");
         for (size_t j = 0; j < json_array_size(libraries); j++) {
             const char *path = json_string_value(json_array_get(libraries, j));
-            if (path && below(tree->candidate_root, path) && !below(tree->root, path))
+            if (is_candidates(tree, path))
                 return FAIL(error,
                             "the base's %s loaded %s from the candidate's tree, so both sides "
                             "would run the same code; link with an $ORIGIN rpath, and keep the "

@@ -7,6 +7,7 @@
 struct base_tree {
     struct request request; /* the candidate's, moved into the worktree, and without filters */
     char *folder;           /* the project's place in the worktree */
+    char *command_folder;   /* the working directory's, for --exec */
     char *root;
     char *candidate_root;
     char **removal; /* the command that removes the worktree */

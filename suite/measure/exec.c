@@ -1,32 +1,143 @@
 #include "measure/exec.h"
 
-#include "util/files.h"
+#include "store/import.h"
 #include "util/process.h"
 #include "util/text.h"
 
-static struct results *run_in(const char *scratch, const struct request *request, GError **error) {
-    const struct settings *settings = request->settings;
-    g_autofree char *written = g_build_filename(scratch, "out.json", NULL);
-    g_autofree char *imported = g_build_filename(scratch, "imported.json", NULL);
-    g_autofree char *word = text_shell_word(written);
-    g_autofree char *script = file_in_home("scripts/import_results.py");
-    g_autoptr(GString) command = g_string_new(settings->exec);
-    if (!g_string_replace(command, "{out}", word, 0)) {
-        error_set(error, "--exec: put {out} in the command, where its results file goes");
-        return NULL;
-    }
-    if (!process_run_shell(command->str, request->folder, settings->timeout_s, error))
-        return NULL;
-    g_autofree char *said = process_output(
-        (const char *const[]){"python3", script, written, "-o", imported, NULL}, error);
-    return said ? results_load(imported, error) : NULL;
+#include <errno.h>
+
+#define PLACEHOLDER "{out}"
+
+/* A path that needs no quotes means the same inside any quoting that the command puts around it. */
+static char *make_scratch(GError **error) {
+    g_autofree char *word = text_shell_word(g_get_tmp_dir());
+    g_autofree char *folder =
+        g_build_filename(*word == '/' ? word : "/tmp", "kernelgate-XXXXXX", NULL);
+    if (g_mkdtemp(folder))
+        return g_steal_pointer(&folder);
+    error_set(error, "%s: cannot make it: %s; set TMPDIR", folder, g_strerror(errno));
+    return NULL;
 }
 
-struct results *exec_round(const struct request *request, GError **error) {
-    g_autofree char *scratch = g_dir_make_tmp("kernelgate-XXXXXX", error);
+static char *shell_script(const struct request *request, const char *written, const char *log) {
+    GString *script = g_string_new(request->settings->exec);
+    g_string_replace(script, PLACEHOLDER, written, 0);
+    g_autofree char *redirection = g_strdup_printf("exec >%s 2>&1; ", log);
+    g_string_prepend(script, redirection);
+    if (request->device->index > 0) { /* programs take the first GPU that they can see */
+        g_autofree char *choice = g_strdup_printf("export CUDA_VISIBLE_DEVICES=%s; ",
+                                                  request->device->machine.field[MACHINE_UUID]);
+        g_string_prepend(script, choice);
+    }
+    return g_string_free(script, FALSE);
+}
+
+static const char *working_folder(const struct request *request) {
+    const struct settings *settings = request->settings;
+    return request->folder || settings->exec_is_an_option ? request->folder : settings->project;
+}
+
+static void show_end_of_log(const char *log) {
+    g_autofree char *end =
+        process_output((const char *const[]){"tail", "-c", "2000", log, NULL}, NULL);
+    if (!end || !*end)
+        return;
+    notice("the command's output ended with:");
+    fprintf(stderr, "%s\n", end);
+}
+
+static bool run_command(const struct request *request, const char *written, const char *log,
+                        char **failure, GError **error) {
+    g_autofree char *script = shell_script(request, written, log);
+    GPid pid;
+    if (!process_start((const char *const[]){"/bin/sh", "-c", script, NULL},
+                       working_folder(request), -1, -1, &pid, error))
+        return false;
+    g_autofree char *ending = process_finish(pid, request->settings->timeout_s);
+    if (ending)
+        *failure = g_strdup_printf(
+            "`%s` %s%s", request->settings->exec, ending,
+            g_str_has_prefix(ending, "did not end") ? "; raise --timeout if it needs longer" : "");
+    return true;
+}
+
+void exec_fail_case(struct results *results, const char *name, const char *message) {
+    const struct case_result *old = results_find(results, name);
+    if (old && old->status == CASE_FAILED)
+        return;
+    struct case_result *result = case_result_new(name);
+    result->status = CASE_FAILED;
+    result->message = g_strdup(message);
+    results_put(results, result);
+}
+
+/* The runner knows the machine better than the file, except for which GPU the program chose. The
+ * runner's toolkit says nothing of the program's. */
+static void name_machine(struct machine *machine, const struct machine *here) {
+    bool names_gpu = machine->field[MACHINE_DEVICE] && !machine_is_cpu(machine);
+    bool is_other_gpu = names_gpu && machine_is_other_model(machine, here);
+    for (int field = 0; field < MACHINE_FIELDS; field++) {
+        bool is_of_gpu =
+            field == MACHINE_BACKEND || field == MACHINE_DEVICE || field == MACHINE_UUID;
+        if (field == MACHINE_TOOLKIT || (is_of_gpu && is_other_gpu))
+            continue;
+        g_free(machine->field[field]);
+        machine->field[field] = g_strdup(here->field[field]);
+    }
+}
+
+static struct results *import_written(const struct request *request, char *written,
+                                      GError **error) {
+    const char *command = request->settings->exec;
+    if (!g_file_test(written, G_FILE_TEST_EXISTS)) {
+        error_set(error, "`%s` wrote nothing to " PLACEHOLDER "; have it put its JSON there",
+                  command);
+        return NULL;
+    }
+    struct results *round =
+        import_files((char *[]){written, NULL}, request->settings->bound, true, error);
+    if (!round)
+        g_prefix_error(error, "`%s` wrote ", command);
+    return round;
+}
+
+static struct results *failed_round(struct results *written, const char *failure) {
+    struct results *round = written ? written : results_new();
+    if (!written)
+        json_object_set_new(round->extras, "imported", json_object());
+    for (size_t i = 0; i < round->cases->len; i++)
+        exec_fail_case(round, results_case(round, i)->name, failure);
+    return round;
+}
+
+static struct results *run_in(const char *scratch, const struct request *request, char **failure,
+                              GError **error) {
+    g_autofree char *written = g_build_filename(scratch, "out.json", NULL);
+    g_autofree char *log = g_build_filename(scratch, "log", NULL);
+    if (!run_command(request, written, log, failure, error))
+        return NULL;
+    struct results *round = import_written(request, written, *failure ? NULL : error);
+    if (*failure || !round)
+        show_end_of_log(log);
+    if (*failure)
+        round = failed_round(round, *failure);
+    if (round)
+        name_machine(&round->machine, &request->device->machine);
+    return round;
+}
+
+static bool check_request(const struct request *request, GError **error) {
+    if (request->small || json_object_size(request->parameters))
+        return FAIL(error, "--set and --small are for modules; put sizes in the command itself");
+    return strstr(request->settings->exec, PLACEHOLDER) ||
+           FAIL(error, "--exec: put " PLACEHOLDER " in the command, where its results file goes");
+}
+
+struct results *exec_round(const struct request *request, char **failure, GError **error) {
+    g_autofree char *scratch = check_request(request, error) ? make_scratch(error) : NULL;
     if (!scratch)
         return NULL;
-    struct results *round = run_in(scratch, request, error);
+    struct results *round = run_in(scratch, request, failure, error);
     g_free(process_output((const char *const[]){"rm", "-rf", scratch, NULL}, NULL));
     return round;
 }

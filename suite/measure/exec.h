@@ -1,11 +1,15 @@
-/* Other tools' benchmark results, read by scripts/import_results.py. */
+/* Rounds of someone else's benchmark program (docs/importing.md). */
 #ifndef MEASURE_EXEC_H
 #define MEASURE_EXEC_H
 
 #include "measure/catalog.h"
 
-/* Runs the settings' `exec` command once in the request's folder, with {out} replaced by a fresh
- * path, and imports what it wrote there. */
-struct results *exec_round(const struct request *request, GError **error);
+/* Runs the settings' `exec` command once, with {out} replaced by a fresh path, and imports what it
+ * wrote there. A command that fails or times out is no error: `failure` then says how it ended, and
+ * the results hold whatever cases it had written, all failed. */
+struct results *exec_round(const struct request *request, char **failure, GError **error);
+
+/* Marks a case as failed, or adds it as such. One that has failed already keeps its message. */
+void exec_fail_case(struct results *results, const char *name, const char *message);
 
 #endif

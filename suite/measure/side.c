@@ -2,6 +2,7 @@
 
 #include "measure/exec.h"
 #include "measure/pass.h"
+#include "store/import.h"
 #include "util/process.h"
 #include "util/text.h"
 
@@ -80,16 +81,15 @@ static void take_round(void *data, struct case_result *round, const char *distur
 }
 
 /* The program measures all its benchmarks, whichever are wanted. */
-static void take_imported(struct side *side, struct results *imported, const json_t *cases) {
+static void take_imported(struct side *side, struct results *imported, const json_t *cases,
+                          const char *failure) {
     for (size_t i = 0; i < json_array_size(cases); i++) {
         const char *name = json_text(json_array_get(cases, i), "name");
-        struct case_result *round = results_take(imported, name);
-        if (!round) {
-            round = case_result_new(name);
-            round->status = CASE_FAILED;
-            round->message = g_strdup("the command reported it in one round and not in the next");
-        }
-        take_round(side, round, NULL);
+        if (!results_find(imported, name))
+            exec_fail_case(imported, name,
+                           failure ? failure
+                                   : "the command reported it in one round and not in the next");
+        take_round(side, results_take(imported, name), NULL);
     }
 }
 
@@ -122,10 +122,11 @@ bool side_measure_round(struct side *side, const char *label, GError **error) {
             return false;
     } else {
         progress_detail("%s", label);
-        g_autoptr(Results) imported = exec_round(&side->request, error);
+        g_autofree char *failure = NULL;
+        g_autoptr(Results) imported = exec_round(&side->request, &failure, error);
         if (!imported)
             return false;
-        take_imported(side, imported, cases);
+        take_imported(side, imported, cases, failure);
     }
     side->passes++;
     return true;
@@ -223,24 +224,38 @@ static bool open_modules(struct side *side, bool must_match, GError **error) {
     return side->catalog && track_cases(side, side->catalog, must_match, error);
 }
 
-static bool open_command(struct side *side, bool must_match, GError **error) {
-    progress("Running the command's first round");
-    if (!device_take_turn(side->request.device, true, error))
-        return false;
-    g_autoptr(Results) imported = exec_round(&side->request, error);
-    if (!imported)
-        return false;
+static bool take_first_round(struct side *side, struct results *imported, const char *failure,
+                             bool must_match, GError **error) {
     g_autoptr(json_t) catalog = json_array();
     for (size_t i = 0; i < imported->cases->len; i++)
         json_array_append_new(catalog, json_pack("{s:s}", "name", results_case(imported, i)->name));
-    results_copy_header(side->results, imported);
     if (!track_cases(side, catalog, must_match, error))
         return false;
     for (size_t i = 0; i < side->tracks->len; i++)
         side_want(side, side_case_name(side, i), 1);
     g_autoptr(json_t) cases = wanting_cases(side);
-    take_imported(side, imported, cases);
+    take_imported(side, imported, cases, failure);
     side->passes++;
+    return true;
+}
+
+static bool open_command(struct side *side, bool must_match, GError **error) {
+    progress("Running the command's first round");
+    if (!device_take_turn(side->request.device, true, error))
+        return false;
+    g_autofree char *failure = NULL;
+    g_autoptr(Results) imported = exec_round(&side->request, &failure, error);
+    if (!imported)
+        return false;
+    results_copy_header(side->results, imported);
+    import_show_notes(imported);
+    if (imported->cases->len)
+        return take_first_round(side, imported, failure, must_match, error);
+    if (!must_match)
+        return FAIL(error, "in the base, %s and left no results; check `build`", failure);
+    /* It failed before naming any case, so one stands in for them, named to pass the filter. */
+    char **filters = side->request.filters;
+    exec_fail_case(side->results, filters ? filters[0] : "command", failure);
     return true;
 }
 

@@ -1,0 +1,51 @@
+# An installed tree holds no absolute path, so it can be moved.
+PREFIX ?= /usr/local
+VERSION := $(shell sed -n 's/^.define KERNELGATE_VERSION "\(.*\)"/\1/p' suite/main.c)
+ARCHIVE := $(BUILD)/kernelgate-$(VERSION).tar.gz
+
+# No shell has expanded the ~ in PREFIX=~/.local, unless it was bash.
+installed = $(call quote,$(DESTDIR)$(if $(filter ~ ~/%,$(firstword $(PREFIX))),$(subst ~,$(HOME),$(PREFIX)),$(PREFIX))/$1)
+HOME_FOLDER := lib/kernelgate
+MANUAL := share/man/man1/kernelgate.1
+COMPLETION := share/bash-completion/completions/kernelgate
+PKG_CONFIG_FILE := lib/pkgconfig/kernelgate.pc
+SHIPPED = $(wildcard plots templates ci/github ci/gitlab ci/slurm ci/kernelgate-ci)
+BUILT = kernelgate $(if $(WITH_CUDA),backend-cuda.so) \
+	$(foreach backend,cpu $(if $(WITH_CUDA),cuda),$(WORKLOADS:%=modules/$(backend)/%.so))
+
+.PHONY: install uninstall dist
+install: all $(BUILD)/kernelgate.1 $(BUILD)/kernelgate.pc ## Install under PREFIX (/usr/local), staged in DESTDIR
+	@rm -rf $(call installed,$(HOME_FOLDER))
+	@install -d $(call installed,$(HOME_FOLDER)) $(call installed,bin)
+	@tar -cf $(BUILD)/install.tar --exclude=__pycache__ --mode=u+w,a+rX,go-w $(SHIPPED) \
+		-C suite include scripts -C $(call quote,$(abspath $(BUILD))) $(BUILT)
+	@umask 022; tar -xmf $(BUILD)/install.tar --no-same-owner -C $(call installed,$(HOME_FOLDER))
+	@rm $(BUILD)/install.tar
+	@ln -sfn ../$(HOME_FOLDER)/kernelgate $(call installed,bin/kernelgate)
+	@install -Dm644 suite/include/kernelgate.h $(call installed,include/kernelgate.h)
+	@install -Dm644 $(BUILD)/kernelgate.pc $(call installed,$(PKG_CONFIG_FILE))
+	@install -Dm644 $(BUILD)/kernelgate.1 $(call installed,$(MANUAL))
+	@install -Dm644 packaging/completion.bash $(call installed,$(COMPLETION))
+	@echo Installed $(call installed,bin/kernelgate)
+	@$(if $(WITH_CUDA),,echo "It runs on the CPU alone: GPU support needs nvcc, and a GPU or CUDA_ARCH.")
+
+uninstall: ## Remove what install put under PREFIX
+	rm -rf $(call installed,$(HOME_FOLDER))
+	rm -f $(foreach file,bin/kernelgate include/kernelgate.h $(PKG_CONFIG_FILE) $(MANUAL) $(COMPLETION),$(call installed,$(file)))
+
+dist: ## Pack the sources of the last commit into an archive in build/
+	@mkdir -p $(BUILD)
+	git archive --prefix=kernelgate-$(VERSION)/ -o $(ARCHIVE) HEAD
+	@git diff --quiet HEAD || echo "The archive leaves out your uncommitted changes." >&2
+
+$(BUILD)/kernelgate.1: $(KERNELGATE) packaging/manual.py packaging/manual.1.in
+	$(call SHOW,MAN) python3 packaging/manual.py $(KERNELGATE) >$@
+$(BUILD)/kernelgate.pc: packaging/kernelgate.pc.in suite/main.c
+	$(call SHOW,GEN) sed 's/@VERSION@/$(VERSION)/' $< >$@
+
+# What `init` and `--include-dir` look for beside a runner that is not installed.
+runner: $(BUILD)/templates $(BUILD)/ci $(BUILD)/include
+$(BUILD)/templates $(BUILD)/ci:
+	@mkdir -p $(@D); ln -sfnr $(@F) $@
+$(BUILD)/include:
+	@mkdir -p $(@D); ln -sfnr suite/include $@

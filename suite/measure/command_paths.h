@@ -1,0 +1,11 @@
+/* Where a shell command reaches, as far as its text and the environment tell. */
+#ifndef MEASURE_COMMAND_PATHS_H
+#define MEASURE_COMMAND_PATHS_H
+
+#include "util/error.h"
+
+/* The real paths of the existing files and folders that the command names when run in `folder`:
+ * directly, in an option's value, through a variable, or as a program on the PATH. */
+GPtrArray *command_paths(const char *command, const char *folder);
+
+#endif

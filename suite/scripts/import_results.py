@@ -1,0 +1,5 @@
+"""The runner's helper behind `kernelgate import` and --exec. See docs/importing.md."""
+from importers.command import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,86 @@
+"""Several files' runs as one document in the results format."""
+from __future__ import annotations
+
+import statistics
+from collections import Counter
+from datetime import datetime, timezone
+from typing import Any
+
+from .document import Refusal
+from .model import Case, Run
+
+MOST_ROUNDS = 2000  # what a results file can hold
+# Odd, so that the middle quantile is the median. Rounds of --exec go into committed baselines.
+MOST_SAMPLES, MOST_EXEC_SAMPLES = 10001, 41
+
+
+def _condense(times_ns: list[float], most: int) -> list[float]:
+    """Evenly spaced quantiles keep the median and the shape."""
+    if len(times_ns) <= most:
+        return times_ns
+    return statistics.quantiles(times_ns, n=most + 1, method="inclusive")
+
+
+def _rounds(case: Case, one_round: bool) -> list[list[float]]:
+    if one_round:
+        return [_condense([time for times in case.rounds for time in times], MOST_EXEC_SAMPLES)]
+    count = len(case.rounds)
+    kept = min(count, MOST_ROUNDS)
+    if kept < count:
+        case.note(f"only {MOST_ROUNDS} rounds were kept, evenly spread")
+    return [_condense(case.rounds[index * count // kept], MOST_SAMPLES) for index in range(kept)]
+
+
+def _case(name: str, case: Case, bound: str | None, one_round: bool) -> dict[str, Any]:
+    rounds = _rounds(case, one_round) if case.status == "ok" else []
+    return {"name": name, "status": case.status, "bound": bound or case.bound,
+            "message": case.reason or "; ".join(case.notes) or None,
+            # Twelve digits drop only what the change of unit added.
+            "rounds": [{"samples_ns": [float(f"{time:.12g}") for time in times]}
+                       for times in rounds]}
+
+
+def _machine(runs: list[tuple[str, Run]]) -> dict[str, str | None]:
+    gpus = {run.gpu: path for path, run in runs if run.gpu}
+    if len(gpus) > 1:
+        raise Refusal(" and ".join(f"{path} is from {gpu}" for gpu, path in gpus.items()) +
+                      "; import each model's files on their own")
+    return {"backend": "cuda" if gpus else "cpu", "device": next(iter(gpus), "unknown"),
+            "host": " + ".join(sorted({run.host for _, run in runs if run.host})) or None,
+            "cpu": " + ".join(sorted({run.cpu for _, run in runs if run.cpu})) or None}
+
+
+def _utc(text: str) -> str:
+    """A time without a zone is taken as UTC; one in another form is left out."""
+    try:
+        time = datetime.fromisoformat(text.replace("Z", "+00:00"))
+        time = time.astimezone(timezone.utc) if time.tzinfo else time
+    except (ValueError, OverflowError):
+        return ""
+    return time.replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
+
+
+def _notes(runs: list[tuple[str, Run]], cases: dict[str, Case]) -> list[str]:
+    counts = Counter(note for case in cases.values() for note in case.notes)
+    notes = [f"{count} of {len(cases)} cases: {note}" for note, count in counts.items()]
+    notes += [f"{path} was given {count} times, and copies of a round are no new evidence"
+              for path, count in Counter(path for path, _ in runs).items() if count > 1]
+    for fact, values in (("hosts", {run.host for _, run in runs}),
+                         ("commits", {run.commit for _, run in runs})):
+        if len(values - {""}) > 1:
+            notes.append(f"the files come from several {fact}, but are taken as rounds of one run")
+    return notes
+
+
+def combine(runs: list[tuple[str, Run]], tools: list[str], bound: str | None,
+            one_round: bool) -> dict[str, Any]:
+    cases: dict[str, Case] = {}
+    for _, run in runs:
+        for name, case in run.cases.items():
+            cases.setdefault(name, Case(case.bound)).absorb(case)
+    entries = [_case(name, case, bound, one_round) for name, case in cases.items()]
+    commits = {run.commit for _, run in runs if run.commit}
+    return {"format": 1, "machine": _machine(runs),
+            "commit": commits.pop() if len(commits) == 1 else None,
+            "time": max(_utc(run.time) for _, run in runs) or None,
+            "imported": {"tools": tools, "notes": _notes(runs, cases)}, "cases": entries}

@@ -1,0 +1,67 @@
+"""What every reader returns."""
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+NS_PER_S = 1e9
+SHORTEST_NS, LONGEST_NS = 1e-6, 1e18  # what a results file can hold
+STATUSES = ("ok", "skipped", "failed")  # the worst comes last, and wins
+
+
+@dataclass
+class Case:
+    bound: str = "host"
+    status: str = "ok"
+    reason: str = ""
+    notes: list[str] = field(default_factory=list)
+    rounds: list[list[float]] = field(default_factory=list)
+
+    def end(self, status: str, reason: str) -> None:
+        if STATUSES.index(status) > STATUSES.index(self.status):
+            self.status, self.reason = status, reason
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def add_round(self, times_ns: list[float]) -> None:
+        self.rounds.append([])
+        self.add_samples(times_ns)
+
+    def check_times(self, times_ns: list[float]) -> None:
+        """A time that no clock could have read fails the case."""
+        for time_ns in times_ns:
+            if not SHORTEST_NS <= time_ns <= LONGEST_NS:
+                self.end("failed", f"the tool reported a time of {time_ns:g} ns, so it measured "
+                                   "nothing")
+
+    def add_samples(self, times_ns: list[float]) -> None:
+        """Adds to the latest round."""
+        self.check_times(times_ns)
+        if not self.rounds:
+            self.rounds.append([])
+        self.rounds[-1] += times_ns
+
+    def add_summary(self, statistic: str, time_ns: float) -> None:
+        self.note(f"there are no samples to use, so the summary's {statistic} is the round's value")
+        self.add_samples([time_ns])
+
+    def absorb(self, other: Case) -> None:
+        self.end(other.status, other.reason)
+        self.rounds += other.rounds
+        for text in other.notes:
+            self.note(text)
+
+
+@dataclass
+class Run:
+    """One file. A fact that the file does not give is empty."""
+    gpu: str = ""
+    host: str = ""
+    cpu: str = ""
+    commit: str = ""
+    time: str = ""
+    cases: dict[str, Case] = field(default_factory=dict)
+
+    def case(self, name: str) -> Case:
+        return self.cases.setdefault(name, Case())
