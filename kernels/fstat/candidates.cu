@@ -4,8 +4,6 @@
 
 #include <cub/block/block_scan.cuh>
 
-static_assert(sizeof(fstat) < 4000, "the search is passed to kernels by value");
-
 struct bin_run {
     const float *f; /* the template's row */
     unsigned first, length, bins;
@@ -26,6 +24,8 @@ struct bin_run {
 
 __global__ void fstat_count_kernel(const __grid_constant__ fstat search, const float *statistic,
                                    uint32_t *peaks) {
+    if (peaks[blockIdx.x] == 0)
+        return;
     const bin_run run(search, statistic);
     unsigned count = 0;
     for (unsigned offset = threadIdx.x; offset < run.length; offset += THREADS)

@@ -3,21 +3,22 @@
 
 #include "fstat.h"
 
-#include <cufft.h>
+#include <cuComplex.h>
 
 enum { WARP = 32, THREADS = FSTAT_BLOCK };
 
-/* Each transforms a pair of series, one for each antenna pattern. */
-struct plans {
-    cufftHandle coarse, fine, spectrum;
-};
+static_assert(sizeof(fstat) < 4000, "the search is passed to kernels by value");
 
 static inline const fstat &search_of(kg_run *run) {
     return *KG_STATE_OF(fstat, run);
 }
 
-static inline const plans &plans_of(kg_run *run) {
-    return *(const plans *)search_of(run).gpu;
+static inline __device__ double2 operator+(double2 a, double2 b) {
+    return {a.x + b.x, a.y + b.y};
+}
+
+static inline __device__ double2 operator*(double scale, double2 a) {
+    return {scale * a.x, scale * a.y};
 }
 
 /* The sum over a block of THREADS, in every thread, added in a fixed order. */
@@ -38,7 +39,15 @@ template <typename Number> static __device__ Number block_sum(Number value) {
 /* resample.cu: from "strain" to the "delays" and "resampled" series of one sky position. */
 void fstat_queue_resampling(kg_run *run, unsigned sky);
 
-/* candidates.cu: from "statistic" to "found" and "candidates". */
+/* spline.cu: from "upsampled" to "resampled". */
+void fstat_queue_interpolation(kg_run *run);
+
+/* transforms.cu */
+void fstat_queue_coarse_transform(kg_run *run); /* "modulated" to the lower halves of "widened" */
+void fstat_queue_fine_transform(kg_run *run);   /* "widened" to "upsampled" */
+void fstat_queue_spectra(kg_run *run);          /* a batch of "steadied" to "spectra" */
+
+/* candidates.cu: from "statistic", and the runs marked in "peaks", to "found" and "candidates". */
 void fstat_queue_candidates(kg_run *run);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { COMPLEX = 2, PATTERNS = 2, MOST_VALUES = 1 << 30 };
+enum { MOST_VALUES = 1 << 30 };
 
 /* Sky positions wind round the sphere, and spin-downs step through their range and wrap round. */
 static void list_templates(kg_run *run, struct fstat *search, double band_hz) {
@@ -26,30 +26,44 @@ static void choose_length(struct fstat *search) {
     search->run_length = search->length / (FSTAT_RUNS + 2 * FSTAT_SKIPPED_RUNS);
 }
 
-static void declare_scratch(kg_run *run, const struct fstat *search) {
-    size_t pair = PATTERNS * COMPLEX, padded = pair * fstat_padded_length(search);
+/* The inputs of the transforms are state, since their padding must start as zeros. */
+static void declare_intermediates(kg_run *run, const struct fstat *search) {
+    size_t coarse = FSTAT_PAIR * search->length;
+    size_t spectra = (size_t)FSTAT_PAIR * fstat_padded_length(search) * search->batch;
     kg_scratch(run, "delays", KG_F64, search->samples);
-    kg_scratch(run, "pattern_sums", KG_F64, PATTERNS * search->length / FSTAT_BLOCK);
-    kg_scratch(run, "gains", KG_F64, PATTERNS);
-    kg_scratch(run, "modulated", KG_F64, pair * search->length);
-    kg_scratch(run, "upsampled", KG_F64, pair * 2 * search->length);
-    kg_scratch(run, "curvatures", KG_F64, pair * 2 * search->length);
-    kg_scratch(run, "resampled", KG_F32, pair * search->samples);
-    kg_scratch(run, "spectra", KG_F32, padded);
+    kg_scratch(run, "pattern_sums", KG_F64, FSTAT_PATTERNS * search->length / FSTAT_BLOCK);
+    kg_scratch(run, "gains", KG_F64, FSTAT_PATTERNS);
+    kg_declare_plain(run, "modulated", KG_STATE, KG_F64, coarse, 0, 0);
+    kg_declare_plain(run, "widened", KG_STATE, KG_F64, 2 * coarse, 0, 0);
+    kg_scratch(run, "upsampled", KG_F64, 2 * coarse);
+    kg_scratch(run, "resampled", KG_F32, FSTAT_PAIR * search->samples);
+    kg_declare_plain(run, "steadied", KG_STATE, KG_F32, spectra, 0, 0);
+    kg_scratch(run, "spectra", KG_F32, spectra);
     kg_scratch(run, "peaks", KG_U32, FSTAT_RUNS * search->sky_count * search->spindown_count);
 }
 
-static void setup(kg_run *run) {
-    struct fstat *search = kg_state(run);
+static void describe_search(kg_run *run, struct fstat *search) {
     double band_hz = 100 + 0.96875 * kg_int(run, "band", 0, 928);
     search->band_start = 2 * FSTAT_PI * band_hz * FSTAT_SAMPLE_SECONDS;
     search->padding = kg_choice(run, "padding", "zeros|interbin");
     search->normalisation = kg_choice(run, "normalisation", "white|running");
     search->threshold = kg_real(run, "threshold", 2, 1e9);
     list_templates(run, search, band_hz);
+    search->batch = kg_int(run, "batch", 1, 16);
+    while (search->spindown_count % search->batch)
+        search->batch--;
     fstat_load_strain(run);
     choose_length(search);
+}
 
+static void setup_transforms(kg_run *run) {
+    describe_search(run, kg_state(run));
+    fstat_declare_transforms(run);
+}
+
+static void setup(kg_run *run) {
+    struct fstat *search = kg_state(run);
+    describe_search(run, search);
     size_t templates = (size_t)search->sky_count * search->spindown_count;
     size_t values = templates * fstat_bins(search);
     if (values > MOST_VALUES)
@@ -61,18 +75,19 @@ static void setup(kg_run *run) {
     kg_declare_plain(run, "found", KG_OBSERVED, KG_U32, 1, 0, 0);
     kg_declare_plain(run, "candidates", KG_OBSERVED, KG_F64,
                      FSTAT_MOST_CANDIDATES * sizeof(struct fstat_candidate) / sizeof(double), 0, 0);
-    declare_scratch(run, search);
+    declare_intermediates(run, search);
 
     double padded = fstat_padded_length(search);
     kg_rate(run, (double)values, "F values");
     kg_demand(run, 4.0 * sizeof(double) * search->samples + (double)values * sizeof(float),
-              (double)templates * PATTERNS * 5 * padded * log2(padded));
+              (double)templates * FSTAT_PATTERNS * 5 * padded * log2(padded));
 }
 
 static const struct kg_param params[] = {
     {"samples", "344656", "generated samples, two a second", false},
     {"skies", "2", "sky positions", false},
     {"spindowns", "4", "spin-downs at each sky position", false},
+    {"batch", "4", "the most spin-downs in one cuFFT call", true},
     {"band", "0", "the band starts at 100 + 0.96875 band Hz", false},
     {"padding", "zeros", "zeros or interbin", false},
     {"normalisation", "white", "white: by the variance; running: by the mean of nearby bins",
@@ -86,12 +101,15 @@ static const struct kg_param params[] = {
 };
 
 #define SEARCH .launch = fstat_launch, .prepare = fstat_prepare
+#define TIMED SEARCH, .verify = fstat_verify_candidates
 #define KNOWN(hook) .verify = (hook), .flags = KG_KNOWN_ANSWER
 
 static const struct kg_case cases[] = {
-    {"zero_padded", "", SEARCH},
-    {"interbinned", "padding=interbin skies=1", SEARCH},
-    {"running_mean", "normalisation=running skies=1 spindowns=2", SEARCH},
+    {"zero_padded", "", TIMED},
+    {"interbinned", "padding=interbin skies=1", TIMED},
+    {"running_mean", "normalisation=running skies=1 spindowns=2", TIMED},
+    {"cufft_alone", "", .launch = fstat_transforms_launch, .prepare = fstat_prepare,
+     .setup = setup_transforms, .reference = fstat_transforms_reference, .flags = KG_PEER},
     {"recovers_injections", "skies=1 spindowns=1 noise=no bin=200001 second_bin=450000",
      "padding=zeros,interbin", SEARCH, KNOWN(fstat_verify_injections)},
     {"noise_averages_two", "samples=21541 skies=1 spindowns=1 bin=0", SEARCH,
@@ -103,7 +121,6 @@ static const struct kg_workload fstat = {
     .summary = "Gravitational-wave F-statistic search on cuFFT",
     .setup = setup,
     .reference = fstat_reference,
-    .verify = fstat_verify_candidates,
     KG_CASES(cases),
     KG_PARAMS(params),
     .cpu_size = "samples=1351 skies=1 spindowns=2 amplitude=0.5",

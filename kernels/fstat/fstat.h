@@ -11,6 +11,9 @@ enum { FSTAT_MOST_SKIES = 64, FSTAT_MOST_SPINDOWNS = 256, FSTAT_MOST_CANDIDATES 
 /* Of the FFT's length, 128 runs of bins, two at each end are left out. */
 enum { FSTAT_RUNS = 124, FSTAT_SKIPPED_RUNS = 2 };
 
+/* Series come in pairs, one for each antenna pattern; a point of a pair is four real numbers. */
+enum { FSTAT_PATTERNS = 2, FSTAT_PAIR = 4 };
+
 enum { FSTAT_BLOCK = 256 }; /* threads; the shortest transform is a multiple */
 
 enum fstat_padding { ZERO_PADDING, INTERBINNING };
@@ -28,6 +31,7 @@ struct fstat_candidate {
 struct fstat {
     unsigned samples, length, run_length;
     unsigned sky_count, spindown_count;
+    unsigned batch; /* spin-downs a transform; divides their count */
     enum fstat_padding padding;
     enum fstat_normalisation normalisation;
     double band_start; /* in radians a sample */
@@ -63,11 +67,16 @@ KG_EXTERN_C kg_hook fstat_load_strain;
 
 KG_EXTERN_C kg_hook fstat_reference;
 
+/* bare_transforms.c */
+KG_EXTERN_C kg_hook fstat_declare_transforms;
+KG_EXTERN_C kg_hook fstat_transforms_reference;
+
 KG_EXTERN_C kg_hook fstat_verify_candidates;
 KG_EXTERN_C kg_hook fstat_verify_injections;
 KG_EXTERN_C kg_hook fstat_verify_noise;
 
 KG_GPU_HOOK(fstat_prepare);
 KG_GPU_HOOK(fstat_launch);
+KG_GPU_HOOK(fstat_transforms_launch);
 
 #endif
