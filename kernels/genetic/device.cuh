@@ -14,8 +14,8 @@ struct world {
     uint32_t *mates, *vacancies;
     uint32_t *partners; /* the mate, or the agent itself if it does not cross */
 
-    __device__ size_t at(unsigned agent, unsigned gene) const {
-        return (size_t)gene * genetic_headcount(&ga) + agent;
+    __device__ unsigned at(unsigned agent, unsigned gene) const {
+        return gene * genetic_headcount(&ga) + agent;
     }
 
     /* Philox skips ahead for nothing, so an agent's generator is never stored. */

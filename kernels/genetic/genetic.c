@@ -93,7 +93,7 @@ static const struct kg_param params[] = {
 };
 
 #define BUFFERED .launch = genetic_buffered_launch, .setup = setup_buffered
-#define FUSED BUFFERED
+#define FUSED .launch = genetic_fused_launch
 #define KNOWN(hook) .verify = (hook), .flags = KG_KNOWN_ANSWER
 #define ONE_STEP "islands=67 agents=101 genes=37 generations=1 "
 

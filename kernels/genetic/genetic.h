@@ -49,5 +49,6 @@ KG_EXTERN_C kg_hook genetic_verify_mutation;
 KG_EXTERN_C kg_hook genetic_verify_migration;
 
 KG_GPU_HOOK(genetic_buffered_launch);
+KG_GPU_HOOK(genetic_fused_launch);
 
 #endif

@@ -1,10 +1,13 @@
-/* Bound by memory. A generation refills a buffer with four uniforms a gene, breeds from it and
- * evaluates the children: 44 bytes a gene. */
+/* The passes over the whole population. The buffered generation refills a buffer with four
+ * uniforms a gene, breeds from it and evaluates the children: 44 bytes a gene, so memory bounds it.
+ * The fused one draws in registers and sums fitness as it writes. That leaves 8 bytes a gene, as
+ * mates come from the cache, and Philox's multiplications take about as long as those. */
 #include "device.cuh"
 
 #include <utility>
 
 enum { TILE = 32, TILE_ROWS = 8, THREADS = 256, BLOCK_AGENTS = 128 };
+enum { FITNESS_THREADS = BLOCK_AGENTS * GENETIC_PARTIAL_SUMS };
 
 /* Between the host's layout, an agent a row, and the device's, a gene a row. */
 __global__ void genetic_transpose_kernel(const float *from, unsigned rows, unsigned columns,
@@ -23,22 +26,39 @@ __global__ void genetic_transpose_kernel(const float *from, unsigned rows, unsig
             to[(left + y) * rows + top + x] = tile[x][y];
 }
 
-static __device__ float child_gene(float own, float partner, float4 chance, float mutation) {
-    const float mean = __fmul_rn(own + partner, 0.5f);
-    const float gain = __fmul_rn(chance.y + chance.z + chance.w - 1.5f, GENETIC_MUTATION_SCALE);
-    return chance.x <= mutation ? fminf(fmaxf(mean + gain, -GENETIC_BOUND), GENETIC_BOUND) : mean;
+static __device__ float mean_gene(const world &w, unsigned agent, unsigned partner, unsigned k) {
+    return __fmul_rn(__ldg(w.parents + w.at(agent, k)) + __ldg(w.parents + w.at(partner, k)), 0.5f);
 }
 
-/* For blocks of agents by partial sums: stores the fitness of the genes gene(agent, k). */
-template <typename Gene> static __device__ void store_fitness(const world &w, Gene gene) {
+static __device__ float mutate(float gene, float4 chance, float mutation) {
+    const float gain = __fmul_rn(chance.y + chance.z + chance.w - 1.5f, GENETIC_MUTATION_SCALE);
+    return chance.x <= mutation ? fminf(fmaxf(gene + gain, -GENETIC_BOUND), GENETIC_BOUND) : gene;
+}
+
+/* Blocks of agents by partial sums. Threads beyond the population get the last agent. */
+static __device__ unsigned own_agent(const world &w) {
+    return min(blockIdx.x * BLOCK_AGENTS + threadIdx.x, genetic_headcount(&w.ga) - 1);
+}
+
+/* Stores the fitness of the genes finish(k, load(k)). Several loads are in flight at once. */
+template <typename Load, typename Finish>
+static __device__ void store_fitness(const world &w, Load load, Finish finish) {
+    enum { AHEAD = 8, STEP = GENETIC_PARTIAL_SUMS };
     __shared__ float partial[GENETIC_PARTIAL_SUMS][BLOCK_AGENTS];
     const unsigned agent = blockIdx.x * BLOCK_AGENTS + threadIdx.x;
     const bool exists = agent < genetic_headcount(&w.ga);
     float sum = 0;
-#pragma unroll 8
-    for (unsigned k = threadIdx.y; exists && k < w.ga.genes; k += GENETIC_PARTIAL_SUMS) {
-        const float value = gene(agent, k);
-        sum += __fmul_rn(value, value);
+    for (unsigned first = threadIdx.y; exists && first < w.ga.genes; first += AHEAD * STEP) {
+        float loaded[AHEAD];
+#pragma unroll
+        for (unsigned i = 0; i < AHEAD; i++)
+            loaded[i] = load(min(first + i * STEP, w.ga.genes - 1));
+#pragma unroll
+        for (unsigned i = 0; i < AHEAD; i++)
+            if (first + i * STEP < w.ga.genes) {
+                const float gene = finish(first + i * STEP, loaded[i]);
+                sum += __fmul_rn(gene, gene);
+            }
     }
     partial[threadIdx.y][threadIdx.x] = sum;
     __syncthreads();
@@ -50,7 +70,9 @@ template <typename Gene> static __device__ void store_fitness(const world &w, Ge
 }
 
 __global__ void genetic_evaluate_kernel(world w, const float *population) {
-    store_fitness(w, [&](unsigned agent, unsigned k) { return population[w.at(agent, k)]; });
+    store_fitness(
+        w, [&](unsigned k) { return population[w.at(own_agent(w), k)]; },
+        [](unsigned, float gene) { return gene; });
 }
 
 __global__ void genetic_refill_kernel(world w, float4 *uniforms) {
@@ -62,9 +84,18 @@ __global__ void genetic_refill_kernel(world w, float4 *uniforms) {
 __global__ void genetic_breed_kernel(world w, const float4 *uniforms) {
     const unsigned agent = blockIdx.x * THREADS + threadIdx.x, k = blockIdx.y;
     if (agent < genetic_headcount(&w.ga))
-        w.children[w.at(agent, k)] =
-            child_gene(w.parents[w.at(agent, k)], w.parents[w.at(w.partners[agent], k)],
-                       uniforms[w.at(agent, k)], w.ga.mutation);
+        w.children[w.at(agent, k)] = mutate(mean_gene(w, agent, w.partners[agent], k),
+                                            uniforms[w.at(agent, k)], w.ga.mutation);
+}
+
+__global__ void __launch_bounds__(FITNESS_THREADS, 2) genetic_generation_kernel(world w) {
+    const unsigned agent = own_agent(w), partner = w.partners[agent];
+    auto cross = [&](unsigned k) { return mean_gene(w, agent, partner, k); };
+    auto finish = [&](unsigned k, float gene) {
+        const float4 chance = w.uniforms(agent, GENETIC_FIRST_GENE_DRAW + k);
+        return w.children[w.at(agent, k)] = mutate(gene, chance, w.ga.mutation);
+    };
+    store_fitness(w, cross, finish);
 }
 
 static void transpose(kg_run *run, const float *from, unsigned rows, unsigned columns, float *to) {
@@ -84,6 +115,11 @@ static void breed_buffered(kg_run *run, const world &w) {
     genetic_refill_kernel<<<grid, THREADS, 0, kg_stream(run)>>>(w, uniforms);
     genetic_breed_kernel<<<grid, THREADS, 0, kg_stream(run)>>>(w, uniforms);
     evaluate(run, w, w.children);
+}
+
+static void breed_fused(kg_run *run, const world &w) {
+    genetic_generation_kernel<<<kg_blocks(genetic_headcount(&w.ga), BLOCK_AGENTS),
+                                dim3(BLOCK_AGENTS, GENETIC_PARTIAL_SUMS), 0, kg_stream(run)>>>(w);
 }
 
 static void copy_population(kg_run *run, float *to, const float *from) {
@@ -148,4 +184,8 @@ static void evolve(kg_run *run, void (*breed)(kg_run *, const world &)) {
 
 void genetic_buffered_launch(kg_run *run) {
     evolve(run, breed_buffered);
+}
+
+void genetic_fused_launch(kg_run *run) {
+    evolve(run, breed_fused);
 }
