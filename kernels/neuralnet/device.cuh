@@ -41,7 +41,9 @@ template <typename Real> static __device__ Real warp_sum(Real value) {
     return value;
 }
 
-/* rules.cu: moves "weights" by the epoch's slopes. */
+/* rules.cu: both keep "matrices" equal to "weights". The first starts from "initial_weights"; the
+ * second adds "slope_parts" up into the epoch's slopes, and moves the weights by them. */
+void neuralnet_queue_start(kg_run *run);
 void neuralnet_queue_update(kg_run *run, unsigned epoch);
 
 #endif

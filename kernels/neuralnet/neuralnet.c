@@ -11,7 +11,7 @@ enum start { RANDOM, RAMP };
 static void add_layer(struct neuralnet *net, unsigned inputs, unsigned neurons,
                       enum neuralnet_activation activation) {
     net->layers[net->layer_count++] =
-        (struct neuralnet_layer){inputs, neurons, net->weight_count, activation};
+        (struct neuralnet_layer){inputs, neurons, net->weight_count, .activation = activation};
     net->weight_count += (inputs + 1) * neurons;
     net->neuron_count += neurons;
 }
@@ -83,12 +83,8 @@ static void setup(kg_run *run) {
         kg_declare_plain(run, "later_mse", KG_OBSERVED, KG_F32, later, 0, 0);
         kg_declare_plain(run, "later_slopes", KG_OBSERVED, KG_F32, later * weights, 0, 0);
     }
-    kg_scratch(run, "memory", KG_F32, 2 * weights);
-    kg_scratch(run, "activations", KG_F32, activations);
-    kg_scratch(run, "deltas", KG_F32, activations);
-    kg_scratch(run, "errors", KG_F64, NEURALNET_ERROR_BLOCKS);
     if (kg_device_info(run)->is_gpu)
-        kg_scratch(run, "workspace", KG_U8, NEURALNET_WORKSPACE_BYTES);
+        neuralnet_declare_scratch(run);
 }
 
 static void setup_incremental(kg_run *run) {
@@ -119,6 +115,7 @@ static const struct kg_param params[] = {
     {"samples", "4096", "generated samples", false},
     {"inputs", "256", "inputs of a random sample", false},
     {"outputs", "16", "targets of a random sample", false},
+    {"tiles", "2", "split a slope GEMM into up to this many tiles an SM; 0 for no split", true},
     {"file", "", "train on this FANN training file instead", false},
 };
 

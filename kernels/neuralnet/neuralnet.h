@@ -21,6 +21,9 @@ struct neuralnet_layer {
     unsigned inputs, neurons;
     unsigned first_weight;
     enum neuralnet_activation activation;
+    unsigned slices; /* of the samples, each with its own GEMM for the slopes */
+    /* The layer's place in the GPU's scratch buffers. */
+    size_t first_value, first_in_matrices, first_weight_part, first_bias_part;
 };
 
 struct neuralnet {
@@ -36,8 +39,18 @@ struct neuralnet {
 #define NEURALNET_LEARNING_RATE 0.7f
 #define NEURALNET_RPROP_FIRST_STEP 0.1f
 
-/* The cuBLAS workspace, and the room for partial sums of squared residuals. */
-enum { NEURALNET_WORKSPACE_BYTES = 32 << 20, NEURALNET_ERROR_BLOCKS = 512 };
+enum { NEURALNET_WORKSPACE_BYTES = 32 << 20 }; /* for cuBLAS */
+
+/* A block of the pointwise kernels takes a band of samples by a strip of neurons. */
+enum { NEURALNET_BAND = 64, NEURALNET_STRIP = 32, NEURALNET_WARPS = 8 };
+
+KG_INLINE unsigned neuralnet_bands(const struct neuralnet *net) {
+    return (net->samples + NEURALNET_BAND - 1) / NEURALNET_BAND;
+}
+
+KG_INLINE unsigned neuralnet_strips(const struct neuralnet_layer *layer) {
+    return (layer->neurons + NEURALNET_STRIP - 1) / NEURALNET_STRIP;
+}
 
 KG_INLINE const struct neuralnet_layer *neuralnet_last(const struct neuralnet *net) {
     return &net->layers[net->layer_count - 1];
@@ -61,6 +74,9 @@ static inline float neuralnet_decay(unsigned epoch) {
 /* samples.c: declares and fills "inputs" and "targets", and notes their sizes in the network. */
 KG_EXTERN_C void neuralnet_load_samples(kg_run *run, enum neuralnet_activation output,
                                         unsigned *inputs, unsigned *outputs);
+
+/* scratch.c: declares the buffers of an epoch on the GPU, and gives each layer its place. */
+KG_EXTERN_C kg_hook neuralnet_declare_scratch;
 
 /* gradient.c: the slopes of `count` samples from `first`; returns their squared residuals' sum. */
 struct neuralnet_pass;
