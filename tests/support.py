@@ -66,3 +66,25 @@ def write_results(path, cases, **fields):
 
 def by_name(document):
     return {entry["name"]: entry for entry in document["cases"]}
+
+
+def compare(base, candidate, *options, status, candidate_machine=None, **fields):
+    """The comparison of two lists of cases. `fields` go into both files."""
+    write_results("base.json", base, **fields)
+    write_results("new.json", candidate,
+                  **{**fields, **({"machine": candidate_machine} if candidate_machine else {})})
+    return json.loads(kernelgate("compare", "base.json", "new.json", "--format=json", *options,
+                                 status=status).stdout)
+
+
+def git(*arguments):
+    return subprocess.run(["git", "-c", "user.name=Test", "-c", "user.email=test@example.invalid",
+                           *arguments], check=True, capture_output=True, text=True).stdout
+
+
+def commit_all():
+    """Commits the working directory, which first becomes a repository on main if it is none."""
+    if not Path(".git").exists():
+        git("init", "--initial-branch=main")
+    git("add", "--all")
+    git("commit", "--allow-empty", "--message=A change")

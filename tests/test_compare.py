@@ -1,0 +1,234 @@
+"""The verdict and the exit status that two results files get."""
+import json
+import random
+import statistics
+
+import pytest
+from hypothesis import given, settings, strategies as st
+
+from support import MACHINE, ROOT, by_name, case, compare, kernelgate, steady, write_results
+
+LEVEL = 50000
+OTHER_HOST = {**MACHINE, "host": "host-2", "device_uuid": "card-2"}
+
+
+def one(base, candidate, *options, status, **fields):
+    """The judged case, when each side has only this one."""
+    return compare([base], [candidate], *options, status=status, **fields)["cases"][0]
+
+
+def scaled(factor, count=10, **fields):
+    return case("a/x", steady(LEVEL * factor, count), **fields)
+
+
+def with_control(entry, **controls):
+    return {**entry, "rounds": [{**each, **controls} for each in entry["rounds"]]}
+
+
+BASE = scaled(1, 20)
+
+
+@pytest.mark.parametrize("factor, verdict, status", [
+    (1, "same", 0), (1.006, "same", 0), (1.02, "slower", 1), (0.97, "faster", 0)])
+def test_verdict_by_size(factor, verdict, status):
+    judged = one(BASE, scaled(factor), status=status)
+    assert judged["verdict"] == verdict
+    assert judged["change"] == pytest.approx(factor - 1, abs=3e-4)
+    assert judged["change_ci"][0] <= judged["change"] <= judged["change_ci"][1]
+    assert ("stale" in judged["reason"]) == (verdict == "faster")
+
+
+def test_the_threshold_is_for_device_bound_cases():
+    assert one(BASE, scaled(1.02), "--threshold", "3%", status=0)["verdict"] == "same"
+    host = {**BASE, "bound": "host"}
+    assert one(host, scaled(1.05, bound="host"), "--threshold=1", status=0)["verdict"] == "same"
+    assert one(host, scaled(1.15, bound="host"), status=1)["verdict"] == "slower"
+
+
+def test_a_candidate_cannot_widen_its_margin_by_becoming_host_bound():
+    assert one(BASE, scaled(1.05, bound="host"), status=1)["verdict"] == "slower"
+
+
+def test_the_timer_floor_widens_the_margin_of_a_tiny_case():
+    base, candidate = case("a/x", steady(3000)), case("a/x", steady(3064, 10))
+    assert one(base, candidate, status=0, timer_floor_ns=100)["verdict"] == "same"
+    assert one(base, candidate, status=1)["verdict"] == "slower"
+
+
+def test_the_round_is_the_unit_of_evidence():
+    many = {"name": "a/x", "rounds": [{"samples_ns": steady(LEVEL * 1.5, 500)}]}
+    judged = one({**many, "rounds": [{"samples_ns": steady(LEVEL, 500)}]}, many, status=2)
+    assert (judged["verdict"], judged["p_value"]) == ("unresolved", 1)
+
+
+@pytest.mark.parametrize("cases, rounds, needed", [(1, 1, 5), (10, 5, 7)])
+def test_too_few_rounds_says_how_many_are_needed(cases, rounds, needed):
+    side = [case(f"a/{index}", steady(LEVEL, rounds)) for index in range(cases)]
+    assert f"{needed} rounds a side are needed" in compare(side, side, status=2)["notes"][0]
+
+
+def test_p_value_is_plain_and_two_sided():
+    judged = one(case("a/x", [115, 114, 115, 115, 115]), case("a/x", [78.8] * 5), status=0)
+    assert (judged["verdict"], round(judged["p_value"], 4)) == ("faster", 0.0079)
+
+
+def beside_a_steady_case(base, candidate, *options, status, **fields):
+    other = case("b/steady", steady(LEVEL))
+    return by_name(compare([base, other], [candidate, other], *options, status=status,
+                           **fields))["a/x"]
+
+
+def test_noise_is_unresolved_and_fails_only_when_strict():
+    noisy = case("a/x", [LEVEL * (1 + (index * 7 % 11 - 5) / 150) for index in range(20)])
+    judged = beside_a_steady_case(noisy, noisy, status=0)
+    assert judged["verdict"] == "unresolved" and "only a slowdown above" in judged["reason"]
+    beside_a_steady_case(noisy, noisy, "--strict", status=2)
+    assert one(noisy, noisy, status=2)["verdict"] == "unresolved"
+
+
+def test_doubt_does_not_pass_a_real_slowdown():
+    judged = beside_a_steady_case(scaled(1, 4), scaled(1.5, 4), status=2)
+    assert judged["verdict"] == "unresolved" and "cannot pass" in judged["reason"]
+
+
+@pytest.mark.parametrize("rounds, slow, verdict", [
+    (10, 1, "unresolved"), (20, 1, "same"), (20, 2, "unresolved")])
+def test_slow_processes_keep_a_case_open(rounds, slow, verdict):
+    candidate = case("a/x", steady(LEVEL, rounds - slow) + [2 * LEVEL] * slow)
+    assert beside_a_steady_case(BASE, candidate, status=0)["verdict"] == verdict
+
+
+def test_each_look_spends_part_of_the_level():
+    def looked(looks):
+        return scaled(1.1, 5, looks=looks, confirm_from=2)
+    assert one(BASE, looked(9), status=1)["verdict"] == "slower"
+    assert one(BASE, looked(10), status=2)["verdict"] == "unresolved"
+
+
+def test_fresh_rounds_must_confirm_a_slowdown():
+    alarm = steady(LEVEL * 1.1, 12)
+    for medians, verdict in (alarm + steady(LEVEL, 3), "unresolved"), (alarm + alarm[:3], "slower"):
+        judged = one(BASE, case("a/x", medians, looks=2, confirm_from=12), status=None)
+        assert judged["verdict"] == verdict
+
+
+@pytest.mark.parametrize("control, speed, factor, verdict", [
+    ("sm_clock_mhz", 900, 1.11, "unresolved"), ("sm_clock_mhz", 900, 1.3, "slower"),
+    ("sm_clock_mhz", 1100, 1, "unresolved"), ("memory_gb_s", 950, 1.05, "unresolved"),
+    ("memory_gb_s", 995, 1.02, "slower"), ("sm_clock_mhz", 900, 1, "same")])
+def test_the_machine_neither_causes_nor_hides_a_slowdown(control, speed, factor, verdict):
+    judged = one(with_control(BASE, **{control: 1000}),
+                 with_control(scaled(factor), **{control: speed}), status=None)
+    assert judged["verdict"] == verdict
+    assert (f"1000 -> {speed}" in judged["reason"]) == (verdict == "unresolved")
+
+
+@pytest.mark.parametrize("factor", [1, 1.5])
+def test_a_disturbed_case_is_neither_slower_nor_same(factor):
+    judged = one(BASE, scaled(factor, disturbed="contention for the GPU"), status=2)
+    assert judged["verdict"] == "unresolved" and "contention for the GPU" in judged["reason"]
+
+
+@pytest.mark.parametrize("factor, status", [(1, 0), (1.6, 0), (2.1, 2)])
+def test_host_bound_cases_from_another_host(factor, status):
+    judged = beside_a_steady_case({**BASE, "bound": "host"}, scaled(factor, bound="host"),
+                                  status=status, candidate_machine=OTHER_HOST)
+    assert judged["verdict"] == "unresolved" and "BASE=REV" in judged["reason"]
+
+
+def test_another_model_needs_any_device():
+    other = {**MACHINE, "device": "Other GPU"}
+    assert one(BASE, scaled(1.5), status=2, candidate_machine=other)["verdict"] == "unresolved"
+    assert one(BASE, scaled(1.5), "--any-device", status=1, candidate_machine=other)
+
+
+@pytest.mark.parametrize("base, candidate, verdict, status", [
+    (BASE, None, "missing", 3),
+    (None, BASE, "new", 0),
+    (BASE, case("a/x", [], status="failed", message="boom"), "failed", 3),
+    (None, case("a/x", [], status="failed"), "failed", 3),
+    (BASE, case("a/x", [], status="skipped"), "skipped", 3),
+    (case("a/x", [], status="skipped"), case("a/x", [], status="skipped"), "skipped", 0),
+    (case("a/x", [], status="failed"), BASE, "new", 0),
+    ({**BASE, "problem": "n=1"}, scaled(2, problem="n=2"), "new", 0)])
+def test_standing(base, candidate, verdict, status):
+    other = case("b/steady", steady(LEVEL))
+    comparison = compare([entry for entry in (base, other) if entry],
+                         [entry for entry in (candidate, other) if entry], status=status)
+    assert comparison["cases"][0]["verdict"] == verdict
+    assert comparison["overall_change"] == 0
+
+
+def test_a_filter_applies_to_both_sides():
+    comparison = compare([BASE, case("b/gone", [1])], [BASE, case("b/new", [1])], "--filter=a/*",
+                         status=0)
+    assert list(by_name(comparison)) == ["a/x"]
+    compare([BASE], [BASE], "--filter=nothing", status=2)
+
+
+def test_a_slowdown_says_what_else_changed():
+    def build(entry, code, registers, phases):
+        kernel = {"name": "blur", "registers": registers, "local_bytes": 0, "shared_bytes": 64}
+        return with_control({**entry, "build": {"code": code, "flags": f"-O{code}",
+                                                "kernels": [kernel]}}, phases_ns=phases)
+    judged = one(build(BASE, "3", 32, {"upload": 10000, "compute": 40000}),
+                 build(scaled(1.1), "2", 40, {"upload": 10100, "compute": 45000}), status=1,
+                 machine={**MACHINE, "driver": "570"},
+                 candidate_machine={**MACHINE, "driver": "580"})
+    for part in "driver 570 -> 580", "BASE=REV", "make baseline":
+        assert part in judged["reason"]
+    assert judged["clues"] == [
+        "its compiled code changed", "driver 570 -> 580", "flags -O3 -> -O2",
+        "phase 'compute' moved most: 40.00 µs -> 45.00 µs",
+        "kernel blur: 32 -> 40 registers, 0 B local memory, 64 B shared memory"]
+
+
+def test_the_table():
+    figures = [{"kind": "rate", "amount": 1e8, "unit": "B"}]
+    write_results("base.json", [case(name, steady(LEVEL)) for name in ("größe", "slow", "wrong")])
+    write_results("new.json", [case("größe", steady(LEVEL, 10), figures=figures),
+                               case("slow", steady(LEVEL * 1.03, 10)),
+                               case("wrong", [], status="failed", message="y[3]\n\x1b[2J")])
+    assert kernelgate("compare", "base.json", "new.json", status=3).stdout == (
+        ROOT / "tests/golden/table.txt").read_text()
+
+
+STEADY_KERNELS = ("copy_256M", "histogram_64M", "fma", "stencil_4k", "gather", "atomics")
+
+
+def recorded_medians(name):
+    recording = json.loads((ROOT / "tests/recordings" / f"{name}.json").read_text())
+    return recording, [(entry, [statistics.median(each["samples_ns"]) for each in entry["rounds"]])
+                       for entry in recording["cases"]]
+
+
+@pytest.mark.parametrize("names", [("h100-a", "h100-a"), ("h100-a", "h100-c"),
+                                   ("h100-c", "h100-a"), ("h200-d", "h200-d")])
+def test_replayed_recordings(names):
+    (base, base_cases), (candidate, candidate_cases) = map(recorded_medians, names)
+    generator = random.Random(1)
+
+    def replay(factor, *options):
+        first, second = generator.randrange(0, 10), generator.randrange(30, 39)
+        sides = [[case(entry["name"], [time * scale for time in medians[start:start + count]],
+                       bound=entry["bound"]) for entry, medians in cases]
+                 for cases, start, count, scale in [(base_cases, first, 20, 1),
+                                                    (candidate_cases, second, 10, factor)]]
+        comparison = compare(*sides, *options, status=None, timer_floor_ns=100,
+                             machine=base["machine"], candidate_machine=candidate["machine"])
+        return {entry["name"].split("/")[1] for entry in comparison["cases"]
+                if entry["verdict"] == "slower"}
+
+    for _ in range(4):
+        assert not replay(1)
+        assert replay(1.02) >= set(STEADY_KERNELS)
+        assert replay(1.01, "--threshold=0.5") >= set(STEADY_KERNELS)
+    assert len(replay(1.25)) == (10 if names[0] == names[1] else 9)
+
+
+@given(st.lists(st.floats(1e-3, 1e15), min_size=1, max_size=25))
+@settings(max_examples=25)
+def test_a_file_is_never_slower_than_itself(medians):
+    judged = one(case("a/x", medians), case("a/x", medians), status=None)
+    assert judged["verdict"] in ("same", "unresolved")
+    assert judged["p_value"] == 1 and judged["change"] == pytest.approx(0, abs=1e-9)
