@@ -15,5 +15,7 @@ extern const struct command regress_command;
 extern const struct command baseline_command;
 extern const struct command import_command;
 extern const struct command init_command;
+extern const struct command record_command;
+extern const struct command trend_command;
 
 #endif

@@ -1,5 +1,6 @@
 #include "commands/commands.h"
 #include "commands/setup.h"
+#include "history/record.h"
 #include "measure/adaptive.h"
 #include "measure/base_tree.h"
 #include "report/report.h"
@@ -112,9 +113,7 @@ static struct comparison *judge(struct regression *run, const struct options *op
 static char *history_folder(const struct regression *run, const struct options *options) {
     if (options->history)
         return g_strdup(options->history);
-    g_autofree char *device =
-        baselines_device_folder(run->setup->settings->baselines, &run->candidate->results->machine);
-    return g_build_filename(device, "history", NULL);
+    return history_device_folder(run->setup->settings, &run->candidate->results->machine);
 }
 
 static int regress(const struct options *options, GError **error) {

@@ -25,7 +25,7 @@ enum history_mark {
 struct history_point {
     const struct history_run *run;
     const struct machine *machine;
-    const char *problem;               /* a digest; equal ones are the same pointer */
+    const char *problem, *code;        /* digests, or null; equal ones are the same pointer */
     double median_ns, low_ns, high_ns; /* with the 95% interval, or the range of a few rounds */
     unsigned marks;                    /* enum history_mark, or-ed */
 };
@@ -42,8 +42,11 @@ struct history_change {
 struct history_series {
     const char *name; /* the latest, if the case was renamed */
     bool host_bound;
+    double timer_floor_ns;
     GArray *points; /* struct history_point, oldest first: at least one, and one a column at most */
     GArray *steps, *creeps; /* struct history_change, oldest first */
+    /* How far the last point stands from the rest, if it does so alone and beyond the margin. */
+    double unconfirmed_change;
 };
 
 struct history {
@@ -56,6 +59,9 @@ struct history {
 /* Reads a folder and finds its steps and creep, with each case's threshold from the settings.
  * A folder that does not exist is an empty history. */
 struct history *history_load(const char *folder, const struct settings *settings, GError **error);
+/* The same for the `most_runs` that were measured last. */
+struct history *history_load_recent(const char *folder, size_t most_runs,
+                                    const struct settings *settings, GError **error);
 void history_free(struct history *history);
 
 /* The series of the case that has or once had this name, or null. */

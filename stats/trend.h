@@ -1,0 +1,34 @@
+/* Steps and creep in one case's times over a series of runs (docs/history.md). */
+#ifndef STATS_TREND_H
+#define STATS_TREND_H
+
+#include "stats/stats.h"
+
+struct observation {
+    struct estimate time; /* positive */
+    bool new_code;        /* the code is known to differ from the previous run's */
+    bool new_machine;     /* likewise the driver, toolkit or host */
+};
+
+enum movement_kind {
+    MOVEMENT_STEP,  /* `first` is the first run after it */
+    MOVEMENT_CREEP, /* from run `first` to run `last` */
+    MOVEMENT_LATEST /* the last run stands alone: only the next can tell a step from an outlier */
+};
+
+struct movement {
+    enum movement_kind kind;
+    size_t first, last;
+    double before, after;
+};
+
+/* The least change that counts is the larger of these. */
+struct margin {
+    double fraction, absolute;
+};
+
+/* Writes to `movements`, which has room for 2 * count, and returns how many it found. */
+size_t trend_find(const struct observation *runs, size_t count, struct margin margin,
+                  struct movement *movements);
+
+#endif

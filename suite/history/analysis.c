@@ -1,0 +1,138 @@
+#include "history/analysis.h"
+
+#include "history/run_file.h"
+#include "stats/trend.h"
+
+static unsigned machine_marks(const struct machine *old, const struct machine *new) {
+    return (machine_differs(old, new, MACHINE_DRIVER) ? MARK_DRIVER : 0) |
+           (machine_differs(old, new, MACHINE_TOOLKIT) ? MARK_TOOLKIT : 0) |
+           (machine_is_other_host(old, new) || machine_is_other_model(old, new) ? MARK_HOST : 0);
+}
+
+static void mark_points(struct history_series *series) {
+    gint64 baseline = 0;
+    for (size_t i = 0; i < series->points->len; i++) {
+        struct history_point *point = history_point(series, i);
+        const struct run_file *file = (const struct run_file *)point->run;
+        if (i > 0)
+            point->marks = machine_marks(point[-1].machine, point->machine) |
+                           (point[-1].problem != point->problem ? MARK_PROBLEM : 0);
+        if (file->baseline_time > baseline && (baseline || (i > 0 && file->is_baseline)))
+            point->marks |= MARK_BASELINE;
+        baseline = MAX(baseline, file->baseline_time);
+    }
+}
+
+/* The points that solve one problem. They need not be neighbours: a change may be taken back. */
+struct stretch {
+    struct history_series *series;
+    const GPtrArray *points;
+};
+
+static const struct history_point *point_at(struct stretch stretch, size_t index) {
+    return g_ptr_array_index(stretch.points, index);
+}
+
+static size_t index_in_series(struct stretch stretch, size_t index) {
+    return point_at(stretch, index) - history_point(stretch.series, 0);
+}
+
+static bool is_new_code(struct stretch stretch, size_t index) {
+    const char *old = point_at(stretch, index - 1)->code, *new = point_at(stretch, index)->code;
+    return old && new &&old != new;
+}
+
+static unsigned marks_at(struct stretch stretch, size_t index) {
+    return machine_marks(point_at(stretch, index - 1)->machine, point_at(stretch, index)->machine);
+}
+
+/* In a pool of runners every step meets a change of host. That is no cause if the host also
+ * changed on both sides of the step, and the time held. */
+static bool hosts_change_anyway(struct stretch stretch, size_t step) {
+    enum { NEARBY = 3 };
+    bool before = false, after = false;
+    for (size_t i = 1; i <= NEARBY; i++) {
+        before |= step > i && marks_at(stretch, step - i) & MARK_HOST;
+        after |= step + i < stretch.points->len && marks_at(stretch, step + i) & MARK_HOST;
+    }
+    return before && after;
+}
+
+static char *cause_of(struct stretch stretch, size_t step) {
+    static const enum machine_field fields[] = {MACHINE_DRIVER, MACHINE_TOOLKIT, MACHINE_DEVICE,
+                                                MACHINE_HOST,   MACHINE_CPU,     MACHINE_UUID};
+    const struct machine *old = point_at(stretch, step - 1)->machine;
+    const struct machine *new = point_at(stretch, step)->machine;
+    bool skip_host = hosts_change_anyway(stretch, step);
+    GString *cause = g_string_new(NULL);
+    for (const enum machine_field *field = fields; field < fields + G_N_ELEMENTS(fields); field++) {
+        bool is_host = *field == MACHINE_HOST || *field == MACHINE_CPU || *field == MACHINE_UUID;
+        if (!machine_differs(old, new, *field) || (is_host && skip_host))
+            continue;
+        g_string_append_printf(cause, "%s%s %s -> %s", cause->len ? ", " : "",
+                               machine_field_names[*field], old->field[*field], new->field[*field]);
+        skip_host |= is_host; /* a new host has a new card too */
+    }
+    if (cause->len && is_new_code(stretch, step))
+        g_string_append(cause, ", or its code, which changed too");
+    return g_string_free(cause, cause->len == 0);
+}
+
+static void keep(struct stretch stretch, const struct movement *movement) {
+    struct history_series *series = stretch.series;
+    struct history_change change = {
+        index_in_series(stretch, movement->first), index_in_series(stretch, movement->last),
+        movement->before, movement->after, .change = movement->after / movement->before - 1};
+    if (movement->kind == MOVEMENT_STEP) {
+        change.cause = cause_of(stretch, movement->first);
+        g_array_append_val(series->steps, change);
+    } else if (movement->kind == MOVEMENT_CREEP) {
+        g_array_append_val(series->creeps, change);
+    } else if (change.last + 1 == series->points->len) {
+        series->unconfirmed_change = change.change;
+    }
+}
+
+static void analyse_stretch(struct stretch stretch, struct margin margin) {
+    size_t count = stretch.points->len;
+    g_autofree struct observation *runs = g_new(struct observation, count);
+    g_autofree struct movement *movements = g_new(struct movement, 2 * count);
+    for (size_t i = 0; i < count; i++) {
+        const struct history_point *point = point_at(stretch, i);
+        runs[i] = (struct observation){{point->median_ns, point->low_ns, .high = point->high_ns},
+                                       .new_code = i > 0 && is_new_code(stretch, i),
+                                       .new_machine = i > 0 && marks_at(stretch, i)};
+    }
+    size_t found = trend_find(runs, count, margin, movements);
+    for (size_t i = 0; i < found; i++)
+        keep(stretch, &movements[i]);
+}
+
+static GHashTable *group_by_problem(const struct history_series *series) {
+    GHashTable *groups = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    for (size_t i = 0; i < series->points->len; i++) {
+        struct history_point *point = history_point(series, i);
+        if (!g_hash_table_contains(groups, point->problem))
+            g_hash_table_insert(groups, (char *)point->problem, g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(groups, point->problem), point);
+    }
+    return groups;
+}
+
+static int oldest_first(const void *left, const void *right) {
+    const struct history_change *one = left, *other = right;
+    return (one->first > other->first) - (one->first < other->first);
+}
+
+void history_analyse(struct history_series *series, double threshold) {
+    g_autoptr(GHashTable) groups = group_by_problem(series);
+    GHashTableIter iterator;
+    void *points;
+    mark_points(series);
+    g_hash_table_iter_init(&iterator, groups);
+    while (g_hash_table_iter_next(&iterator, NULL, &points))
+        analyse_stretch((struct stretch){series, points},
+                        (struct margin){threshold, series->timer_floor_ns});
+    g_array_sort(series->steps, oldest_first);
+    g_array_sort(series->creeps, oldest_first);
+}

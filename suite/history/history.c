@@ -1,0 +1,221 @@
+#include "history/history.h"
+
+#include "config/declarations.h"
+#include "history/analysis.h"
+#include "history/run_file.h"
+#include "util/files.h"
+
+struct history_private {
+    GStringChunk *strings;
+    GHashTable *by_name; /* owns the series */
+    GHashTable *aliases; /* from a name to another that the same case had */
+};
+
+static void change_clear(void *change) {
+    g_free(((struct history_change *)change)->cause);
+}
+
+static struct history_series *series_new(const char *name) {
+    struct history_series series = {
+        .name = name,
+        .points = g_array_new(FALSE, FALSE, sizeof(struct history_point)),
+        .steps = g_array_new(FALSE, FALSE, sizeof(struct history_change)),
+        .creeps = g_array_new(FALSE, FALSE, sizeof(struct history_change))};
+    g_array_set_clear_func(series.steps, change_clear);
+    return g_memdup2(&series, sizeof series);
+}
+
+static void series_free(void *data) {
+    struct history_series *series = data;
+    g_array_unref(series->points);
+    g_array_unref(series->steps);
+    g_array_unref(series->creeps);
+    g_free(series);
+}
+
+static struct history *history_new(void) {
+    struct history_private private = {
+        g_string_chunk_new(4096), g_hash_table_new_full(g_str_hash, g_str_equal, NULL, series_free),
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    struct history history = {g_ptr_array_new_with_free_func((GDestroyNotify)run_file_free),
+                              g_ptr_array_new(), 0, g_memdup2(&private, sizeof private)};
+    return g_memdup2(&history, sizeof history);
+}
+
+void history_free(struct history *history) {
+    if (!history)
+        return;
+    g_hash_table_unref(history->private->by_name);
+    g_hash_table_unref(history->private->aliases);
+    g_string_chunk_free(history->private->strings);
+    g_free(history->private);
+    g_ptr_array_unref(history->series);
+    g_ptr_array_unref(history->runs);
+    g_free(history);
+}
+
+static struct history_series *named(const struct history *history, const char *name) {
+    return name ? g_hash_table_lookup(history->private->by_name, name) : NULL;
+}
+
+const struct history_series *history_find(const struct history *history, const char *name) {
+    GHashTable *aliases = history->private->aliases;
+    for (size_t left = g_hash_table_size(aliases); left && name && !named(history, name); left--)
+        name = g_hash_table_lookup(aliases, name);
+    return named(history, name);
+}
+
+static const struct history_point *last_point(const struct history_series *series) {
+    return history_point(series, series->points->len - 1);
+}
+
+/* An old name that was in use beside the new one belongs to another case. */
+static void join(struct history *history, const char *old_name, const char *new_name) {
+    struct history_series *old = named(history, old_name), *new = named(history, new_name);
+    if (!old || !new || last_point(old)->run->column >= history_point(new, 0)->run->column)
+        return;
+    g_array_prepend_vals(new->points, old->points->data, old->points->len);
+    g_hash_table_insert(history->private->aliases, g_strdup(old_name), g_strdup(new_name));
+    g_hash_table_remove(history->private->by_name, old_name);
+}
+
+static void follow_recorded_renames(struct history *history, json_t *renamed) {
+    const char *name;
+    json_t *former;
+    json_object_foreach (renamed, name, former)
+        for (size_t i = 0; i < json_array_size(former); i++)
+            join(history, json_string_value(json_array_get(former, i)), name);
+}
+
+/* These may be newer than the last recorded run. */
+static bool follow_declared_renames(struct history *history, const struct settings *settings,
+                                    GError **error) {
+    g_autofree char *path = settings_project_path(settings, DECLARATIONS_FILE);
+    g_autoptr(GPtrArray) declarations = declarations_load(path, error);
+    for (size_t i = 0; declarations && i < declarations->len; i++) {
+        const struct declaration *declaration = g_ptr_array_index(declarations, i);
+        if (declaration->kind != DECLARED_RENAMED)
+            continue;
+        join(history, declaration->subject, declaration->to);
+        if (!history_find(history, declaration->to))
+            g_hash_table_insert(history->private->aliases, g_strdup(declaration->to),
+                                g_strdup(declaration->subject));
+    }
+    return declarations;
+}
+
+static bool fits_column(const struct history *history, const struct run_file *file,
+                        const struct history_run *previous) {
+    if (!previous || !previous->commit || g_strcmp0(previous->commit, file->run.commit) != 0)
+        return false;
+    for (size_t i = 0; i < file->entries->len; i++) {
+        const struct history_series *series =
+            named(history, g_array_index(file->entries, struct run_entry, i).name);
+        if (series && last_point(series)->run->column == previous->column)
+            return false;
+    }
+    return true;
+}
+
+/* A filtered refresh keeps the other cases' old times, which are no new measurement. */
+static bool was_carried_over(const struct history_series *series,
+                             const struct history_point *point) {
+    for (size_t i = series->points->len; i-- > 0;) {
+        const struct history_point *earlier = history_point(series, i);
+        if (((const struct run_file *)earlier->run)->is_baseline)
+            return earlier->median_ns == point->median_ns && earlier->low_ns == point->low_ns &&
+                   earlier->high_ns == point->high_ns;
+    }
+    return false;
+}
+
+static void add_entry(struct history *history, const struct run_file *file,
+                      const struct run_entry *entry) {
+    struct history_series *series = named(history, entry->name);
+    if (!series) {
+        series = series_new(entry->name);
+        g_hash_table_insert(history->private->by_name, (char *)entry->name, series);
+    }
+    series->host_bound = entry->host_bound;
+    series->timer_floor_ns = file->timer_floor_ns;
+    if (!file->is_baseline || !was_carried_over(series, &entry->point))
+        g_array_append_val(series->points, entry->point);
+}
+
+static void gather_series(struct history *history) {
+    const struct history_run *previous = NULL;
+    for (size_t i = 0; i < history->runs->len; i++) {
+        struct run_file *file = g_ptr_array_index(history->runs, i);
+        history->columns += !fits_column(history, file, previous);
+        file->run.column = history->columns - 1;
+        for (size_t j = 0; j < file->entries->len; j++)
+            add_entry(history, file, &g_array_index(file->entries, struct run_entry, j));
+        g_clear_pointer(&file->entries, g_array_unref);
+        follow_recorded_renames(history, file->renamed);
+        previous = &file->run;
+    }
+}
+
+static int oldest_first(const void *left, const void *right) {
+    const struct run_file *one = *(struct run_file *const *)left;
+    const struct run_file *other = *(struct run_file *const *)right;
+    if (one->committed != other->committed)
+        return one->committed < other->committed ? -1 : 1;
+    return (one->measured > other->measured) - (one->measured < other->measured);
+}
+
+static bool read_runs(struct history *history, const char *folder, size_t most, GError **error) {
+    g_autoptr(GPtrArray) paths = file_list(folder, RUN_FILE_SUFFIX);
+    for (size_t i = paths->len > most ? paths->len - most : 0; i < paths->len; i++) {
+        struct run_file *file =
+            run_file_load(g_ptr_array_index(paths, i), history->private->strings, error);
+        if (!file)
+            return false;
+        g_ptr_array_add(history->runs, file);
+    }
+    g_ptr_array_sort(history->runs, oldest_first);
+    return true;
+}
+
+static int by_name(const void *left, const void *right) {
+    return strcmp((*(struct history_series *const *)left)->name,
+                  (*(struct history_series *const *)right)->name);
+}
+
+static void analyse_series(struct history *history, const struct settings *settings) {
+    GHashTableIter iterator;
+    void *data;
+    g_hash_table_iter_init(&iterator, history->private->by_name);
+    while (g_hash_table_iter_next(&iterator, NULL, &data)) {
+        struct history_series *series = data;
+        history_analyse(series,
+                        settings_for_case(settings, series->name, series->host_bound).threshold);
+        g_ptr_array_add(history->series, series);
+    }
+    g_ptr_array_sort(history->series, by_name);
+}
+
+struct history *history_load_recent(const char *folder, size_t most_runs,
+                                    const struct settings *settings, GError **error) {
+    g_autoptr(History) history = history_new();
+    if (!read_runs(history, folder, most_runs, error))
+        return NULL;
+    gather_series(history);
+    if (!follow_declared_renames(history, settings, error))
+        return NULL;
+    analyse_series(history, settings);
+    return g_steal_pointer(&history);
+}
+
+struct history *history_load(const char *folder, const struct settings *settings, GError **error) {
+    return history_load_recent(folder, G_MAXSIZE, settings, error);
+}
+
+char *history_run_label(const struct history_run *run) {
+    enum { SHORT_HASH = 8, LONGEST_NAME = 24, DATE = 10 };
+    if (!run->commit)
+        return g_utf8_substring(run->time, 0, MIN(DATE, g_utf8_strlen(run->time, -1)));
+    bool is_hash = !run->commit[strspn(run->commit, "0123456789abcdef")];
+    glong length = g_utf8_strlen(run->commit, -1), most = is_hash ? SHORT_HASH : LONGEST_NAME;
+    return g_utf8_substring(run->commit, 0, MIN(length, most));
+}

@@ -1,0 +1,195 @@
+#include "history/record.h"
+
+#include "config/declarations.h"
+#include "history/run_file.h"
+#include "stats/stats.h"
+#include "store/baselines.h"
+#include "util/files.h"
+#include "util/process.h"
+#include "util/text.h"
+
+enum { DIGEST_LENGTH = 8, RUN_DIGEST_LENGTH = 16 };
+#define COMPACT (JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(7))
+
+char *history_device_folder(const struct settings *settings, const struct machine *machine) {
+    g_autofree char *device = baselines_device_folder(settings->baselines, machine);
+    return g_build_filename(device, "history", NULL);
+}
+
+static json_t *digest_of(const char *text, size_t length) {
+    g_autofree char *hash =
+        text ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1) : NULL;
+    return hash ? json_stringn(hash, length) : json_null();
+}
+
+static json_int_t machine_index(json_t *machines, const struct machine *machine) {
+    g_autoptr(json_t) object = machine_to_json(machine);
+    size_t index = 0;
+    while (index < json_array_size(machines) &&
+           !json_equal(json_array_get(machines, index), object))
+        index++;
+    if (index == json_array_size(machines))
+        json_array_append(machines, object);
+    return (json_int_t)index;
+}
+
+/* In the order of enum run_item. */
+static json_t *summarise_case(const struct case_result *result, json_int_t machine) {
+    g_autofree double *medians = case_round_medians(result);
+    struct estimate time = median_estimate(medians, result->rounds->len);
+    return json_pack("[f, f, f, s, o, o, I]", time.value, time.low, time.high,
+                     result->host_bound ? "host" : "device",
+                     digest_of(result->problem, DIGEST_LENGTH),
+                     digest_of(json_text(result->build, "code"), DIGEST_LENGTH), machine);
+}
+
+/* Only what the results say, since this is what tells one run from another. */
+static json_t *summarise(const struct results *results) {
+    json_t *machines = json_array(), *cases = json_object();
+    for (size_t i = 0; i < results->cases->len; i++) {
+        const struct case_result *result = results_case(results, i);
+        if (result->status == CASE_OK && !result->disturbed)
+            json_object_set_new(
+                cases, result->name,
+                summarise_case(result, machine_index(machines, results_origin(results, result))));
+    }
+    return json_pack("{s:i, s:s*, s:s*, s:f, s:o, s:o}", "history", HISTORY_FORMAT, "commit",
+                     results->commit, "time", results->time, "timer_floor_ns",
+                     results->timer_floor_ns, "machines", machines, "cases", cases);
+}
+
+/* Kept with the run, so that a rename outlives its declaration. */
+static void add_renames(json_t *document, const struct results *results,
+                        const GPtrArray *declarations) {
+    g_autoptr(json_t) renamed = json_object();
+    for (size_t i = 0; i < results->cases->len; i++) {
+        g_autoptr(json_t) former = json_array();
+        const char *name = results_case(results, i)->name;
+        while (json_array_size(former) < declarations->len &&
+               (name = declarations_former_name(declarations, name)) &&
+               !results_find(results, name))
+            json_array_append_new(former, text_to_json(name));
+        if (json_array_size(former))
+            json_object_set(renamed, results_case(results, i)->name, former);
+    }
+    if (json_object_size(renamed))
+        json_object_set(document, "renamed", renamed);
+}
+
+static void put_time(json_t *document, const char *key, const char *text) {
+    g_autoptr(GDateTime) time = text ? run_time_parse(text) : NULL;
+    g_autofree char *utc = time ? g_date_time_format_iso8601(time) : NULL;
+    if (utc)
+        json_object_set_new(document, key, json_string(utc));
+}
+
+/* Jobs finish out of order, and old commits get measured late. Only a whole hash is looked up,
+ * since a shorter name could mean something else in this repository. */
+static char *commit_time(const char *project, const char *commit) {
+    enum { HASH_LENGTH = 40 };
+    if (!commit || strlen(commit) < HASH_LENGTH || commit[strspn(commit, "0123456789abcdef")])
+        return NULL;
+    return GIT(NULL, "-C", project, "log", "-1", "--no-show-signature", "--format=%cI", commit);
+}
+
+static void add_times(json_t *document, const struct recording *recording, const char *time) {
+    const struct results *results = recording->results;
+    g_autofree char *committed = commit_time(recording->settings->project, results->commit);
+    put_time(document, "time", time);
+    put_time(document, "commit_time", committed);
+    put_time(document, "baseline_time",
+             recording->is_baseline ? time : json_text(results->extras, "baseline_time"));
+    if (recording->is_baseline)
+        json_object_set_new(document, "is_baseline", json_true());
+}
+
+static int append_piece(const char *piece, size_t size, void *text) {
+    g_string_append_len(text, piece, (gssize)size);
+    return 0;
+}
+
+static void append_members(GString *text, json_t *object) {
+    const char *key, *separator = "{\n";
+    json_t *value;
+    json_object_foreach (object, key, value) {
+        g_autoptr(json_t) name = json_string(key);
+        g_string_append(text, separator);
+        json_dump_callback(name, append_piece, text, COMPACT);
+        g_string_append_c(text, ':');
+        json_dump_callback(value, append_piece, text, COMPACT);
+        separator = ",\n";
+    }
+}
+
+/* A line for each key and each case. */
+static bool save(json_t *document, const char *path, GError **error) {
+    g_autoptr(json_t) cases = json_incref(json_object_get(document, "cases"));
+    g_autoptr(GString) text = g_string_new(NULL);
+    json_object_del(document, "cases");
+    append_members(text, document);
+    g_string_append(text, ",\n\"cases\":");
+    append_members(text, cases);
+    g_string_append(text, "\n}}\n");
+    return file_write(path, text->str, text->len, error);
+}
+
+static bool check_same_model(const char *path, const struct machine *machine, GError **error) {
+    g_autoptr(GStringChunk) strings = g_string_chunk_new(4096);
+    g_autoptr(RunFile) file = run_file_load(path, strings, error);
+    if (!file)
+        return false;
+    const struct machine *known = &g_array_index(file->machines, struct machine, 0);
+    return !machine_is_other_model(known, machine) ||
+           FAIL(error,
+                "it is from %s, and %s from %s; give each device model its own history, or pass "
+                "--any-device",
+                machine->field[MACHINE_DEVICE], path, known->field[MACHINE_DEVICE]);
+}
+
+static char *file_name_ending(const json_t *summary) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    json_dump_callback(summary, append_piece, text, COMPACT | JSON_SORT_KEYS);
+    g_autoptr(json_t) digest = digest_of(text->str, RUN_DIGEST_LENGTH);
+    return g_strconcat("-", json_string_value(digest), RUN_FILE_SUFFIX, NULL);
+}
+
+static bool add_file(const char *folder, json_t *summary, const char *ending,
+                     struct recording *recording, GError **error) {
+    const struct results *results = recording->results;
+    g_autoptr(GDateTime) time =
+        results->time ? run_time_parse(results->time) : g_date_time_new_now_utc();
+    if (!time)
+        return FAIL(error, "time: '%s' is not an ISO 8601 time, such as 2026-01-31T12:00:00Z",
+                    results->time);
+    g_autofree char *changes = settings_project_path(recording->settings, DECLARATIONS_FILE);
+    g_autoptr(GPtrArray) declarations = declarations_load(changes, error);
+    if (!declarations)
+        return false;
+    g_autofree char *utc = g_date_time_format_iso8601(time);
+    g_autofree char *stem = g_date_time_format(time, "%Y%m%dT%H%M%SZ");
+    g_autofree char *name = g_strconcat(stem, ending, NULL);
+    add_times(summary, recording, utc);
+    add_renames(summary, results, declarations);
+    recording->path = g_build_filename(folder, name, NULL);
+    return save(summary, recording->path, error);
+}
+
+bool history_record(const char *folder, struct recording *recording, GError **error) {
+    g_autoptr(json_t) summary = summarise(recording->results);
+    g_autofree char *ending = file_name_ending(summary);
+    g_autoptr(GPtrArray) paths = file_list(folder, RUN_FILE_SUFFIX);
+    recording->cases = json_object_size(json_object_get(summary, "cases"));
+    if (recording->cases == 0)
+        return FAIL(error, "no case in it has undisturbed times, so there is nothing to record");
+    for (size_t i = 0; i < paths->len; i++)
+        if (g_str_has_suffix(g_ptr_array_index(paths, i), ending)) {
+            recording->path = g_strdup(g_ptr_array_index(paths, i));
+            recording->was_there = true;
+            return true;
+        }
+    if (paths->len && !recording->any_device &&
+        !check_same_model(g_ptr_array_index(paths, paths->len - 1), &recording->results->machine,
+                          error))
+        return false;
+    return add_file(folder, summary, ending, recording, error);
+}

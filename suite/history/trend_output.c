@@ -1,0 +1,129 @@
+#include "history/trend_output.h"
+
+#include "report/grid.h"
+#include "util/text.h"
+
+enum { FEWEST_RUNS = 4 }; /* two on each side of a step */
+
+static const struct history_point *latest(const struct history_series *series) {
+    return history_point(series, series->points->len - 1);
+}
+
+static char *place_of(const struct history_series *series, const struct history_change *change) {
+    g_autofree char *first = history_run_label(history_point(series, change->first)->run);
+    g_autofree char *last = history_run_label(history_point(series, change->last)->run);
+    return change->first == change->last ? g_steal_pointer(&last)
+                                         : g_strconcat(first, "..", last, NULL);
+}
+
+static void add_row(struct grid *grid, const struct history_series *series, const char *kind,
+                    const struct history_change *change, const char *note) {
+    g_autofree char *size = text_change(change->change);
+    grid_add(grid, series->name, COLOUR_NONE);
+    grid_add(grid, kind, COLOUR_NONE);
+    grid_take(grid, place_of(series, change));
+    grid_take(grid,
+              g_strndup(history_point(series, change->last)->run->time, strlen("2026-01-31")));
+    grid_take(grid, text_duration(change->before_ns));
+    grid_take(grid, text_duration(change->after_ns));
+    grid_add(grid, size, note ? COLOUR_YELLOW : change->change > 0 ? COLOUR_RED : COLOUR_GREEN);
+    grid_add(grid, note, COLOUR_NONE);
+}
+
+static void add_rows(struct grid *grid, const struct history_series *series) {
+    for (size_t i = 0; i < series->steps->len; i++) {
+        const struct history_change *step = history_change(series->steps, i);
+        g_autofree char *note = step->cause ? g_strconcat("put down to ", step->cause, NULL) : NULL;
+        add_row(grid, series, "step", step, note);
+    }
+    for (size_t i = 0; i < series->creeps->len; i++)
+        add_row(grid, series, "creep", history_change(series->creeps, i), NULL);
+    size_t last = series->points->len - 1;
+    double now = latest(series)->median_ns, change = series->unconfirmed_change;
+    if (change != 0)
+        add_row(grid, series, "unconfirmed",
+                &(struct history_change){last, last, now / (1 + change), now, change, NULL},
+                "one run only; the next will tell");
+}
+
+void trend_render_table(const struct history *history, char *const *filters, GString *output) {
+    struct grid *grid = grid_new("Case|Found|Commit|Measured|>Before|>After|>Change|Note");
+    size_t cases = 0, flat = 0, steps = 0, creeps = 0, brief = 0;
+    for (size_t i = 0; i < history->series->len; i++) {
+        const struct history_series *series = history_series(history, i);
+        if (!name_matches_any(filters, series->name))
+            continue;
+        bool moved = series->steps->len || series->creeps->len || series->unconfirmed_change != 0;
+        add_rows(grid, series);
+        cases++;
+        steps += series->steps->len;
+        creeps += series->creeps->len;
+        flat += !moved;
+        brief += !moved && series->points->len < FEWEST_RUNS;
+    }
+    g_autoptr(GString) rows = g_string_new(NULL);
+    grid_finish(grid, rows);
+    g_string_append(output, flat < cases ? rows->str : "");
+    if (history->runs->len == 0)
+        append_line(output, "The history is empty; `make record` adds a run to it.");
+    if (brief)
+        append_line(output,
+                    "%zu case%s fewer than %d runs, too few to tell a step from an outlier.", brief,
+                    brief == 1 ? " has" : "s have", FEWEST_RUNS);
+    append_line(output, "%zu step%s and %zu creep%s in %zu case%s, over %u run%s.", steps,
+                plural(steps), creeps, plural(creeps), cases, plural(cases), history->runs->len,
+                plural(history->runs->len));
+}
+
+static json_t *change_to_json(const struct history_series *series,
+                              const struct history_change *change) {
+    const struct history_run *first = history_point(series, change->first)->run;
+    const struct history_run *last = history_point(series, change->last)->run;
+    json_t *object =
+        change->first == change->last
+            ? json_pack("{s:s?, s:s, s:s?}", "commit", last->commit, "time", last->time, "cause",
+                        change->cause)
+            : json_pack("{s:s?, s:s?, s:s, s:s}", "from_commit", first->commit, "to_commit",
+                        last->commit, "from_time", first->time, "to_time", last->time);
+    json_object_update_new(object,
+                           json_pack("{s:f, s:f, s:f}", "change", change->change, "before_ns",
+                                     change->before_ns, "after_ns", change->after_ns));
+    return object;
+}
+
+static json_t *changes_to_json(const struct history_series *series, const GArray *changes) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < changes->len; i++)
+        json_array_append_new(list, change_to_json(series, history_change(changes, i)));
+    return list;
+}
+
+static json_t *marks_to_json(const struct history_series *series, enum history_mark mark) {
+    json_t *commits = json_array();
+    for (size_t i = 0; i < series->points->len; i++)
+        if (history_point(series, i)->marks & mark)
+            json_array_append_new(commits, text_to_json(history_point(series, i)->run->commit));
+    return commits;
+}
+
+static json_t *series_to_json(const struct history_series *series) {
+    double unconfirmed = series->unconfirmed_change;
+    return json_pack("{s:s, s:i, s:f, s:o, s:o, s:o?, s:o, s:o}", "name", series->name, "runs",
+                     series->points->len, "latest_ns", latest(series)->median_ns, "steps",
+                     changes_to_json(series, series->steps), "creep",
+                     changes_to_json(series, series->creeps), "unconfirmed_change",
+                     unconfirmed != 0 ? json_real(unconfirmed) : NULL, "baseline_refreshes",
+                     marks_to_json(series, MARK_BASELINE), "problem_changes",
+                     marks_to_json(series, MARK_PROBLEM));
+}
+
+void trend_render_json(const struct history *history, char *const *filters, GString *output) {
+    json_t *cases = json_array();
+    for (size_t i = 0; i < history->series->len; i++)
+        if (name_matches_any(filters, history_series(history, i)->name))
+            json_array_append_new(cases, series_to_json(history_series(history, i)));
+    g_autoptr(json_t) document =
+        json_pack("{s:i, s:o}", "runs", history->runs->len, "cases", cases);
+    g_autofree char *text = json_dumps(document, JSON_INDENT(1) | JSON_REAL_PRECISION(7));
+    g_string_append_printf(output, "%s\n", text);
+}
