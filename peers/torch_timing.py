@@ -21,9 +21,8 @@ SHORTEST_HOLD_CYCLES, LONGEST_HOLD_CYCLES = 1 << 19, 1 << 30
 def load(folder: Path, name: str, buffer: dict[str, Any]) -> torch.Tensor:
     values = torch.from_file(str(folder / f"{name}.bin"), size=buffer["count"],
                              dtype=TYPES[buffer["type"]]).cuda()
-    if columns := buffer.get("columns"):
-        return values.unfold(0, columns, buffer.get("pitch") or columns).contiguous()
-    return values
+    rows = values.view(-1, buffer["pitch"])[:, :buffer["columns"]].contiguous()
+    return rows.squeeze(0)  # a buffer without rows is dumped as one row
 
 
 def capture(launch: Callable[[], Tensors]) -> tuple[torch.cuda.CUDAGraph, Tensors]:
