@@ -118,7 +118,7 @@ static const struct kg_param params[] = {
 #define FEW "width=301 height=199 copies=3 "
 
 static const struct kg_case cases[] = {
-    {"shaded", "", PLAIN},
+    {"shaded", "", BINNED},
     {"normals", "mode=normals", BINNED},
     {"depth", "mode=depth", BINNED},
     {"close_up_grey", "copies=1 colour=grey distance=1.6", BINNED,
