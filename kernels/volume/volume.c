@@ -166,7 +166,7 @@ static const struct kg_param params[] = {
     {"opacity", "0.07", "the peak of the opacity curve", false},
     {"lookups", "2M", "coordinates that a lookup or an edit reads", false},
     {"file", "", "raw 8-bit voxels, x fastest, in place of the generated volume", false},
-    {"lanes", "1", "threads that share a ray: 1, 2, 4, 8, 16 or 32", true},
+    {"lanes", "16", "threads that share a ray: 1, 2, 4, 8, 16 or 32", true},
 };
 
 #define LOOKUP                                                                                     \
