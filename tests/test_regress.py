@@ -166,8 +166,8 @@ def project():
     return edit
 
 
-def paired(*options, status):
-    return kernelgate("regress", "--device=cpu", "--base=main", *options, status=status)
+def paired(*options, **keywords):
+    return kernelgate("regress", "--device=cpu", "--base=main", *options, **keywords)
 
 
 def test_paired_mode_leaves_the_checkout_alone(project):
@@ -201,5 +201,6 @@ def test_a_base_that_does_not_build_is_an_error(project):
 
 def test_a_base_that_resolves_into_the_candidate_is_an_error(project):
     project("", "")
-    done = paired("--filter", SINGLE, f"--build=ln -s {Path.cwd()}/scripted.so .", status=2)
-    assert "from the candidate's tree" in done.stderr
+    done = paired("--filter", SINGLE, '--build=ln -s "$MODULE" .', status=2,
+                  env={"MODULE": str(Path("scripted.so").resolve())})
+    assert "scripted.so from the candidate's tree" in done.stderr

@@ -16,7 +16,7 @@ ACCEPTED = "[slower a/x]\nup_to = 5%\nreason = Borders are exact, see #12\n"
 
 def margin_with(contents, name="a/x"):
     SETTINGS.write_bytes(contents.encode())
-    side = [case(name, steady(1000))]
+    side = [case(name, [1000] * 20)]
     return compare(side, side, status=0)["cases"][0]["margin"]
 
 
