@@ -97,7 +97,7 @@ static bool move_command(struct base_tree *tree, GError **error) {
         return FAIL(error, "--exec: with --base, start in a folder of the repository");
     return check_reach(tree, "command", settings->exec, folder, error) &&
            check_reach(tree, "LD_LIBRARY_PATH, LD_PRELOAD or PYTHONPATH",
-                       "$LD_LIBRARY_PATH:$LD_PRELOAD:$PYTHONPATH", folder, error);
+                       "\"$LD_LIBRARY_PATH:$LD_PRELOAD:$PYTHONPATH\"", folder, error);
 }
 
 static bool build(const struct base_tree *tree, const char *revision, GError **error) {
@@ -113,29 +113,33 @@ static bool build(const struct base_tree *tree, const char *revision, GError **e
                 revision, cause->message);
 }
 
+static bool populate(struct base_tree *tree, const struct request *candidate, const char *commit,
+                     GError **error) {
+    const struct settings *settings = candidate->settings;
+    tree->candidate_root = GIT(error, "-C", settings->project, "rev-parse", "--show-toplevel");
+    if (!tree->candidate_root || !check_out(tree, commit, error))
+        return false;
+    tree->request.folder = tree->folder = counterpart(tree, settings->project);
+    return check_reach(tree, "build command", settings->build, tree->folder, error) &&
+           (settings->exec ? move_command(tree, error)
+                           : move_modules(tree, candidate->load, error));
+}
+
 struct base_tree *base_tree_build(const struct request *candidate, const char *revision,
                                   GError **error) {
-    const char *project = candidate->settings->project;
-    g_autofree char *commit = git_commit_of(project, revision, error);
+    g_autofree char *commit = git_commit_of(candidate->settings->project, revision, error);
     if (!commit)
         return NULL;
-    g_autoptr(BaseTree) tree = g_new0(struct base_tree, 1);
+    struct base_tree *tree = g_new0(struct base_tree, 1);
     tree->request = (struct request){.settings = candidate->settings,
                                      .device = candidate->device,
                                      .parameters = anchor_files(candidate->parameters),
                                      .small = candidate->small,
                                      .peers = candidate->peers};
-    tree->candidate_root = GIT(error, "-C", project, "rev-parse", "--show-toplevel");
-    if (!tree->candidate_root || !check_out(tree, commit, error))
-        return NULL;
-    tree->request.folder = tree->folder = counterpart(tree, project);
-    const struct settings *settings = candidate->settings;
-    if (!check_reach(tree, "build command", settings->build, tree->folder, error) ||
-        !(settings->exec ? move_command(tree, error)
-                         : move_modules(tree, candidate->load, error)) ||
-        !build(tree, revision, error))
-        return NULL;
-    return g_steal_pointer(&tree);
+    if (populate(tree, candidate, commit, error) && build(tree, revision, error))
+        return tree;
+    base_tree_free(tree);
+    return NULL;
 }
 
 void base_tree_free(struct base_tree *tree) {

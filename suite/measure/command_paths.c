@@ -17,12 +17,17 @@ static char *expand_variables(const char *command, const char *folder) {
     return g_regex_replace_eval(variable, command, -1, 0, 0, append_value, (char *)folder, NULL);
 }
 
-/* The programs of a Python virtual environment are tools, wherever it is kept. */
+static bool has_beside(const char *folder, const char *name) {
+    g_autofree char *path = g_build_filename(folder, "..", name, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+/* The programs of a Python or conda environment are tools, wherever it is kept. */
 static char *find_program(const char *name) {
     g_autofree char *program = strchr(name, '/') ? NULL : g_find_program_in_path(name);
     g_autofree char *folder = program ? g_path_get_dirname(program) : NULL;
-    g_autofree char *marker = folder ? g_build_filename(folder, "../pyvenv.cfg", NULL) : NULL;
-    return marker && !g_file_test(marker, G_FILE_TEST_EXISTS) ? g_steal_pointer(&program) : NULL;
+    bool is_tool = folder && (has_beside(folder, "pyvenv.cfg") || has_beside(folder, "conda-meta"));
+    return is_tool ? NULL : g_steal_pointer(&program);
 }
 
 static void add_if_there(GPtrArray *paths, const char *path, const char *folder) {
