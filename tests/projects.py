@@ -1,0 +1,44 @@
+"""A user's shell, git repository and copy of our documentation's examples."""
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from support import ROOT
+
+GIT_ENVIRONMENT = {"GIT_CONFIG_GLOBAL": os.devnull, **{
+    f"GIT_{role}_{part}": value for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "Test"), ("EMAIL", "test@example.com"))}}
+# `make test` exports its own variables, which a user's shell would not have.
+OUR_VARIABLES = ("MAKEFLAGS", "MAKELEVEL", "BUILD", "DEVICE", "FILTER", "CFLAGS", "ARGS", "BASE")
+
+
+def shell(script, folder=".", succeeds=True, **variables):
+    """Returns stdout and stderr together."""
+    inherited = {name: value for name, value in os.environ.items() if name not in OUR_VARIABLES}
+    done = subprocess.run(["bash", "-ec", script], cwd=folder, text=True, timeout=900,
+                          env={**inherited, **GIT_ENVIRONMENT, **variables},
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    assert (done.returncode == 0) == succeeds, script + "\n" + done.stdout
+    return done.stdout
+
+
+def commit(folder="."):
+    shell("git init -q && git add -A && git commit -qm state", folder)
+
+
+def edit(path, old, new):
+    text = Path(path).read_text()
+    assert old in text
+    Path(path).write_text(text.replace(old, new))
+
+
+def code_blocks(page):
+    """The language and text of each fenced block."""
+    return re.findall(r"^```(\w*)\n(.*?)^```$", (ROOT / "docs" / page).read_text(), re.M | re.S)
+
+
+def write_example(page, name):
+    """Writes the block whose opening comment names this file."""
+    text, = [text for _, text in code_blocks(page) if re.match(rf"(//|#) {name}\b", text)]
+    Path(name).write_text(text)

@@ -1,0 +1,124 @@
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from projects import code_blocks, commit, shell
+from support import BUILD, ROOT, kernelgate
+
+NOT_SOURCES = shutil.ignore_patterns("build", ".git", ".deps", ".carry", "shared", "baselines",
+                                     "recordings", "__pycache__", ".*_cache", ".hypothesis")
+FETCH = {"archive": 'make -C "$ORIGIN" dist; tar -xf "$ORIGIN"/build/kernelgate-*.tar.gz '
+                    "--strip-components=1",
+         "clone": 'git clone -q "file://$ORIGIN" .'}
+
+
+@pytest.fixture(scope="module")
+def origin(tmp_path_factory):
+    """A repository of the working tree, which itself may have edits or no history."""
+    folder = shutil.copytree(ROOT, tmp_path_factory.mktemp("git") / "origin", ignore=NOT_SOURCES)
+    commit(folder)
+    return folder
+
+
+def tutorial_script():
+    """Runs each block in one shell, and prints a marker with its exit status after it."""
+    script, expected = "set +e\n", []
+    for language, text in code_blocks("tutorial.md"):
+        if language == "sh":
+            script += f"{{ {' && '.join(text.splitlines())}; }}; echo \"@status $?\"\n"
+            expected.append("")
+        else:
+            expected[-1] = text.strip()
+    return script, expected
+
+
+@pytest.mark.parametrize("source", FETCH)
+def test_the_tutorial(origin, source, device, tmp_path):
+    if device == "cuda" and source == "clone":
+        pytest.skip("one installation is enough for the GPU")
+    Path("sources").mkdir()
+    shell(FETCH[source], "sources", ORIGIN=str(origin))
+    script, expected = tutorial_script()
+    output = shell(script, "sources", HOME=str(tmp_path), DEVICE=device, WORKLOADS="histogram")
+    steps = re.findall(r"(.*?)@status (\d+)\n", output, re.S)
+    assert len(steps) == len(expected) >= 7
+    for (said, status), ending in zip(steps, expected):
+        assert ending in said, said
+        assert (status != "0") == ending.startswith(("Slower", "Failed")), said
+    assert len(list(tmp_path.glob("mine/baselines/*/baseline.json"))) == 1
+    assert not list(tmp_path.glob(".local/**/baseline.json"))
+
+
+def make(target, stage):
+    shell(f'make {target} BUILD="$B" DESTDIR="$STAGE" PREFIX=/opt/kg DEVICE=cpu '
+          "WORKLOADS=histogram -o all -o \"$B/kernelgate\"", ROOT, STAGE=str(stage),
+          B=os.path.relpath(BUILD, ROOT))
+
+
+@pytest.fixture(scope="module")
+def moved(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed")
+    make("install", folder / "stage")
+    return (folder / "stage/opt/kg").rename(folder / "it's moved")
+
+
+def test_a_moved_tree_works(moved):
+    Path("in.json").write_text('{"results": [{"command": "a", "times": [1]}]}')
+    output = shell('''"$P/bin/kernelgate" check --device cpu --small
+        "$P/bin/kernelgate" import in.json -o out.json
+        "$P/bin/kernelgate" init mine; make -C mine check DEVICE=cpu''', P=str(moved))
+    assert "histogram/" in output and "Imported 1 case" in output and "2 ok" in output
+
+
+def test_pkg_config_follows_a_moved_tree(moved, tmp_path):
+    shutil.copytree(moved, "again", symlinks=True)
+    folder = shell("pkg-config --cflags kernelgate",
+                   PKG_CONFIG_PATH=f"{tmp_path}/again/lib/pkgconfig")
+    assert Path(folder.strip().removeprefix("-I"), "kernelgate.h").samefile(
+        "again/include/kernelgate.h")
+
+
+def test_uninstall_removes_only_its_own_files(tmp_path):
+    make("install", tmp_path / "a stage")
+    neighbour = tmp_path / "a stage/opt/kg/bin/other"
+    neighbour.touch()
+    make("uninstall", tmp_path / "a stage")
+    assert [path for path in tmp_path.rglob("*") if not path.is_dir()] == [neighbour]
+
+
+def complete(prefix, *words):
+    return shell('''source "$P/share/bash-completion/completions/kernelgate"
+        IFS=, read -ra COMP_WORDS <<<"$P/bin/kernelgate,$WORDS,"
+        COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+        _kernelgate "${COMP_WORDS[0]}" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}" || true
+        echo "${COMPREPLY[@]}"''', P=str(prefix), WORDS=",".join(words)).split()
+
+
+def test_the_manual_and_completion_cover_every_command_and_option(moved):
+    manual = (moved / "share/man/man1/kernelgate.1").read_text().replace("\\-", "-")
+    sections = dict(re.findall(r'^\.SS "kernelgate (\w+)(.*?)(?=^\.S[SH])', manual, re.M | re.S))
+    commands = re.findall(r"&(\w+)_command", (ROOT / "suite/main.c").read_text())
+    assert list(sections) == commands == complete(moved, "")[:len(commands)]
+    offered = set()
+    for command in commands:
+        options = set(complete(moved, command, "--")) - {"--help"}
+        assert options == set(re.findall(r'^\.B "(?:-\w, )?(--[a-z-]+)', sections[command], re.M))
+        offered |= options
+    table = (ROOT / "suite/commands/options.c").read_text()
+    assert offered == {f"--{name}" for name in re.findall(r'^    \{"([a-z-]+)",', table, re.M)}
+
+
+def test_completion_of_values(moved):
+    assert complete(moved, "import", "--bound", "") == ["host", "device"]
+    assert complete(moved, "run", "--device", "=", "cu") == ["cuda"]
+    assert complete(moved, "compare", "ba") == []
+
+
+def test_init_overwrites_nothing():
+    Path("mine").mkdir()
+    Path("mine/series.h").write_text("mine")
+    assert "mine/series.h: exists already" in kernelgate("init", "mine", status=2).stderr
+    assert os.listdir("mine") == ["series.h"] and Path("mine/series.h").read_text() == "mine"

@@ -1,0 +1,128 @@
+"""Workloads in a user's repository: languages, build systems, references and paired mode."""
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from projects import commit, edit, shell, write_example
+from support import BUILD, kernelgate
+
+PAGE = "writing-workloads.md"
+LIBRARY = r"""
+#include <time.h>
+static long now_us(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+int answer(int header_factor) {
+    const int library_factor = 1;
+    for (long end = now_us() + 40 * library_factor * header_factor; now_us() < end;) {}
+    return 42;
+}
+"""
+HEADER = 'extern "C" int answer(int);\ninline int ask() { return answer(1); }\n'
+GATE = """
+#include <kernelgate.h>
+#include "answer.h"
+static const kg_case cases[] = {
+    {.name = "ask", .cpu = [](kg_run *run) { *KG_DATA(int, run, "y") = ask(); }}};
+static const kg_workload workload = {
+    .name = "own",
+    .setup = [](kg_run *run) { kg_output(run, "y", KG_I32, 1, 0, 0); },
+    .reference = [](kg_run *run) { *KG_DATA(int, run, "y") = 42; },
+    KG_CASES(cases)};
+KG_MODULE(&workload);
+"""
+BUILD_SCRIPT = """mkdir -p out
+cc -shared -fPIC answer.c -o out/libanswer.so
+c++ -std=c++17 -Wall -Werror -shared -fPIC -I"$(kernelgate --include-dir)" gate.cpp \\
+    -o out/gate.so -Lout -lanswer -Wl,-rpath,'$ORIGIN'
+"""
+
+
+@pytest.fixture(autouse=True)
+def on_path(monkeypatch):
+    monkeypatch.setenv("PATH", f"{BUILD}:{os.environ['PATH']}")
+
+
+@pytest.fixture
+def with_library():
+    for name, text in (("answer.c", LIBRARY), ("answer.h", HEADER), ("gate.cpp", GATE),
+                       ("build.sh", BUILD_SCRIPT), (".gitignore", "out\nbuild\n"),
+                       ("kernelgate.ini", "[general]\nload = out/gate.so\nbuild = sh build.sh\n")):
+        Path(name).write_text(text)
+    commit()
+
+
+def paired(*options, status, env=None):
+    shell("sh build.sh")
+    return kernelgate("regress", "--device", "cpu", "--base", "HEAD", "--format", "json", *options,
+                      status=status, env=env)
+
+
+@pytest.mark.parametrize("file, old, new", [("answer.c", "factor = 1", "factor = 4"),
+                                            ("answer.h", "answer(1)", "answer(4)")])
+def test_a_slowdown_only_in_a_library_or_a_header_is_caught(with_library, file, old, new):
+    edit(file, old, new)
+    entry, = json.loads(paired(status=1).stdout)["cases"]
+    assert (entry["name"], entry["verdict"]) == ("own/ask", "slower")
+
+
+def test_a_base_that_resolves_into_the_candidate_is_refused(with_library, tmp_path):
+    for done in (paired(status=2, env={"LD_LIBRARY_PATH": f"{tmp_path}/out"}),
+                 paired("--build", f"cd {tmp_path} && sh build.sh", status=2)):
+        assert "candidate's tree" in done.stderr
+
+
+def test_a_module_of_another_interface_version_is_refused(with_library):
+    edit("gate.cpp", "KG_MODULE",
+         "#undef KG_INTERFACE_VERSION\n#define KG_INTERFACE_VERSION 99\nKG_MODULE")
+    shell("sh build.sh")
+    said = kernelgate("run", "--device", "cpu", status=2).stderr
+    assert "gate.so: built for interface version 99" in said and "rebuild" in said
+
+
+def assert_checks_catch_a_broken_kernel(command, **variables):
+    assert "2 ok" in shell(command, **variables)
+    edit("series.h", "k < TERMS", "k <= TERMS")
+    assert "2 failed" in shell(command, succeeds=False, **variables)
+
+
+def test_the_example_needs_at_most_40_lines_beside_its_kernel():
+    kernelgate("init", ".")
+    launcher = Path("series.cu").read_text().partition("void series_launch")[2]
+    assert 0 < (Path("gate.c").read_text() + launcher).count("\n") <= 40
+
+
+@pytest.mark.skipif(not shutil.which("cmake"), reason="no CMake")
+def test_the_cmake_target(device):
+    kernelgate("init", ".")
+    write_example(PAGE, "CMakeLists.txt")
+    write_example(PAGE, "kernelgate.ini")
+    if device == "cuda":
+        shell("cmake -B build -DCMAKE_CUDA_ARCHITECTURES=native")
+    build = Path("kernelgate.ini").read_text().partition("build = ")[2]
+    assert_checks_catch_a_broken_kernel(f"{build}kernelgate check --device {device}")
+
+
+def test_a_stored_reference(device):
+    kernelgate("init", ".")
+    shell("make check ARGS='--dump dumped --set columns=3'; mkdir expected", DEVICE=device)
+    for path in Path("dumped").glob("series/*/y.bin"):
+        path.rename(f"expected/{path.stat().st_size // 4}.bin")
+    write_example(PAGE, "stored.h")
+    edit("gate.c", '"series.h"', '"series.h"\n#include "stored.h"')
+    edit("gate.c", ".reference = reference", ".reference = load_expected")
+    assert_checks_catch_a_broken_kernel("make check ARGS='--set columns=3'", DEVICE=device)
+
+
+@pytest.mark.gpu
+def test_a_reference_on_the_gpu():
+    kernelgate("init", ".")
+    write_example(PAGE, "reference.cu")
+    edit("series.h", "KG_GPU_HOOK", "KG_GPU_HOOK(series_reference);\nKG_GPU_HOOK")
+    edit("gate.c", ".reference = reference", ".gpu_reference = series_reference")
+    assert_checks_catch_a_broken_kernel("make check", DEVICE="cuda")
