@@ -66,19 +66,34 @@ static struct cut close_up(const struct smoothed *series, struct cut cut) {
                        cut.end - cut.at > REACH ? cut.at + REACH : cut.end);
 }
 
-/* A ramp is cut into pieces too. There a line, with a slope that would pass the gate from run to
- * run, fits better than two levels do. */
+/* The sum of squares left by the best fit that is level up to run `from`, straight from there to
+ * run `to`, and level again. Infinite if its slope would not pass the gate from run to run. */
+static double ramp_misfit(const double *values, size_t count, size_t from, size_t to,
+                          double steepest) {
+    double shape[2 * REACH], intercept, slope, unused[3], squares;
+    for (size_t i = 0; i < count; i++)
+        shape[i] = (double)(i < from ? from : i > to ? to : i);
+    gsl_fit_linear(shape, 1, values, 1, count, &intercept, &slope, &unused[0], &unused[1],
+                   &unused[2], &squares);
+    return fabs(expm1(slope)) <= steepest ? squares : INFINITY;
+}
+
+/* A ramp is cut into pieces too. There, some ramp fits better than two levels do. Short ones are
+ * not tried, since noise makes a step look like one. */
 static bool is_gradual(const struct analysis *analysis, struct cut cut) {
-    const double *values = analysis->series.values;
-    double places[2 * REACH], intercept, slope, unused[3], line_squares;
-    for (size_t i = 0; i < cut.end - cut.start; i++)
-        places[i] = (double)i;
-    gsl_fit_linear(places, 1, values + cut.start, 1, cut.end - cut.start, &intercept, &slope,
-                   &unused[0], &unused[1], &unused[2], &line_squares);
-    double step_squares = gsl_stats_tss(values + cut.start, 1, cut.at - cut.start) +
-                          gsl_stats_tss(values + cut.at, 1, cut.end - cut.at);
-    return line_squares < step_squares &&
-           fabs(expm1(slope)) <= margin_at(analysis->margin, cut.before);
+    enum { SHORTEST_RAMP = 8, STRIDE = 3 };
+    const double *values = analysis->series.values + cut.start;
+    size_t count = cut.end - cut.start, at = cut.at - cut.start;
+    double steepest = margin_at(analysis->margin, cut.before);
+    double step = gsl_stats_tss(values, 1, at) + gsl_stats_tss(values + at, 1, count - at);
+    for (size_t from = 0; from < at; from += STRIDE)
+        for (size_t tail = 0; tail < count - at; tail += STRIDE) {
+            size_t to = count - 1 - tail;
+            if ((to - from >= SHORTEST_RAMP || from + tail == 0) &&
+                ramp_misfit(values, count, from, to, steepest) < step)
+                return true;
+        }
+    return false;
 }
 
 static void end_drift(struct analysis *analysis, struct drift *drift) {
