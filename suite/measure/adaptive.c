@@ -45,8 +45,10 @@ static int fewest_rounds(const struct contest *contest, const char *name) {
     size_t base_rounds = stored ? stored->rounds->len : 0;
     if (!contest->base_side && base_rounds == 0)
         return FEWEST_ROUNDS; /* there is nothing to test it against */
-    size_t needed = verdict_rounds_needed(contest->base_side ? 0 : base_rounds,
-                                          contest->candidate->tracks->len, 1);
+    /* Merged shards are judged as one family. */
+    size_t family =
+        contest->candidate->tracks->len + g_hash_table_size(contest->candidate->other_shards);
+    size_t needed = verdict_rounds_needed(contest->base_side ? 0 : base_rounds, family, 1);
     int most = settings_for_case(contest->rules->settings, name, false).max_rounds;
     return MAX(FEWEST_ROUNDS, MIN((int)needed, most));
 }
