@@ -32,6 +32,7 @@ static const struct option_row {
     {"target", TEXT(target), "REV", "The branch that this change is to be merged into"},
     {"baselines", TEXT(baselines), "DIR", "The folder of baselines"},
     {"history", TEXT(history), "DIR", "The folder of recorded runs"},
+    {"report", TEXT(report), "DIR", "Judge the shards of `regress`, and write the report there"},
     {"settings", TEXT(settings), "FILE", "The settings file; the nearest kernelgate.ini otherwise"},
     {"prove", FLAG(prove), "Show that each check rejects a corrupted, NaN or unwritten output"},
     {"no-guards", FLAG(no_guards), "Leave overruns to compute-sanitizer"},

@@ -7,7 +7,7 @@
 struct options {
     char **arguments;
     char **filters, **load, **set;
-    char *device, *rounds, *shard, *output, *format, *dump, *history;
+    char *device, *rounds, *shard, *output, *format, *dump, *history, *report;
     char *base, *target, *settings, *baselines;
     char *threshold, *budget, *timeout, *build, *exec, *bound;
     gboolean strict, any_device, small, peers, prove, no_guards, all, parameters;

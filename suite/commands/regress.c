@@ -51,6 +51,7 @@ static bool open_self_check(struct regression *run, GError **error) {
                     "with `make regress BASE=REV`",
                     absence);
     run->rules->mode = MODE_SELF_CHECK;
+    json_object_set_new(run->candidate->results->extras, "self_check", json_true());
     run->rules->base_label = g_strdup("this same build, measured in alternation");
     g_ptr_array_add(
         run->rules->notes,

@@ -1,0 +1,74 @@
+#include "commands/commands.h"
+#include "commands/setup.h"
+#include "history/record.h"
+#include "report/report.h"
+#include "store/shards.h"
+#include "util/files.h"
+#include "util/text.h"
+
+static bool is_marked(const struct results *results, const char *mark) {
+    return json_is_true(json_object_get(results->extras, mark));
+}
+
+/* One verdict over all cases, so that the chance of a false alarm does not grow with the shards. */
+static int judge(const struct options *options, const struct shards *shards,
+                 const struct results *merged, GError **error) {
+    g_autoptr(Setup) setup = setup_new(options, error);
+    g_autoptr(Rules) rules = setup ? setup_rules(setup, error) : NULL;
+    g_autoptr(Results) base = rules ? shards_merge_bases(shards, error) : NULL;
+    if (!base)
+        return -1;
+    rules->mode = is_marked(merged, "self_check") ? MODE_SELF_CHECK : MODE_STORED;
+    rules->base_label =
+        is_marked(merged, "paired")
+            ? g_strdup_printf("%.12s, measured in alternation", base->commit ? base->commit : "?")
+            : g_strdup_printf("the baseline of %s", base->time ? base->time : "this hardware");
+    g_autoptr(Comparison) comparison = comparison_new(base, merged, rules);
+    g_autofree char *history = options->history
+                                   ? g_strdup(options->history)
+                                   : history_device_folder(setup->settings, &merged->machine);
+    report_write(comparison, history, options->report, error);
+    report_print(table_render, comparison);
+    return comparison->status;
+}
+
+/* Returns -1 if it came to no result. */
+static int combine(const struct options *options, GError **error) {
+    if (options->output && !file_check_writable(options->output, error))
+        return -1;
+    g_autoptr(Shards) shards = shards_load(options->arguments, error);
+    g_autoptr(Results) merged = shards ? shards_merge(shards) : NULL;
+    if (!merged || (options->output && !results_save(merged, options->output, error)))
+        return -1;
+    if (options->report)
+        return judge(options, shards, merged, error);
+    size_t files = g_strv_length(options->arguments);
+    printf("Merged %u case%s from %zu file%s into %s.\n", merged->cases->len,
+           plural(merged->cases->len), files, plural(files), options->output);
+    return EXIT_PASSED;
+}
+
+static int merge(const struct options *options, GError **error) {
+    if (!options->output && !options->report) {
+        error_set(error, "name the merged file with -o, or a folder for a report with --report");
+        return EXIT_UNJUDGED;
+    }
+    if (options->report && !report_prepare(options->report, error))
+        return EXIT_UNJUDGED;
+    int status = combine(options, error);
+    if (status < 0 && options->report) {
+        g_autoptr(Comparison) comparison = comparison_from_error((*error)->message);
+        report_write(comparison, NULL, options->report, NULL);
+    }
+    return status < 0 ? EXIT_UNJUDGED : status;
+}
+
+const struct command merge_command = {
+    .name = "merge",
+    .arguments = "FILE...",
+    .summary = "Put the shards of a run together, and with --report judge them",
+    .options = JUDGING_OPTIONS "baselines history report output",
+    .fewest_arguments = 1,
+    .most_arguments = G_MAXINT,
+    .run = merge,
+};
