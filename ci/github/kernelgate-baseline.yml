@@ -1,0 +1,55 @@
+# Refreshes the baseline when started by hand, and opens a pull request with old against new.
+# Copy it to .github/workflows/, beside kernelgate.yml.
+name: kernelgate baseline
+
+on:
+  workflow_dispatch:
+    inputs:
+      filter:
+        description: Only the cases that match, such as sobel/*
+        required: false
+
+permissions: {}
+
+jobs:
+  measure:
+    runs-on: [self-hosted, "${{ vars.KERNELGATE_RUNNER || 'gpu' }}"]
+    timeout-minutes: 60
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - name: Measure
+        shell: bash # with pipefail
+        env:
+          FILTER: ${{ inputs.filter }}
+        run: |
+          mkdir -p build/changes
+          make -s -j"$(nproc)" baseline | tee build/changes/log.txt
+          python3 ci/kernelgate-ci collect
+      - uses: actions/upload-artifact@v4
+        with:
+          name: kernelgate-changes
+          path: build/changes
+          overwrite: true
+
+  propose:
+    needs: measure
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    permissions:
+      contents: write
+      pull-requests: write
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@v5
+        with:
+          name: kernelgate-changes
+          path: build/changes
+      - run: python3 ci/kernelgate-ci propose-baseline
+        env:
+          KERNELGATE_TOKEN: ${{ secrets.KERNELGATE_TOKEN || github.token }}

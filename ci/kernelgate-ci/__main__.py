@@ -1,0 +1,47 @@
+"""What kernelgate's CI workflows do after measuring. It needs only Python 3.10 and git."""
+import argparse
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import recording
+import reporting
+from services import Failure
+
+ARGUMENTS: dict[str, dict[str, Any]] = {
+    "number": {"type": int, "help": "the pull request"},
+    "place": {"help": "pr-NUMBER/RUN, as in the KERNELGATE_REPORT_URL that the run was given"},
+    "--report": {"type": Path, "default": "build/report"},
+    "--changes": {"type": Path, "default": "build/changes"},
+    "--key": {"default": "gate", "help": "gives each of several gates a comment of its own"},
+}
+COMMANDS: list[tuple[Callable[..., None], list[str]]] = [
+    (reporting.summary, ["--report"]),
+    (reporting.publish, ["place", "--report"]),
+    (reporting.comment, ["number", "--report", "--key"]),
+    (recording.collect, ["--changes"]),
+    (recording.push_history, ["--changes"]),
+    (recording.propose_baseline, ["--changes"]),
+]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="kernelgate-ci", description=__doc__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for function, names in COMMANDS:
+        command = commands.add_parser(function.__name__.replace("_", "-"), help=function.__doc__)
+        command.set_defaults(function=function)
+        for name in names:
+            command.add_argument(name, **ARGUMENTS[name])
+    options = vars(parser.parse_args())
+    try:
+        options.pop("function")(**options)
+    except (Failure, OSError) as failure:
+        print(f"kernelgate-ci: {failure}", file=sys.stderr)
+        return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
