@@ -49,6 +49,9 @@ static const char *base_of(const struct results *results) {
 
 static bool check_belongs(const struct part *part, const struct part *first, GError **error) {
     const struct results *one = part->results, *other = first->results;
+    if (!part->count != !first->count)
+        return FAIL(error, "%s: not a shard, though %s is one; merge one run's shards only",
+                    (part->count ? first : part)->path, (part->count ? part : first)->path);
     g_autofree char *count = g_strdup_printf("%" JSON_INTEGER_FORMAT, part->count);
     g_autofree char *first_count = g_strdup_printf("%" JSON_INTEGER_FORMAT, first->count);
     const char *const facts[][3] = {
