@@ -84,7 +84,9 @@ def time_peer(script: str, function: str, folder: Path) -> float:
     buffers = dump["buffers"]
     inputs = {name: load(folder, name, buffer) for name, buffer in buffers.items()
               if buffer["role"] == "input"}
-    graph, outputs = capture(runpy.run_path(script)[function](inputs, dump["parameters"]))
+    # The graph holds only addresses, so `launch` must outlive it to keep its tensors allocated.
+    launch = runpy.run_path(script)[function](inputs, dump["parameters"])
+    graph, outputs = capture(launch)
     time_ns = median_ns(graph)
     if not outputs or outputs.keys() - (buffers.keys() - inputs.keys()):
         raise ValueError(f"{function} must return outputs of the case, not {list(outputs)}")
@@ -102,5 +104,5 @@ def run_job(device: str, script: str, function: str, buffers: str) -> dict[str, 
     torch.backends.cudnn.benchmark = True
     try:
         return {"status": "ok", "time_ns": time_peer(script, function, Path(buffers))}
-    except Exception as error:  # one broken peer must not hide the others
+    except Exception as error:  # a peer is someone else's code, and may raise anything
         return {"status": "failed", "message": f"{script}: {type(error).__name__}: {error}"}
