@@ -34,15 +34,13 @@ def start_harness() -> "subprocess.Popen[str]":
                             stdout=subprocess.PIPE)
 
 
-def time_torch(harness: "subprocess.Popen[str]", rows: list[Row],
-               runner: Runner) -> dict[Row, Timing]:
-    folder = runner.dump(row.case for row in rows) if rows else runner.scratch
-    jobs = [{"script": str(row.path.resolve().with_name("peer_torch.py")), "function": row.rival,
-             "buffers": str(folder / row.case)} for row in rows]
-    printed, _ = harness.communicate(json.dumps({"device": runner.device, "jobs": jobs}))
+def time_torch(harness: "subprocess.Popen[str]", row: Row, runner: Runner) -> Timing:
+    job = {"device": runner.device, "script": str(row.path.resolve().with_name("peer_torch.py")),
+           "function": row.rival, "buffers": str(runner.dump(row.case))}
+    printed, _ = harness.communicate(json.dumps(job))
     if harness.returncode != 0:
-        return {row: Timing("failed", f"PyTorch exited with {harness.returncode}") for row in rows}
-    return {row: Timing(**answer) for row, answer in zip(rows, json.loads(printed))}
+        return Timing("failed", f"PyTorch exited with {harness.returncode}")
+    return Timing(**json.loads(printed))
 
 
 def limit_amount(row: Row, timings: dict[str, Timing]) -> int:
@@ -108,16 +106,17 @@ def time_cases(rows: list[Row], runner: Runner) -> dict[str, Timing]:
 def compare(rows: list[Row], runner: Runner,
             with_torch: bool) -> tuple[list[Comparison], dict[str, Timing]]:
     """Returns the comparisons, and every case that was timed for them."""
-    harness = start_harness() if with_torch and any(r.method == "torch" for r in rows) else None
+    # A process a row, because a CUDA error spoils all later work in its process.
+    harnesses = {row: start_harness() for row in rows if with_torch and row.method == "torch"}
     try:
         timings = time_cases(rows, runner)
         working = [row for row in rows if timings[row.case].status == "ok"]
         if limited := [row for row in working if row.method == "limit"]:
             timings.update(time_limits(limited, timings, runner))
-        torch_rows = [row for row in working if row.method == "torch"]
-        torch = time_torch(harness, torch_rows, runner) if harness else {}
+        torch = {row: time_torch(harnesses[row], row, runner)
+                 for row in working if row in harnesses}
     finally:
-        if harness:
+        for harness in harnesses.values():
             harness.kill()
             harness.wait()
     return [compare_row(row, timings, torch) for row in rows], timings

@@ -74,8 +74,8 @@ class Runner:
         self.machine = document["machine"]
         return {case["name"]: timing_of(case) for case in document["cases"]}
 
-    def dump(self, cases: Iterable[str]) -> Path:
-        """Writes each case's inputs and outputs to a folder of its name, under the one returned."""
+    def dump(self, case: str) -> Path:
+        """Writes the case's inputs and outputs to the folder returned."""
         folder = self.scratch / "buffers"
-        self.call("check", cases, f"--dump={folder}")
-        return folder
+        self.call("check", [case], f"--dump={folder}")
+        return folder / case

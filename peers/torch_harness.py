@@ -1,4 +1,4 @@
-"""The process that runs PyTorch peers: jobs on stdin, a timing for each on stdout, both as JSON."""
+"""The process that runs one PyTorch peer: its job on stdin, its timing on stdout, both as JSON."""
 import contextlib
 import importlib
 import importlib.util
@@ -9,12 +9,11 @@ import sys
 def main() -> None:
     installed = importlib.util.find_spec("torch") is not None
     timing = importlib.import_module("peers.torch_timing") if installed else None
-    request = json.load(sys.stdin)
+    job = json.load(sys.stdin)
     missing = {"status": "not installed", "message": f"{sys.executable} has no PyTorch"}
     with contextlib.redirect_stdout(sys.stderr):
-        answers = [timing.run_job(request["device"], **job) if timing else missing
-                   for job in request["jobs"]]
-    json.dump(answers, sys.stdout)
+        answer = timing.run_job(**job) if timing else missing
+    json.dump(answer, sys.stdout)
 
 
 if __name__ == "__main__":
