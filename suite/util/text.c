@@ -13,6 +13,8 @@ char *text_printable(const char *text) {
             g_string_append(printable, "\\n");
         else if (g_unichar_iscntrl(character))
             g_string_append_printf(printable, "\\x%02x", character);
+        else if (character == 0xFFFE || character == 0xFFFF) /* XML forbids them */
+            g_string_append_printf(printable, "\\u%04x", character);
         else
             g_string_append_unichar(printable, character);
     }
