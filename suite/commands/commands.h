@@ -18,5 +18,6 @@ extern const struct command init_command;
 extern const struct command record_command;
 extern const struct command trend_command;
 extern const struct command merge_command;
+extern const struct command report_command;
 
 #endif

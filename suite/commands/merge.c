@@ -1,6 +1,5 @@
 #include "commands/commands.h"
 #include "commands/setup.h"
-#include "history/record.h"
 #include "report/report.h"
 #include "store/shards.h"
 #include "util/files.h"
@@ -24,10 +23,8 @@ static int judge(const struct options *options, const struct shards *shards,
             ? g_strdup_printf("%.12s, measured in alternation", base->commit ? base->commit : "?")
             : g_strdup_printf("the baseline of %s", base->time ? base->time : "this hardware");
     g_autoptr(Comparison) comparison = comparison_new(base, merged, rules);
-    g_autofree char *history = options->history
-                                   ? g_strdup(options->history)
-                                   : history_device_folder(setup->settings, &merged->machine);
-    report_write(comparison, history, options->report, error);
+    struct report_request request = {options->report, setup->settings, .history = options->history};
+    report_write(comparison, request, error);
     report_print(table_render, comparison);
     return comparison->status;
 }
@@ -56,10 +53,8 @@ static int merge(const struct options *options, GError **error) {
     if (options->report && !report_prepare(options->report, error))
         return EXIT_UNJUDGED;
     int status = combine(options, error);
-    if (status < 0 && options->report) {
-        g_autoptr(Comparison) comparison = comparison_from_error((*error)->message);
-        report_write(comparison, NULL, options->report, NULL);
-    }
+    if (status < 0 && options->report)
+        report_write_error((*error)->message, NULL, options->report);
     return status < 0 ? EXIT_UNJUDGED : status;
 }
 

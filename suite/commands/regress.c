@@ -1,13 +1,11 @@
 #include "commands/commands.h"
 #include "commands/setup.h"
-#include "history/record.h"
 #include "measure/adaptive.h"
 #include "measure/base_tree.h"
+#include "report/pictures.h"
 #include "report/report.h"
 #include "store/baselines.h"
 #include "util/text.h"
-
-#define DEFAULT_REPORT "build/report"
 
 /* All that a comparison borrows. */
 struct regression {
@@ -111,28 +109,21 @@ static struct comparison *judge(struct regression *run, const struct options *op
     return g_steal_pointer(&comparison);
 }
 
-static char *history_folder(const struct regression *run, const struct options *options) {
-    if (options->history)
-        return g_strdup(options->history);
-    return history_device_folder(run->setup->settings, &run->candidate->results->machine);
-}
-
 static int regress(const struct options *options, GError **error) {
     const char *folder = options->output ? options->output : DEFAULT_REPORT;
     report_renderer *render = report_find_format(options->format, error);
     if (!render || !report_prepare(folder, error))
         return EXIT_UNJUDGED;
-    struct regression run = {.pictures = g_build_filename(folder, "pictures", NULL)};
+    struct regression run = {.pictures = g_build_filename(folder, PICTURES_FOLDER, NULL)};
     struct comparison *comparison = judge(&run, options, error);
     if (comparison) {
-        g_autofree char *history = history_folder(&run, options);
-        report_write(comparison, history, folder, error);
+        struct report_request request = {folder, run.setup->settings, .history = options->history};
+        report_write(comparison, request, error);
         report_print(render, comparison);
-    } else { /* make hides the exit status, so the report must always hold it */
-        comparison = comparison_from_error((*error)->message);
-        report_write(comparison, NULL, folder, NULL);
+    } else {
+        report_write_error((*error)->message, run.rules, folder);
     }
-    int status = comparison->status;
+    int status = comparison ? (int)comparison->status : EXIT_UNJUDGED;
     comparison_free(comparison);
     regression_clear(&run);
     return status;

@@ -6,6 +6,7 @@
 
 const char *const verdict_names[VERDICTS] = {"failed",     "missing", "slower", "new",
                                              "unresolved", "skipped", "faster", "same"};
+const char *const comparison_mode_names[COMPARISON_MODES] = {"stored", "paired", "self-check"};
 
 static void judged_case_free(void *data) {
     struct judged_case *judged = data;
@@ -16,7 +17,7 @@ static void judged_case_free(void *data) {
     g_free(judged);
 }
 
-static struct comparison *comparison_empty(void) {
+struct comparison *comparison_empty(void) {
     struct comparison *comparison = g_new0(struct comparison, 1);
     comparison->gate_edits = g_ptr_array_new_with_free_func(g_free);
     comparison->cases = g_ptr_array_new_with_free_func(judged_case_free);
@@ -50,13 +51,15 @@ const struct case_result *comparison_find_base(const struct results *base,
     return NULL;
 }
 
-static void add_case(struct comparison *comparison, const struct case_result *base,
-                     const struct case_result *candidate) {
+struct judged_case *comparison_add_case(struct comparison *comparison,
+                                        const struct case_result *base,
+                                        const struct case_result *candidate) {
     struct judged_case judged = {.name = (candidate ? candidate : base)->name,
                                  .base = base,
                                  .candidate = candidate,
                                  .clues = g_ptr_array_new_with_free_func(g_free)};
     g_ptr_array_add(comparison->cases, g_memdup2(&judged, sizeof judged));
+    return comparison_case(comparison, comparison->cases->len - 1);
 }
 
 static bool is_left_out(const struct rules *rules, const char *name) {
@@ -75,13 +78,13 @@ static void pair_cases(struct comparison *comparison, const struct rules *rules)
             comparison_find_base(base, candidate, rules, result->name);
         g_hash_table_add(partnered, (void *)partner);
         if (name_matches_any(rules->filters, result->name))
-            add_case(comparison, partner, result);
+            comparison_add_case(comparison, partner, result);
     }
     for (size_t i = 0; i < base->cases->len; i++) {
         const struct case_result *result = results_case(base, i);
         if (!g_hash_table_contains(partnered, result) &&
             name_matches_any(rules->filters, result->name) && !is_left_out(rules, result->name))
-            add_case(comparison, result, NULL);
+            comparison_add_case(comparison, result, NULL);
     }
 }
 

@@ -7,6 +7,7 @@
 #include "store/results.h"
 
 extern const char *const verdict_names[VERDICTS];
+extern const char *const comparison_mode_names[COMPARISON_MODES];
 
 struct judged_case {
     const char *name;
@@ -43,6 +44,12 @@ struct comparison *comparison_new(const struct results *base, const struct resul
 /* For a run that could not be judged at all. */
 struct comparison *comparison_from_error(const char *message);
 void comparison_free(struct comparison *comparison);
+
+/* For reading back a comparison that is already judged: the caller fills in the rest. */
+struct comparison *comparison_empty(void);
+struct judged_case *comparison_add_case(struct comparison *comparison,
+                                        const struct case_result *base,
+                                        const struct case_result *candidate);
 
 static inline struct judged_case *comparison_case(const struct comparison *comparison,
                                                   size_t index) {

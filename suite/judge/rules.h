@@ -7,9 +7,10 @@
 #include "config/settings.h"
 
 enum comparison_mode {
-    MODE_STORED,    /* against stored results */
-    MODE_PAIRED,    /* against another revision, measured in alternation */
-    MODE_SELF_CHECK /* the build against itself, in alternation */
+    MODE_STORED,     /* against stored results */
+    MODE_PAIRED,     /* against another revision, measured in alternation */
+    MODE_SELF_CHECK, /* the build against itself, in alternation */
+    COMPARISON_MODES
 };
 
 struct rules {

@@ -2,7 +2,7 @@
 
 #include "util/text.h"
 
-static bool has_time(const struct case_result *result) {
+bool case_has_time(const struct case_result *result) {
     return result && result->status == CASE_OK && result->rounds->len > 0;
 }
 
@@ -12,15 +12,15 @@ struct estimate case_time(const struct case_result *result) {
 }
 
 bool figures_time_is_range(const struct case_result *result) {
-    return has_time(result) && result->rounds->len > 1 && !case_time(result).confident;
+    return case_has_time(result) && result->rounds->len > 1 && !case_time(result).confident;
 }
 
 char *figures_time(const struct case_result *result) {
-    return has_time(result) ? text_duration(case_time(result).value) : NULL;
+    return case_has_time(result) ? text_duration(case_time(result).value) : NULL;
 }
 
 char *figures_time_interval(const struct case_result *result) {
-    if (!has_time(result) || result->rounds->len < 2)
+    if (!case_has_time(result) || result->rounds->len < 2)
         return NULL;
     struct estimate time = case_time(result);
     double unit_ns = 1;
@@ -33,7 +33,7 @@ char *figures_time_interval(const struct case_result *result) {
 char *figures_throughput(const struct case_result *result) {
     size_t index;
     json_t *figure;
-    json_array_foreach (has_time(result) ? result->figures : NULL, index, figure) {
+    json_array_foreach (case_has_time(result) ? result->figures : NULL, index, figure) {
         const char *kind = json_text(figure, "kind"), *unit = json_text(figure, "unit");
         double amount = json_number_value(json_object_get(figure, "amount"));
         if (!kind || !unit || amount <= 0)
@@ -56,7 +56,7 @@ char *figures_change_interval(struct estimate change) {
 }
 
 char *figures_details(const struct case_result *result) {
-    if (!has_time(result))
+    if (!case_has_time(result))
         return NULL;
     GString *text = g_string_new(NULL);
     const char *name;
@@ -72,4 +72,30 @@ char *figures_details(const struct case_result *result) {
                                    json_number_value(json_object_get(value, "amount")),
                                    json_text(value, "unit"));
     return g_string_free(text, text->len == 0);
+}
+
+char *figures_verdict(const struct judged_case *judged) {
+    return g_strconcat(verdict_names[judged->verdict], judged->excuse ? " (allowed)" : NULL, NULL);
+}
+
+enum tone figures_tone(const struct judged_case *judged) {
+    if (judged->status != EXIT_PASSED)
+        return TONE_BAD;
+    return judged->verdict == VERDICT_SAME     ? TONE_PLAIN
+           : judged->verdict == VERDICT_FASTER ? TONE_GOOD
+                                               : TONE_DOUBT;
+}
+
+char *figures_change(const struct judged_case *judged) {
+    if (!judged->compared)
+        return NULL;
+    g_autofree char *change = text_change(judged->finding.change.value);
+    g_autofree char *interval = figures_change_interval(judged->finding.change);
+    return g_strjoin(" ", change, interval, NULL);
+}
+
+char *figures_comparison(const struct judged_case *judged) {
+    g_autofree char *base = figures_time(judged->base), *time = figures_time(judged->candidate);
+    g_autofree char *change = figures_change(judged);
+    return change ? g_strdup_printf("%s → %s, %s", base, time, change) : NULL;
 }

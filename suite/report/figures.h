@@ -2,8 +2,10 @@
 #ifndef REPORT_FIGURES_H
 #define REPORT_FIGURES_H
 
-#include "stats/stats.h"
-#include "store/results.h"
+#include "judge/comparison.h"
+
+/* False for a null case, and for one that failed or was skipped. */
+bool case_has_time(const struct case_result *result);
 
 /* The median of its rounds' medians. It needs at least one round. */
 struct estimate case_time(const struct case_result *result);
@@ -18,5 +20,13 @@ char *figures_throughput(const struct case_result *result);    /* "3.18 TB/s", "
 char *figures_change_interval(struct estimate change);         /* "[+2.80%, +3.40%]" */
 /* Its phases and the values that it measured itself: "upload 160.2 µs, compute 34.10 µs". */
 char *figures_details(const struct case_result *result);
+
+/* How a verdict is coloured. plots/style.gp has a colour for each, in this order. */
+enum tone { TONE_PLAIN, TONE_GOOD, TONE_DOUBT, TONE_BAD, TONES };
+enum tone figures_tone(const struct judged_case *judged);
+
+char *figures_verdict(const struct judged_case *judged);    /* "slower (allowed)" */
+char *figures_change(const struct judged_case *judged);     /* "+3.10% [+2.80%, +3.40%]" */
+char *figures_comparison(const struct judged_case *judged); /* "1.0 µs → 1.1 µs, " and that */
 
 #endif

@@ -54,15 +54,15 @@ static json_t *describe_run(const struct results *results) {
 }
 
 void json_render(const struct comparison *comparison, GString *output) {
-    static const char *const modes[] = {"stored", "paired", "self-check"};
     json_t *cases = json_array();
     for (size_t i = 0; i < comparison->cases->len; i++)
         json_array_append_new(cases, describe_case(comparison_case(comparison, i)));
     g_autoptr(json_t) document =
-        json_pack("{s:i, s:o, s:s, s:o, s:o, s:I, s:o, s:o, s:o, s:o}",             //
+        json_pack("{s:i, s:o, s:s, s:o, s:o, s:o, s:I, s:o, s:o, s:o, s:o}",        //
                   "exit_status", comparison->status,                                //
                   "summary", text_to_json(comparison->summary),                     //
-                  "mode", modes[comparison->mode],                                  //
+                  "mode", comparison_mode_names[comparison->mode],                  //
+                  "base_label", text_to_json(comparison->base_label),               //
                   "gate_edits", lines(comparison->gate_edits),                      //
                   "notes", lines(comparison->notes),                                //
                   "judged", (json_int_t)comparison->judged,                         //

@@ -1,15 +1,22 @@
 #include "report/report.h"
 
+#include "history/record.h"
+#include "report/charts.h"
+#include "report/pictures.h"
 #include "util/files.h"
 
 #include <glib/gstdio.h>
+
+#define PAGE_FILE "index.html"
+#define SUMMARY_FILE "summary.md"
 
 static const struct format {
     const char *name, *file;
     report_renderer *render;
 } formats[] = {
-    {"table", NULL, table_render},
-    {"json", "comparison.json", json_render},
+    {"table", NULL, table_render},        {"json", "comparison.json", json_render},
+    {"markdown", NULL, markdown_render}, /* its file also has the history and the charts */
+    {"junit", "junit.xml", junit_render}, {"csv", "comparison.csv", csv_render},
 };
 
 report_renderer *report_find_format(const char *name, GError **error) {
@@ -35,16 +42,33 @@ static void remove_file(const char *folder, const char *name) {
     g_unlink(path);
 }
 
-bool report_prepare(const char *folder, GError **error) {
-    g_autofree char *trial = g_build_filename(folder, "results.json", NULL);
-    if (!file_check_writable(trial, error))
-        return false;
-    remove_file(folder, "base.json");
-    remove_file(folder, "results.json");
+static void remove_forms(const char *folder) {
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
         if (formats[i].file)
             remove_file(folder, formats[i].file);
+    remove_file(folder, SUMMARY_FILE);
+    remove_file(folder, PAGE_FILE);
+    charts_remove(folder);
+}
+
+bool report_check_writable(const char *folder, GError **error) {
+    g_autofree char *trial = g_build_filename(folder, PAGE_FILE, NULL);
+    return *folder ? file_check_writable(trial, error) : FAIL(error, "--output: name a folder");
+}
+
+bool report_prepare(const char *folder, GError **error) {
+    if (!report_check_writable(folder, error))
+        return false;
+    remove_file(folder, "base.json");
+    remove_file(folder, "results.json");
+    remove_forms(folder);
+    pictures_remove(folder);
     return true;
+}
+
+static bool write_text(const GString *text, const char *folder, const char *name, GError **error) {
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return file_write(path, text->str, text->len, error);
 }
 
 static bool write_side(const struct results *results, const char *folder, const char *name,
@@ -53,18 +77,81 @@ static bool write_side(const struct results *results, const char *folder, const 
     return !results || results_save(results, path, error);
 }
 
-bool report_write(const struct comparison *comparison, G_GNUC_UNUSED const char *history,
-                  const char *folder, GError **error) {
-    for (const struct format *format = formats; format < formats + G_N_ELEMENTS(formats);
-         format++) {
-        if (!format->file)
+static bool write_for_programs(const struct comparison *comparison, const char *folder,
+                               GError **error) {
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        if (!formats[i].file)
             continue;
-        g_autofree char *path = g_build_filename(folder, format->file, NULL);
         g_autoptr(GString) output = g_string_new(NULL);
-        format->render(comparison, output);
-        if (!file_write(path, output->str, output->len, error))
+        formats[i].render(comparison, output);
+        if (!write_text(output, folder, formats[i].file, error))
             return false;
     }
     return write_side(comparison->base, folder, "base.json", error) &&
            write_side(comparison->candidate, folder, "results.json", error);
+}
+
+static void add_warning(struct contents *contents, char *note) {
+    notice("%s", note);
+    g_ptr_array_add(contents->notes, note);
+}
+
+static bool write_for_people(struct contents *contents, const char *folder, GError **error) {
+    g_autoptr(GError) trouble = NULL;
+    contents->folder = folder;
+    if (contents->row_count && !charts_draw(contents, &trouble))
+        add_warning(contents, g_strconcat("No charts were drawn: ", trouble->message, NULL));
+    else if (contents->row_count > MOST_CHARTED_CASES)
+        g_ptr_array_add(contents->notes, g_strdup_printf("Only the first %d cases have charts.",
+                                                         MOST_CHARTED_CASES));
+    g_autoptr(GString) page = g_string_new(NULL), summary = g_string_new(NULL);
+    page_render(contents, page);
+    if (contents->comparison)
+        summary_render(contents, summary);
+    return write_text(page, folder, PAGE_FILE, error) &&
+           (!contents->comparison || write_text(summary, folder, SUMMARY_FILE, error));
+}
+
+bool report_write(const struct comparison *comparison, struct report_request request,
+                  GError **error) {
+    const char *folder = request.folder;
+    remove_forms(folder);
+    if (!write_for_programs(comparison, folder, error))
+        return false;
+    g_autofree char *own = history_device_folder(request.settings, &comparison->candidate->machine);
+    g_autoptr(GError) trouble = NULL;
+    g_autoptr(History) runs = history_load_recent(request.history ? request.history : own,
+                                                  MOST_CHARTED_RUNS, request.settings, &trouble);
+    g_autoptr(Contents) contents = contents_new(comparison, runs);
+    contents->every_png = request.every_png;
+    if (trouble)
+        add_warning(contents, g_strconcat("The history is left out: ", trouble->message, NULL));
+    return write_for_people(contents, folder, error);
+}
+
+void report_write_error(const char *message, const struct rules *rules, const char *folder) {
+    g_autoptr(Comparison) comparison = comparison_from_error(message);
+    for (size_t i = 0; rules && i < rules->gate_edits->len; i++)
+        g_ptr_array_add(comparison->gate_edits, g_strdup(rules->gate_edits->pdata[i]));
+    g_autoptr(Contents) contents = contents_new(comparison, NULL);
+    remove_forms(folder);
+    if (write_for_programs(comparison, folder, NULL))
+        write_for_people(contents, folder, NULL);
+}
+
+bool report_write_history(const struct settings *settings, const char *history, const char *folder,
+                          GError **error) {
+    g_autoptr(History) runs = history_load_recent(history, MOST_CHARTED_RUNS, settings, error);
+    if (!runs)
+        return false;
+    g_autoptr(Contents) contents = contents_new(NULL, runs);
+    contents->every_png = true;
+    if (!contents->row_count)
+        add_warning(
+            contents,
+            g_strdup_printf(
+                "There is nothing to draw: %s holds no recorded run; `make record` adds one.",
+                history));
+    remove_forms(folder);
+    return write_for_people(contents, folder, error);
 }

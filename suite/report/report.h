@@ -4,8 +4,10 @@
 
 #include "judge/comparison.h"
 
+#define DEFAULT_REPORT "build/report"
+
 typedef void report_renderer(const struct comparison *comparison, GString *output);
-report_renderer table_render, json_render;
+report_renderer table_render, json_render, markdown_render, junit_render, csv_render;
 
 /* The table without what explains it. */
 void table_render_rows(const struct comparison *comparison, GString *output);
@@ -15,12 +17,31 @@ report_renderer *report_find_format(const char *name, GError **error);
 
 void report_print(report_renderer *render, const struct comparison *comparison);
 
+bool report_check_writable(const char *folder, GError **error);
+
 /* Before a run: proves that the folder is writable, and removes what an earlier report left. */
 bool report_prepare(const char *folder, GError **error);
 
-/* Writes every form into the folder, with the two sides as base.json and results.json. `history`
- * is a folder of recorded runs, or null. */
-bool report_write(const struct comparison *comparison, const char *history, const char *folder,
+struct report_request {
+    const char *folder;
+    const struct settings *settings;
+    const char *history; /* a folder of recorded runs, or null for the device's own */
+    /* A PNG takes five times as long as an SVG, so without this only the overall charts and
+     * those of the first cases that are not `same` get one. */
+    bool every_png;
+};
+
+/* Writes every form and chart, with the two sides as base.json and results.json. A history that
+ * cannot be read, or charts that cannot be drawn, become a note and not an error. */
+bool report_write(const struct comparison *comparison, struct report_request request,
                   GError **error);
+
+/* Make hides the exit status, so even a run that ends in an error leaves a report, if it can.
+ * `rules` may be null. */
+void report_write_error(const char *message, const struct rules *rules, const char *folder);
+
+/* The page and the charts of a history alone. Of an earlier report, only the two sides stay. */
+bool report_write_history(const struct settings *settings, const char *history, const char *folder,
+                          GError **error);
 
 #endif

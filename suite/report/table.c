@@ -4,18 +4,11 @@
 #include "report/report.h"
 #include "util/text.h"
 
-static enum colour colour_of(const struct judged_case *judged) {
-    if (judged->status != EXIT_PASSED)
-        return COLOUR_RED;
-    return judged->verdict == VERDICT_SAME     ? COLOUR_NONE
-           : judged->verdict == VERDICT_FASTER ? COLOUR_GREEN
-                                               : COLOUR_YELLOW;
-}
-
 static void add_row(struct grid *grid, const struct judged_case *judged) {
+    static const enum colour colours[TONES] = {COLOUR_NONE, COLOUR_GREEN, COLOUR_YELLOW,
+                                               COLOUR_RED};
     const struct finding *finding = &judged->finding;
-    g_autofree char *verdict =
-        g_strconcat(verdict_names[judged->verdict], judged->excuse ? " (allowed)" : NULL, NULL);
+    g_autofree char *verdict = figures_verdict(judged);
     grid_add(grid, judged->name, COLOUR_NONE);
     grid_take(grid, figures_time(judged->base));
     grid_take(grid, figures_time(judged->candidate));
@@ -24,7 +17,7 @@ static void add_row(struct grid *grid, const struct judged_case *judged) {
     grid_take(grid, judged->compared ? figures_change_interval(finding->change) : NULL);
     grid_take(grid, judged->compared ? g_strdup_printf("%.2g", finding->p_value) : NULL);
     grid_take(grid, figures_throughput(judged->candidate));
-    grid_add(grid, verdict, colour_of(judged));
+    grid_add(grid, verdict, colours[figures_tone(judged)]);
 }
 
 static bool has_only_a_reason(const struct judged_case *judged) {

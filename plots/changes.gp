@@ -1,0 +1,56 @@
+# Each case's change and 95% interval, over the band that its threshold allows.
+#   device, total, rows; per row: Name, Width, Verdict, Tone, and in percent
+#   Change, Low, High, Margin. A case that was not compared has NaN for those four.
+heading = 'Change in time'
+subheading = device
+right = width - 200
+load plots.'row_layout.gp'
+
+# Linear near zero and logarithmic beyond, so that one large change does not hide the small ones.
+squeeze(percent) = asinh(50 * log(larger(1 + percent / 100.0, 1e-9)))
+least = squeeze(-1.5)
+most = squeeze(1.5)
+do for [i = 1:rows] {
+    if (known(Change[i])) {
+        least = smaller(least, squeeze(smaller(-smaller(Margin[i], 50), known(Low[i]) ? Low[i] : Change[i])))
+        most = larger(most, squeeze(larger(Margin[i], known(High[i]) ? High[i] : Change[i])))
+    }
+}
+set xrange [least - 0.04 * (most - least):most + 0.04 * (most - least)]
+
+tic_room = 44 * (most - least) / (right - left)
+set xtics ('0' 0)
+set x2tics ('0' 0)
+do for [series in '"1 2 5 10 20 50 100 300 1000 10000" "-1 -2 -5 -10 -20 -50 -90 -99"'] {
+    previous = 0
+    do for [tic in series] {
+        place = squeeze(tic + 0)
+        if (abs(place - previous) >= tic_room) {
+            set xtics add (sprintf('%+d%%%%', tic + 0) place)
+            set x2tics add (sprintf('%+d%%%%', tic + 0) place)
+            previous = place
+        }
+    }
+}
+set arrow from 0, graph 0 to 0, graph 1 nohead linecolor rgb ink
+
+do for [i = 1:rows] {
+    if (known(Change[i])) {
+        set label sprintf(abs(Change[i]) < 10 ? '%+.2f%%' : '%+.1f%%', Change[i]) \
+            at screen across(right + 68), first i right textcolor rgb tone(Tone[i])
+    }
+    set label Verdict[i] at screen across(right + 78), first i textcolor rgb tone(Tone[i]) \
+        font (Tone[i] == 3 ? bold_font : '')
+}
+
+shade(index) = index == 0 ? blue : tone(index)
+of_tone(index, i, percent) = Tone[i] == index && known(percent) ? squeeze(percent) : NaN
+plot Margin using (0):1:(squeeze(-$2)):(squeeze($2)):($1 - 0.5):($1 + 0.5) with boxxyerror \
+        fillcolor rgb blue fillstyle transparent solid 0.18 noborder \
+        title 'within the threshold' at screen key_x(230), key_y, \
+    for [t = 0:3] Low using (of_tone(t, $1, Low[$1])):1:(squeeze(High[$1]) - squeeze(Low[$1])):(0) \
+        with vectors nohead linewidth 2 linecolor rgb shade(t) \
+        title (t ? '' : '95% interval') at screen key_x(100), key_y, \
+    for [t = 0:3] Change using (of_tone(t, $1, Change[$1])):1 \
+        with points pointtype 7 pointsize 0.7 linecolor rgb shade(t) \
+        title (t ? '' : 'change') at screen key_x(0), key_y

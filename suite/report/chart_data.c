@@ -1,0 +1,93 @@
+#include "report/chart_data.h"
+
+#include "report/escape.h"
+
+#include <math.h>
+
+struct data_table {
+    const char *counter;
+    char **names;
+    GString **arrays;
+    size_t columns, cells;
+};
+
+static void append_text(GString *data, const char *text, size_t longest) {
+    g_autofree char *shown = escape_shortened(text ? text : "", longest);
+    escape_gnuplot(data, shown);
+}
+
+/* Always with a point, because gnuplot divides whole numbers as C does. */
+static void append_number(GString *data, double value) {
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    g_string_append(data,
+                    isfinite(value) ? g_ascii_formatd(text, sizeof text, "%#.7g", value) : "NaN");
+}
+
+void data_text(GString *data, const char *name, const char *text) {
+    g_string_append_printf(data, "%s = ", name);
+    append_text(data, text, LONGEST_TITLE);
+    g_string_append_c(data, '\n');
+}
+
+void data_number(GString *data, const char *name, double value) {
+    g_string_append_printf(data, "%s = ", name);
+    append_number(data, value);
+    g_string_append_c(data, '\n');
+}
+
+double data_time_unit(GString *data, double typical_ns) {
+    static const char *const units[] = {"ns", "µs", "ms", "s"};
+    size_t unit = 0;
+    double unit_ns = 1;
+    for (; typical_ns >= 1000 * unit_ns && unit + 1 < G_N_ELEMENTS(units); unit++)
+        unit_ns *= 1000;
+    data_text(data, "unit", units[unit]);
+    return unit_ns;
+}
+
+struct data_table *data_table_new(const char *counter, const char *arrays) {
+    struct data_table *table = g_new0(struct data_table, 1);
+    table->counter = counter;
+    table->names = g_strsplit(arrays, " ", -1);
+    table->columns = g_strv_length(table->names);
+    table->arrays = g_new(GString *, table->columns);
+    for (size_t i = 0; i < table->columns; i++)
+        table->arrays[i] = g_string_new(NULL);
+    return table;
+}
+
+static GString *next_cell(struct data_table *table) {
+    GString *array = table->arrays[table->cells++ % table->columns];
+    return g_string_append(array, array->len ? ", " : "");
+}
+
+void data_add_number(struct data_table *table, double value) {
+    append_number(next_cell(table), value);
+}
+
+void data_add_integer(struct data_table *table, size_t value) {
+    g_string_append_printf(next_cell(table), "%zu", value);
+}
+
+void data_add_text(struct data_table *table, const char *text, size_t longest) {
+    append_text(next_cell(table), text, longest);
+}
+
+void data_take_text(struct data_table *table, char *text, size_t longest) {
+    data_add_text(table, text, longest);
+    g_free(text);
+}
+
+void data_table_finish(struct data_table *table, GString *data) {
+    size_t rows = table->cells / table->columns;
+    g_string_append_printf(data, "%s = %zu\n", table->counter, rows);
+    for (size_t i = 0; i < table->columns; i++) {
+        if (rows) /* gnuplot has no empty arrays */
+            g_string_append_printf(data, "array %s[%zu] = [%s]\n", table->names[i], rows,
+                                   table->arrays[i]->str);
+        g_string_free(table->arrays[i], TRUE);
+    }
+    g_strfreev(table->names);
+    g_free(table->arrays);
+    g_free(table);
+}

@@ -1,0 +1,105 @@
+/* The data of the charts of a history: one case's trend, and the overview of them all. */
+#include "report/chart_data.h"
+#include "report/figures.h"
+#include "util/text.h"
+
+#include <math.h>
+
+enum { LONGEST_COMMIT = 12 };
+
+static double x_of(const struct history_series *series, size_t index) {
+    return history_point(series, index)->run->column;
+}
+
+static void write_points(GString *data, const struct history_series *series, double unit_ns) {
+    struct data_table *table = data_table_new("points", "X Median Low High Commit");
+    for (size_t i = 0; i < series->points->len; i++) {
+        const struct history_point *point = history_point(series, i);
+        data_add_number(table, x_of(series, i));
+        data_add_number(table, point->median_ns / unit_ns);
+        data_add_number(table, point->low_ns / unit_ns);
+        data_add_number(table, point->high_ns / unit_ns);
+        data_take_text(table, history_run_label(point->run), LONGEST_COMMIT);
+    }
+    data_table_finish(table, data);
+}
+
+/* A change of host is not marked: on cloud runners every run has one. */
+static void write_marks(GString *data, const struct history_series *series) {
+    static const unsigned kinds[] = {MARK_BASELINE, MARK_DRIVER | MARK_TOOLKIT, MARK_PROBLEM};
+    struct data_table *table = data_table_new("marks", "MarkX MarkKind");
+    for (size_t i = 1; i < series->points->len; i++)
+        for (size_t kind = 0; kind < G_N_ELEMENTS(kinds); kind++)
+            if (history_point(series, i)->marks & kinds[kind]) {
+                data_add_number(table, (x_of(series, i - 1) + x_of(series, i)) / 2);
+                data_add_integer(table, kind + 1);
+            }
+    data_table_finish(table, data);
+}
+
+static int earliest_first(const void *left, const void *right) {
+    const struct history_change *one = left, *other = right;
+    return (one->last > other->last) - (one->last < other->last);
+}
+
+static void write_changes(GString *data, const struct history_series *series) {
+    g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(struct history_change));
+    g_array_append_vals(changes, series->steps->data, series->steps->len);
+    g_array_append_vals(changes, series->creeps->data, series->creeps->len);
+    g_array_sort(changes, earliest_first);
+    struct data_table *table = data_table_new("changes", "From To Tone Size Label");
+    for (size_t i = 0; i < changes->len; i++) {
+        const struct history_change *change = history_change(changes, i);
+        enum tone tone = change->change > 0 ? TONE_BAD : TONE_GOOD;
+        data_add_number(table, x_of(series, change->first));
+        data_add_number(table, x_of(series, change->last));
+        data_add_integer(table, change->cause ? TONE_PLAIN : tone);
+        data_take_text(table, text_change(change->change), LONGEST_LABEL);
+        data_take_text(table, contents_describe_change(series, change), LONGEST_TITLE);
+    }
+    data_table_finish(table, data);
+}
+
+static void write_this_run(GString *data, const struct contents *contents, const struct row *row,
+                           double unit_ns) {
+    const struct case_result *result = contents_unrecorded(contents, row);
+    struct estimate time = result ? case_time(result) : (struct estimate){NAN, NAN, NAN, false};
+    data_number(data, "run_x", result ? (double)contents->history->columns : NAN);
+    data_number(data, "run_median", time.value / unit_ns);
+    data_number(data, "run_low", time.low / unit_ns);
+    data_number(data, "run_high", time.high / unit_ns);
+    data_number(data, "run_tone", result ? figures_tone(row->judged) : TONE_PLAIN);
+    data_number(data, "run_follows", result && row->judged->verdict != VERDICT_NEW);
+}
+
+const char *trend_data(GString *data, const struct contents *contents, const struct row *row) {
+    const struct history_series *series = row->series;
+    if (!series)
+        return "No trend: the history has no run of this case; `make record` adds one.";
+    const struct history_point *latest = history_point(series, series->points->len - 1);
+    double unit_ns = data_time_unit(data, latest->median_ns);
+    data_text(data, "name", row->name);
+    data_text(data, "device", latest->machine->field[MACHINE_DEVICE]);
+    write_points(data, series, unit_ns);
+    write_marks(data, series);
+    write_changes(data, series);
+    write_this_run(data, contents, row, unit_ns);
+    return NULL;
+}
+
+const char *overview_data(GString *data, const struct contents *contents,
+                          G_GNUC_UNUSED const struct row *row) {
+    struct data_table *table = data_table_new("panels", "Panel");
+    size_t recorded = 0, drawn = 0;
+    for (size_t i = 0; i < contents->row_count; i++) {
+        const char *chart = contents->rows[i].trend.name;
+        recorded += contents->rows[i].series != NULL;
+        drawn += chart != NULL;
+        if (chart)
+            data_add_text(table, chart, strlen(chart));
+    }
+    data_table_finish(table, data);
+    data_number(data, "total", recorded);
+    return drawn ? NULL
+                 : "No trends: the history has no run of these cases; `make record` adds one.";
+}

@@ -1,0 +1,162 @@
+#include "report/charts.h"
+
+#include "report/chart_data.h"
+#include "util/files.h"
+#include "util/parallel.h"
+
+#include <glib/gstdio.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MOST_NOTEWORTHY = 20 };
+/* Starting gnuplot costs about as much as drawing two charts. */
+enum { LEAST_BATCH = 2, MOST_BATCHES = 16, GNUPLOT_TIMEOUT_S = 60 };
+
+/* The charts for one gnuplot process. */
+struct batch {
+    GString *names;
+    const char *folder, *script;
+    GError *error;
+};
+
+struct plan {
+    const struct contents *contents;
+    GPtrArray *names; /* borrowed from the charts */
+    GError *error;
+};
+
+char *charts_path(const char *folder, const char *name, const char *suffix) {
+    return g_strconcat(folder, "/" CHARTS_FOLDER "/", name, suffix, NULL);
+}
+
+void charts_remove(const char *folder) {
+    g_autofree char *charts = g_build_filename(folder, CHARTS_FOLDER, NULL);
+    g_autoptr(GPtrArray) paths = file_list(charts, "");
+    g_autoptr(GRegex) ours = g_regex_new(
+        "/(changes|overview|limits|(trend|rounds)_[^/]*_\\.[0-9a-f]{12})\\.(data|svg|png)$",
+        G_REGEX_RAW, 0, NULL);
+    for (size_t i = 0; i < paths->len; i++)
+        if (g_regex_match(ours, paths->pdata[i], 0, NULL))
+            g_unlink(paths->pdata[i]);
+    g_rmdir(charts);
+}
+
+/* The slash gives every case's file a hash, so names differ even where letter case does not count.
+ */
+static char *chart_name(const char *kind, const struct row *row) {
+    g_autofree char *text = row ? g_strconcat(kind, "/", row->name, NULL) : g_strdup(kind);
+    return file_safe_name(text);
+}
+
+static bool is_noteworthy(const struct contents *contents, const struct row *row) {
+    return row->judged->verdict != VERDICT_SAME && row < contents->rows + MOST_NOTEWORTHY;
+}
+
+static void plan_chart(struct plan *plan, struct chart *chart, const char *kind,
+                       chart_writer *write, const struct row *row) {
+    g_autoptr(GString) data = g_string_new(NULL);
+    chart->has_png = !row || plan->contents->every_png || is_noteworthy(plan->contents, row);
+    data_text(data, "kind", kind);
+    data_text(data, "suffixes", chart->has_png ? "svg png" : "svg");
+    chart->why_not = write(data, plan->contents, row);
+    if (chart->why_not || plan->error)
+        return;
+    chart->name = chart_name(kind, row);
+    g_ptr_array_add(plan->names, chart->name);
+    /* Not file_write: hundreds of files that can be made again are not worth an fsync each. */
+    g_autofree char *path = charts_path(plan->contents->folder, chart->name, ".data");
+    g_file_set_contents_full(path, data->str, (gssize)data->len, G_FILE_SET_CONTENTS_NONE, 0666,
+                             &plan->error);
+}
+
+static void plan_charts(struct plan *plan, struct contents *contents) {
+    for (size_t i = 0; i < MIN(contents->row_count, MOST_CHARTED_CASES); i++) {
+        struct row *row = &contents->rows[i];
+        plan_chart(plan, &row->trend, "trend", trend_data, row);
+    }
+    for (size_t i = 0; i < MIN(contents->row_count, MOST_CHARTED_CASES); i++) {
+        struct row *row = &contents->rows[i];
+        if (row->judged)
+            plan_chart(plan, &row->rounds, "rounds", rounds_data, row);
+    }
+    plan_chart(plan, &contents->overview, "overview", overview_data, NULL);
+    if (contents->comparison) {
+        plan_chart(plan, &contents->changes, "changes", changes_data, NULL);
+        plan_chart(plan, &contents->limits, "limits", limits_data, NULL);
+    }
+}
+
+/* An edited script may loop for ever. Both limits survive the exec. */
+static void limit_lifetime(G_GNUC_UNUSED void *data) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    alarm(GNUPLOT_TIMEOUT_S);
+}
+
+static void run_gnuplot(struct batch *batch) {
+    const char *argv[] = {"gnuplot", "-d", "-c", batch->script, batch->names->str, NULL};
+    g_autofree char *complaint = NULL;
+    int status;
+    if (!g_spawn_sync(batch->folder, (char **)argv, NULL,
+                      G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, limit_lifetime, NULL, NULL,
+                      &complaint, &status, &batch->error)) {
+        g_prefix_error(&batch->error, "install gnuplot, as `make setup` does: ");
+    } else if (!g_spawn_check_wait_status(status, NULL)) {
+        const char *last_line = strrchr(g_strstrip(complaint), '\n');
+        if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
+            error_set(&batch->error, "gnuplot did not end within %d s", GNUPLOT_TIMEOUT_S);
+        else
+            error_set(&batch->error, "gnuplot failed: %s", last_line ? last_line + 1 : complaint);
+    }
+}
+
+static void run_batches(void *batches, size_t begin, size_t end) {
+    for (size_t i = begin; i < end; i++)
+        run_gnuplot((struct batch *)batches + i);
+}
+
+static void draw_plan(struct plan *plan, const char *folder) {
+    g_autofree char *script = file_in_home("plots/draw.gp");
+    size_t cores = MIN(g_get_num_processors(), MOST_BATCHES);
+    size_t count = MIN(cores, (plan->names->len + LEAST_BATCH - 1) / LEAST_BATCH);
+    struct batch batches[MOST_BATCHES];
+    for (size_t i = 0; i < count; i++) {
+        batches[i] = (struct batch){g_string_new(NULL), folder, script, NULL};
+        for (size_t chart = i; chart < plan->names->len; chart += count)
+            g_string_append_printf(batches[i].names, "%s ", (char *)plan->names->pdata[chart]);
+    }
+    parallel_for(count, 1, run_batches, batches);
+    for (size_t i = 0; i < count; i++) {
+        if (!plan->error)
+            plan->error = g_steal_pointer(&batches[i].error);
+        g_clear_error(&batches[i].error);
+        g_string_free(batches[i].names, TRUE);
+    }
+}
+
+/* The data stays, for whoever has to mend a script. */
+static void remove_images(const struct plan *plan) {
+    for (size_t i = 0; i < plan->names->len; i++) {
+        g_autofree char *svg = charts_path(plan->contents->folder, plan->names->pdata[i], ".svg");
+        g_autofree char *png = charts_path(plan->contents->folder, plan->names->pdata[i], ".png");
+        g_unlink(svg);
+        g_unlink(png);
+    }
+}
+
+bool charts_draw(struct contents *contents, GError **error) {
+    g_autofree char *folder = g_build_filename(contents->folder, CHARTS_FOLDER, NULL);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    struct plan plan = {contents, names, NULL};
+    g_mkdir_with_parents(folder, 0777);
+    plan_charts(&plan, contents);
+    if (!plan.error)
+        draw_plan(&plan, folder);
+    if (!plan.error)
+        return true;
+    remove_images(&plan);
+    contents_forget_charts(contents);
+    g_propagate_error(error, plan.error);
+    return false;
+}

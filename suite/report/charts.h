@@ -1,0 +1,19 @@
+/* A report's charts. For each, C writes charts/NAME.data, and the scripts in plots/ draw
+ * NAME.svg and NAME.png from it. */
+#ifndef REPORT_CHARTS_H
+#define REPORT_CHARTS_H
+
+#include "report/contents.h"
+
+#define CHARTS_FOLDER "charts"
+
+/* Draws into the contents' folder, and fills in their charts. If that fails there are none, and
+ * the error says why. */
+bool charts_draw(struct contents *contents, GError **error);
+
+/* Leaves alone any file that is not a chart's. */
+void charts_remove(const char *folder);
+
+char *charts_path(const char *folder, const char *name, const char *suffix);
+
+#endif

@@ -1,0 +1,15 @@
+/* The pictures of wrong outputs that workers leave in a report folder. */
+#ifndef REPORT_PICTURES_H
+#define REPORT_PICTURES_H
+
+#include "judge/comparison.h"
+
+#define PICTURES_FOLDER "pictures"
+
+/* Their paths; none unless the case's message mentions them. */
+GPtrArray *pictures_of_case(const char *folder, const struct judged_case *judged);
+
+/* Leaves alone any file that is not such a picture. */
+void pictures_remove(const char *folder);
+
+#endif

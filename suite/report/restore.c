@@ -1,0 +1,119 @@
+#include "report/restore.h"
+
+#include "report/figures.h"
+#include "util/files.h"
+#include "util/text.h"
+
+#include <math.h>
+
+static double number(const json_t *object, const char *key) {
+    const json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+static void read_lines(GPtrArray *lines, const json_t *array) {
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (json_is_string(json_array_get(array, i)))
+            g_ptr_array_add(lines, g_strdup(json_string_value(json_array_get(array, i))));
+}
+
+/* The word's position, or `count`. */
+static int position_of(const char *word, const char *const *words, int count) {
+    int position = 0;
+    while (position < count && g_strcmp0(word, words[position]) != 0)
+        position++;
+    return position;
+}
+
+static bool read_status(const json_t *object, enum exit_status *status) {
+    double value = number(object, "exit_status");
+    bool valid = value >= EXIT_PASSED && value <= EXIT_FAILED;
+    *status = valid ? (enum exit_status)value : EXIT_UNJUDGED;
+    return valid;
+}
+
+static void read_finding(struct judged_case *judged, const json_t *object) {
+    struct estimate *change = &judged->finding.change;
+    change->value = number(object, "change");
+    change->confident = json_unpack(json_object_get(object, "change_ci"), "[F, F]", &change->low,
+                                    &change->high) == 0;
+    judged->finding.p_value = number(object, "p_value");
+    judged->margin = number(object, "margin");
+    judged->compared = !isnan(change->value);
+}
+
+static bool read_case(struct comparison *comparison, const json_t *object) {
+    const char *name = json_text(object, "name"), *reason = json_text(object, "reason");
+    const char *former = json_text(json_object_get(object, "base"), "name");
+    if (!name || !reason)
+        return false;
+    const struct case_result *base = results_find(comparison->base, former ? former : name);
+    const struct case_result *candidate = results_find(comparison->candidate, name);
+    if (!base && !candidate)
+        return false;
+    struct judged_case *judged = comparison_add_case(comparison, base, candidate);
+    judged->verdict = position_of(json_text(object, "verdict"), verdict_names, VERDICTS);
+    judged->reason = g_strdup(reason);
+    judged->excuse = g_strdup(json_text(object, "allowed"));
+    judged->rerun = g_strdup(json_text(object, "rerun"));
+    read_lines(judged->clues, json_object_get(object, "clues"));
+    read_finding(judged, object);
+    if (judged->verdict == VERDICTS)
+        return false;
+    comparison->counts[judged->verdict]++;
+    return read_status(object, &judged->status) &&
+           (!judged->compared ||
+            (case_has_time(base) && case_has_time(candidate) && judged->margin > 0));
+}
+
+static bool read_comparison(struct comparison *comparison, const json_t *document) {
+    const json_t *cases = json_object_get(document, "cases");
+    int mode = position_of(json_text(document, "mode"), comparison_mode_names, COMPARISON_MODES);
+    comparison->mode = mode;
+    comparison->summary = g_strdup(json_text(document, "summary"));
+    comparison->base_label = g_strdup(json_text(document, "base_label"));
+    comparison->judged = json_integer_value(json_object_get(document, "judged"));
+    comparison->overall_change = number(document, "overall_change");
+    read_lines(comparison->gate_edits, json_object_get(document, "gate_edits"));
+    read_lines(comparison->notes, json_object_get(document, "notes"));
+    for (size_t i = 0; i < json_array_size(cases); i++)
+        if (!read_case(comparison, json_array_get(cases, i)))
+            return false;
+    return mode < COMPARISON_MODES && comparison->summary &&
+           read_status(document, &comparison->status) &&
+           g_strcmp0(json_text(json_object_get(document, "candidate"), "time"),
+                     comparison->candidate->time) == 0;
+}
+
+static struct results *load_side(const char *folder, const char *name, GError **error) {
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return results_load(path, error);
+}
+
+bool restored_load(struct restored *restored, const char *folder, GError **error) {
+    g_autofree char *path = g_build_filename(folder, "comparison.json", NULL);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return true;
+    g_autofree char *text = file_read_text(path, RESULTS_LIMIT_MIB, error);
+    if (!text)
+        return false;
+    g_autoptr(json_t) document = json_loads(skip_byte_order_mark(text), 0, NULL);
+    if (json_is_null(json_object_get(document, "candidate")))
+        return true;
+    restored->base = load_side(folder, "base.json", error);
+    restored->candidate = restored->base ? load_side(folder, "results.json", error) : NULL;
+    if (!restored->candidate)
+        return false;
+    restored->comparison = comparison_empty();
+    restored->comparison->base = restored->base;
+    restored->comparison->candidate = restored->candidate;
+    return read_comparison(restored->comparison, document) ||
+           FAIL(error, "%s: is damaged, or not of the results beside it; run `make regress` again",
+                path);
+}
+
+void restored_clear(struct restored *restored) {
+    comparison_free(restored->comparison);
+    results_free(restored->base);
+    results_free(restored->candidate);
+}
