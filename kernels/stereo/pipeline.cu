@@ -84,7 +84,6 @@ static void match(kg_run *run, const void *left, const void *right, void *dispar
     kg_phase(run, "census");
     census_kernel<<<both_views, tile, 0, kg_stream(run)>>>(problem, left, right,
                                                            KG_DATA(uint32_t, run, "census"));
-    kg_phase(run, "aggregate");
     stereo_aggregate(run);
     kg_phase(run, "select");
     stereo_select(run);

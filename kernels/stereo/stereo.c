@@ -50,6 +50,7 @@ static void declare_image(kg_run *run, const char *name, enum kg_role role, int 
 static void declare_workspace(kg_run *run, const struct stereo *stereo) {
     size_t pixels = stereo_pixels(stereo);
     kg_scratch(run, "census", KG_U32, 2 * pixels);
+    kg_scratch(run, "costs", KG_U8, pixels * stereo->disparities);
     kg_scratch(run, "path_costs", KG_U8, pixels * stereo->disparities * stereo->paths);
     kg_scratch(run, "winners", KG_U16, 2 * pixels);
     kg_scratch(run, "medians", KG_U16, 2 * pixels);

@@ -45,7 +45,7 @@ KG_EXTERN_C kg_hook stereo_verify_cones;
 KG_GPU_HOOK(stereo_launch);
 
 #ifdef __CUDACC__
-/* From "census" to a volume for each path in "path_costs". */
+/* From "census", through the volume "costs", to a volume for each path in "path_costs". */
 void stereo_aggregate(kg_run *run);
 /* From "path_costs" to the left and the right map in "winners". */
 void stereo_select(kg_run *run);
