@@ -25,6 +25,7 @@ static double summation_error(kg_run *run, const struct trees_ensemble *ensemble
 static void declare_buffers(kg_run *run, struct trees *trees, const float *values) {
     size_t count = (size_t)trees->instances * trees->features;
     trees->layout = kg_choice(run, "layout", "padded|compact");
+    trees->tiled = kg_choice(run, "kernel", "direct|tiled");
     if (kg_int(run, "transfers", 0, 1))
         trees->stream_count = kg_int(run, "streams", 1, TREES_MOST_STREAMS);
     enum kg_memory memory = trees->stream_count ? KG_PINNED : KG_DEVICE;
@@ -73,6 +74,7 @@ static const struct kg_param params[] = {
     {"ensemble_file", "", "read the trees from this OptTrees text file instead", false},
     {"feature_file", "", "read the instances from this text file instead", false},
     {"layout", "padded", "padded to full trees, or compact with child indices", true},
+    {"kernel", "tiled", "tiled in shared memory if 32 instances fit there, or direct", true},
     {"transfers", "0", "1 to upload the features and download the scores", false},
     {"streams", "8", "streams that share the instances when there are transfers", true},
 };
@@ -83,10 +85,11 @@ static const struct kg_param params[] = {
 static const struct kg_case cases[] = {
     {"padded", "", SCORE},
     {"compact", "layout=compact instances=64K", SCORE},
+    {"padded_direct", "kernel=direct trees=250 instances=64K", SCORE},
     {"padded_with_transfers", TRANSFERS, SCORE, .flags = KG_HOST_BOUND},
     {"compact_with_transfers", TRANSFERS " layout=compact", SCORE, .flags = KG_HOST_BOUND},
-    {"worked_example", "", "layout=padded,compact", SCORE, .setup = setup_example,
-     .verify = trees_verify_example, .flags = KG_KNOWN_ANSWER},
+    {"worked_example", "", "layout=padded,compact kernel=direct,tiled", SCORE,
+     .setup = setup_example, .verify = trees_verify_example, .flags = KG_KNOWN_ANSWER},
 };
 
 static const struct kg_workload trees = {

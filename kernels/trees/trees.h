@@ -48,6 +48,7 @@ struct trees {
     enum trees_layout layout;
     int instances, features;
     double tolerance;
+    bool tiled;
     int stream_count;                  /* 0 when the features and scores stay on the device */
     void *streams[TREES_MOST_STREAMS]; /* these are made in prepare */
     void *event;
