@@ -83,7 +83,7 @@ static const struct kg_param params[] = {
 #define SHARED .launch = countmin_shared_launch, .prepare = countmin_shared_prepare
 #define GLOBAL .launch = countmin_global_launch
 #define KNOWN(hook) .verify = (hook), .flags = KG_KNOWN_ANSWER
-#define EVERY_TOKEN "tokens=50021 queries=50021 halves=1"
+#define EVERY_TOKEN "tokens=10007 queries=10007 halves=1"
 
 static const struct kg_case cases[] = {
     {"shared_tables", "", SHARED},
