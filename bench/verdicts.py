@@ -57,6 +57,14 @@ class Bench:
         comparison: Json = json.loads(done.stdout)
         return comparison
 
+    def regress_unchanged(self, *options: str) -> Json:
+        """Shows the outcome at once, with each case that keeps it from passing."""
+        comparison = self.regress(*options)
+        print(comparison["summary"], *(
+            f"\n  {case['name']} {case['change_ci']}: {case['reason']}"
+            for case in comparison["cases"] if case["exit_status"]), flush=True)
+        return comparison
+
 
 def tally(label: str, comparisons: list[Json], keep: Callable[[Json], bool] = bool) -> None:
     cases = [case for comparison in comparisons for case in comparison["cases"] if keep(case)]
@@ -110,10 +118,9 @@ def unchanged(bench: Bench) -> None:
     """The built-in workloads against the stored baseline."""
     comparisons, host_bound = [], set()
     for _ in range(bench.runs):
-        comparisons.append(bench.regress())
+        comparisons.append(bench.regress_unchanged())
         results = json.loads((bench.scratch / "report/results.json").read_text())
         host_bound |= {case["name"] for case in results["cases"] if case["bound"] == "host"}
-        print(comparisons[-1]["summary"], flush=True)
     tally("all cases", comparisons)
     tally("device-bound cases", comparisons, lambda case: case["name"] not in host_bound)
 
@@ -173,9 +180,10 @@ def shared(bench: Bench) -> None:
     baselines = f"--baselines={bench.scratch}"
     subprocess.run([KERNELGATE, "baseline", "--device", bench.device, baselines], check=True,
                    capture_output=True)
-    tally("alone", [bench.regress(baselines) for _ in range(bench.runs // 2)])
+    tally("alone", [bench.regress_unchanged(baselines) for _ in range(bench.runs // 2)])
     with busy_process(bench.device):
-        tally("beside a busy process", [bench.regress(baselines) for _ in range(bench.runs // 2)])
+        tally("beside a busy process",
+              [bench.regress_unchanged(baselines) for _ in range(bench.runs // 2)])
 
 
 def scale(bench: Bench) -> None:
