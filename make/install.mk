@@ -9,7 +9,8 @@ HOME_FOLDER := lib/kernelgate
 MANUAL := share/man/man1/kernelgate.1
 COMPLETION := share/bash-completion/completions/kernelgate
 PKG_CONFIG_FILE := lib/pkgconfig/kernelgate.pc
-SHIPPED = $(wildcard plots templates ci/github ci/gitlab ci/slurm ci/kernelgate-ci)
+PACKED = $(call installed,$(HOME_FOLDER)/files.tar)
+SHIPPED = plots templates ci/github ci/gitlab ci/slurm ci/kernelgate-ci
 BUILT = kernelgate $(if $(WITH_CUDA),backend-cuda.so) \
 	$(foreach backend,cpu $(if $(WITH_CUDA),cuda),$(WORKLOADS:%=modules/$(backend)/%.so))
 
@@ -17,10 +18,10 @@ BUILT = kernelgate $(if $(WITH_CUDA),backend-cuda.so) \
 install: all $(BUILD)/kernelgate.1 $(BUILD)/kernelgate.pc ## Install under PREFIX (/usr/local), staged in DESTDIR
 	@rm -rf $(call installed,$(HOME_FOLDER))
 	@install -d $(call installed,$(HOME_FOLDER)) $(call installed,bin)
-	@tar -cf $(BUILD)/install.tar --exclude=__pycache__ --mode=u+w,a+rX,go-w $(SHIPPED) \
+	@tar -cf $(PACKED) --exclude=__pycache__ --mode=u+w,a+rX,go-w $(SHIPPED) \
 		-C suite include scripts -C $(call quote,$(abspath $(BUILD))) $(BUILT)
-	@umask 022; tar -xmf $(BUILD)/install.tar --no-same-owner -C $(call installed,$(HOME_FOLDER))
-	@rm $(BUILD)/install.tar
+	@umask 022; tar -xmf $(PACKED) --no-same-owner -C $(call installed,$(HOME_FOLDER))
+	@rm $(PACKED)
 	@ln -sfn ../$(HOME_FOLDER)/kernelgate $(call installed,bin/kernelgate)
 	@install -Dm644 suite/include/kernelgate.h $(call installed,include/kernelgate.h)
 	@install -Dm644 $(BUILD)/kernelgate.pc $(call installed,$(PKG_CONFIG_FILE))

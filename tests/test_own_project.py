@@ -1,6 +1,7 @@
 """Workloads in a user's repository: languages, build systems, references and paired mode."""
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -95,6 +96,17 @@ def test_the_example_needs_at_most_40_lines_beside_its_kernel():
     kernelgate("init", ".")
     launcher = Path("series.cu").read_text().partition("void series_launch")[2]
     assert 0 < (Path("gate.c").read_text() + launcher).count("\n") <= 40
+
+
+def test_the_example_has_what_its_workflows_call():
+    kernelgate("init", ".")
+    workflows = "".join(path.read_text() for path in Path(".github/workflows").iterdir())
+    targets = set(re.findall(r"^[^#\n]*\bmake (?:-\S+ )*([a-z]+)", workflows, re.M))
+    assert {"regress", "baseline"} <= targets
+    shell(f"make -n {' '.join(targets)}; python3 ci/kernelgate-ci --help")
+    commit()
+    shell("make regress; make record; make trend", DEVICE="cpu")
+    assert list(Path("baselines").glob("*/history/*"))
 
 
 @pytest.mark.skipif(not shutil.which("cmake"), reason="no CMake")

@@ -10,6 +10,9 @@ static const struct part {
     const char *from, *suffix, *to;
 } parts[] = {
     {"templates/project", "", ""},
+    {"ci/github", "kernelgate.yml", ".github/workflows"},
+    {"ci/github", "kernelgate-baseline.yml", ".github/workflows"},
+    {"ci/kernelgate-ci", ".py", "ci/kernelgate-ci"},
 };
 
 struct copy {

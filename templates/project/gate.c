@@ -23,7 +23,7 @@ static void on_cpu(kg_run *run) {
 }
 
 static const struct kg_case cases[] = {
-    {"sum", "columns=4K", "rows=1K,4K", series_launch, .cpu = on_cpu, .cpu_size = "columns=2"}};
+    {"sum", "columns=8K", "rows=512,2K", series_launch, .cpu = on_cpu, .cpu_size = "columns=1"}};
 static const struct kg_workload workload = {
     .name = "series", .setup = setup, .reference = reference, KG_CASES(cases)};
 KG_MODULE(&workload);
