@@ -49,6 +49,7 @@ def test_the_tutorial(origin, source, device, tmp_path):
         assert ending in said, said
         assert (status != "0") == ending.startswith(("Slower", "Failed")), said
     assert len(list(tmp_path.glob("mine/baselines/*/baseline.json"))) == 1
+    assert list(tmp_path.glob("mine/build/report/**/*.svg")) or not shutil.which("gnuplot")
     assert not list(tmp_path.glob(".local/**/baseline.json"))
 
 
