@@ -1,5 +1,5 @@
 # One case's median and interval over commits, with its steps and marks.
-#   name, device, unit
+#   name, device, unit, and the band's lowest and highest value
 #   points:  X, Median, Low, High, Commit
 #   marks:   MarkX, MarkKind (1 baseline refreshed, 2 driver or toolkit changed, 3 other problem)
 #   changes: From, To (equal for a step, apart for creep), Tone, Size, Label
@@ -57,7 +57,7 @@ do for [i = 1:marks] {
 # Commits are named from the latest backwards, as many as fit.
 unset xtics
 free_until = width
-do for [i = points + known(run_x):1:-1] {
+do for [i = points + known(run_x):1:-ceil(points / 30.0)] {
     x = i > points ? run_x : X[i]
     caption = i > points ? 'this run' : Commit[i]
     if (pixel(x) + letter_width * strlen(caption) / 2 <= free_until || free_until == width) {

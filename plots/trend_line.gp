@@ -1,11 +1,7 @@
 # The line and band of a loaded trend, with its axes. Both trend.gp and overview.gp end in it.
 has_run = known(run_median)
-least = has_run ? run_low : Low[1]
-most = has_run ? run_high : High[1]
-do for [i = 1:points] {
-    least = smaller(least, Low[i])
-    most = larger(most, High[i])
-}
+least = has_run ? smaller(lowest, run_low) : lowest
+most = has_run ? larger(highest, run_high) : highest
 load plots.'time_axis.gp'
 set xrange [first_x:last_x]
 
@@ -39,7 +35,7 @@ plot for [piece = 1:pieces] X using (on_piece(piece, $1)):(Low[$1]):(High[$1]) w
         fillcolor rgb blue fillstyle transparent solid 0.2 noborder \
         title (piece > 1 ? '' : '95% interval') at screen key_x(95), key_y, \
     for [piece = 1:pieces] X using (on_piece(piece, $1)):(Median[$1]) with lines \
-        linewidth 1.8 linecolor rgb blue title (piece > 1 ? '' : 'median') at screen key_x(0), key_y, \
+        linewidth (points <= most_dots ? 1.8 : 1.2) linecolor rgb blue title (piece > 1 ? '' : 'median') at screen key_x(0), key_y, \
     for [once = 1:(points <= most_dots)] X using 2:(Median[$1]) with points \
         pointtype 7 pointsize dot_size linecolor rgb blue notitle, \
     for [k = 1:3] keyentry with points pointtype mark_shape(k) pointsize 0.9 \

@@ -13,6 +13,7 @@ static double x_of(const struct history_series *series, size_t index) {
 
 static void write_points(GString *data, const struct history_series *series, double unit_ns) {
     struct data_table *table = data_table_new("points", "X Median Low High Commit");
+    double lowest_ns = INFINITY, highest_ns = 0;
     for (size_t i = 0; i < series->points->len; i++) {
         const struct history_point *point = history_point(series, i);
         data_add_number(table, x_of(series, i));
@@ -20,7 +21,11 @@ static void write_points(GString *data, const struct history_series *series, dou
         data_add_number(table, point->low_ns / unit_ns);
         data_add_number(table, point->high_ns / unit_ns);
         data_take_text(table, history_run_label(point->run), LONGEST_COMMIT);
+        lowest_ns = fmin(lowest_ns, point->low_ns);
+        highest_ns = fmax(highest_ns, point->high_ns);
     }
+    data_number(data, "lowest", lowest_ns / unit_ns);
+    data_number(data, "highest", highest_ns / unit_ns);
     data_table_finish(table, data);
 }
 

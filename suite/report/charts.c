@@ -12,18 +12,24 @@
 
 enum { MOST_NOTEWORTHY = 20 };
 /* Starting gnuplot costs about as much as drawing two charts. */
-enum { LEAST_BATCH = 2, MOST_BATCHES = 16, GNUPLOT_TIMEOUT_S = 60 };
+enum { LEAST_BATCH = 2, PNG_COST = 4, MOST_BATCHES = 16, GNUPLOT_TIMEOUT_S = 60 };
 
 /* The charts for one gnuplot process. */
 struct batch {
     GString *names;
+    size_t cost;
     const char *folder, *script;
     GError *error;
 };
 
+struct job {
+    const char *name; /* borrowed from the chart */
+    size_t cost;      /* roughly, in charts of one case drawn as SVG */
+};
+
 struct plan {
     const struct contents *contents;
-    GPtrArray *names; /* borrowed from the charts */
+    GArray *jobs;
     GError *error;
 };
 
@@ -64,7 +70,10 @@ static void plan_chart(struct plan *plan, struct chart *chart, const char *kind,
     if (chart->why_not || plan->error)
         return;
     chart->name = chart_name(kind, row);
-    g_ptr_array_add(plan->names, chart->name);
+    struct job job = {chart->name, chart->has_png ? PNG_COST : 1};
+    if (chart == &plan->contents->overview)
+        job.cost += 2 * MIN(plan->contents->row_count, MOST_CHARTED_CASES);
+    g_array_prepend_val(plan->jobs, job); /* the large ones are planned last, and dealt first */
     /* Not file_write: hundreds of files that can be made again are not worth an fsync each. */
     g_autofree char *path = charts_path(plan->contents->folder, chart->name, ".data");
     g_file_set_contents_full(path, data->str, (gssize)data->len, G_FILE_SET_CONTENTS_NONE, 0666,
@@ -75,9 +84,6 @@ static void plan_charts(struct plan *plan, struct contents *contents) {
     for (size_t i = 0; i < MIN(contents->row_count, MOST_CHARTED_CASES); i++) {
         struct row *row = &contents->rows[i];
         plan_chart(plan, &row->trend, "trend", trend_data, row);
-    }
-    for (size_t i = 0; i < MIN(contents->row_count, MOST_CHARTED_CASES); i++) {
-        struct row *row = &contents->rows[i];
         if (row->judged)
             plan_chart(plan, &row->rounds, "rounds", rounds_data, row);
     }
@@ -116,16 +122,24 @@ static void run_batches(void *batches, size_t begin, size_t end) {
         run_gnuplot((struct batch *)batches + i);
 }
 
+static void add_to_lightest(struct batch *batches, size_t count, struct job job) {
+    struct batch *lightest = batches;
+    for (size_t i = 1; i < count; i++)
+        if (batches[i].cost < lightest->cost)
+            lightest = &batches[i];
+    lightest->cost += job.cost;
+    g_string_append_printf(lightest->names, "%s ", job.name);
+}
+
 static void draw_plan(struct plan *plan, const char *folder) {
     g_autofree char *script = file_in_home("plots/draw.gp");
     size_t cores = MIN(g_get_num_processors(), MOST_BATCHES);
-    size_t count = MIN(cores, (plan->names->len + LEAST_BATCH - 1) / LEAST_BATCH);
+    size_t count = MIN(cores, (plan->jobs->len + LEAST_BATCH - 1) / LEAST_BATCH);
     struct batch batches[MOST_BATCHES];
-    for (size_t i = 0; i < count; i++) {
-        batches[i] = (struct batch){g_string_new(NULL), folder, script, NULL};
-        for (size_t chart = i; chart < plan->names->len; chart += count)
-            g_string_append_printf(batches[i].names, "%s ", (char *)plan->names->pdata[chart]);
-    }
+    for (size_t i = 0; i < count; i++)
+        batches[i] = (struct batch){g_string_new(NULL), 0, folder, script, NULL};
+    for (size_t i = 0; count && i < plan->jobs->len; i++)
+        add_to_lightest(batches, count, g_array_index(plan->jobs, struct job, i));
     parallel_for(count, 1, run_batches, batches);
     for (size_t i = 0; i < count; i++) {
         if (!plan->error)
@@ -137,9 +151,10 @@ static void draw_plan(struct plan *plan, const char *folder) {
 
 /* The data stays, for whoever has to mend a script. */
 static void remove_images(const struct plan *plan) {
-    for (size_t i = 0; i < plan->names->len; i++) {
-        g_autofree char *svg = charts_path(plan->contents->folder, plan->names->pdata[i], ".svg");
-        g_autofree char *png = charts_path(plan->contents->folder, plan->names->pdata[i], ".png");
+    for (size_t i = 0; i < plan->jobs->len; i++) {
+        const char *name = g_array_index(plan->jobs, struct job, i).name;
+        g_autofree char *svg = charts_path(plan->contents->folder, name, ".svg");
+        g_autofree char *png = charts_path(plan->contents->folder, name, ".png");
         g_unlink(svg);
         g_unlink(png);
     }
@@ -147,8 +162,8 @@ static void remove_images(const struct plan *plan) {
 
 bool charts_draw(struct contents *contents, GError **error) {
     g_autofree char *folder = g_build_filename(contents->folder, CHARTS_FOLDER, NULL);
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    struct plan plan = {contents, names, NULL};
+    g_autoptr(GArray) jobs = g_array_new(FALSE, FALSE, sizeof(struct job));
+    struct plan plan = {contents, jobs, NULL};
     g_mkdir_with_parents(folder, 0777);
     plan_charts(&plan, contents);
     if (!plan.error)

@@ -12,7 +12,7 @@ __asm__(".pushsection .rodata\n"
         ".popsection");
 extern const char page_head[] __attribute__((visibility("hidden")));
 
-enum { MOST_OPEN_ROWS = 3, IMAGE_LIMIT_MIB = 4, PICTURES_LIMIT_MIB = 16 };
+enum { IMAGE_LIMIT_MIB = 4, PICTURES_LIMIT_MIB = 16 };
 
 struct page {
     const struct contents *contents;
@@ -97,7 +97,7 @@ static void add_measurements(GString *html, const struct case_result *result) {
 
 static void add_explanation(struct page *page, const struct judged_case *judged) {
     GString *html = page->html;
-    if (*judged->reason)
+    if (*judged->reason && judged->status == EXIT_PASSED)
         add_element(html, "<p>", judged->reason, "</p>\n");
     if (judged->excuse)
         add_element(html, "<p>Allowed: ", judged->excuse, "</p>\n");
@@ -142,14 +142,17 @@ static void add_row(struct page *page, size_t index) {
     enum tone tone = row->judged ? figures_tone(row->judged) : TONE_PLAIN;
     GString *html = page->html;
     g_string_append_printf(html, "<details class=\"case%s\"%s><summary>", tones[tone],
-                           tone == TONE_BAD && index < MOST_OPEN_ROWS ? " open" : "");
+                           tone == TONE_BAD && index == 0 ? " open" : "");
     add_element(html, "<span class=name>", row->name, "</span>");
     if (row->judged)
         add_case_cells(html, row->judged);
     else
         add_series_cells(html, row->series);
     take_element(html, "<span class=sparkline>", contents_sparkline(page->contents, row),
-                 "</span></summary>\n<div>");
+                 "</span>");
+    if (tone == TONE_BAD) /* in sight even while the row is closed */
+        add_element(html, "<span class=reason>", row->judged->reason, "</span>");
+    g_string_append(html, "</summary>\n<div>");
     if (row->judged)
         add_explanation(page, row->judged);
     add_chart(page, &row->rounds, "Base and new, round by round");

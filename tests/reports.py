@@ -1,0 +1,105 @@
+"""Builds reports, and reads each of their forms back with a parser for that form."""
+import csv
+import json
+import shutil
+import subprocess
+from html.parser import HTMLParser
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from support import MACHINE, case, kernelgate, steady, write_results
+
+OUT = Path("out")
+PEAKS = {"peak_bytes_per_s": 2e12, "peak_flops": 50e12}
+
+
+def demanding(name, level, traffic=1e6, flops=0):
+    return case(name, steady(level), figures=[{"kind": "bytes", "amount": traffic, "unit": "B"},
+                                              {"kind": "flops", "amount": flops, "unit": "FLOP"}])
+
+
+def record(runs, folder="history"):
+    """Each run is a list of cases, or that and more fields. Run N is of the commit `cN`."""
+    paths = []
+    for index, run in enumerate(runs):
+        cases, fields = run if isinstance(run, tuple) else (run, {})
+        paths.append(write_results(f"run{index}.json", cases, commit=f"c{index}",
+                                   time=f"2026-01-01T00:{index:02}:00Z", **fields))
+    kernelgate("record", *paths, "--history", folder, sanitized=False)
+
+
+def with_driver(version):
+    return {"machine": {**MACHINE, "driver": version}}
+
+
+def report(base, candidate, *options, status=0, env=None, **fields):
+    write_results("base.json", base, **fields)
+    write_results("new.json", candidate, **fields)
+    return kernelgate("report", "base.json", "new.json", "--history=history", "-o", OUT, *options,
+                      status=status, env=env)
+
+
+def read(name):
+    return (OUT / name).read_text()
+
+
+def charts(pattern):
+    return sorted((OUT / "charts").glob(pattern))
+
+
+def svg_texts(path):
+    return ["".join(text.itertext()).strip("\n\t").replace("\u2060", "")
+            for text in ElementTree.parse(path).iter("{http://www.w3.org/2000/svg}text")]
+
+
+def chart_texts(pattern):
+    [path] = charts(pattern + ".svg")
+    return svg_texts(path)
+
+
+def chart_array(pattern, name):
+    [path] = charts(pattern + ".data")
+    [line] = [line for line in path.read_text().splitlines() if line.startswith(f"array {name}[")]
+    return json.loads(line.partition(" = ")[2])
+
+
+def csv_rows():
+    with open(OUT / "comparison.csv", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.texts = [], []
+        self.feed(html[html.find("<body>") + 1:] if "<body>" in html else html)
+        self.text = "".join(self.texts)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+    def values(self, attribute):
+        return [attributes[attribute] for _, attributes in self.tags if attribute in attributes]
+
+
+def rendered(markdown):
+    """By GitHub's own parser."""
+    if not shutil.which("cmark-gfm"):
+        pytest.skip("cmark-gfm is not installed")
+    return Page(subprocess.run(
+        ["cmark-gfm", "--unsafe", "-e", "table", "-e", "autolink", "-e", "strikethrough"],
+        input=markdown, capture_output=True, text=True, check=True).stdout)
+
+
+def text_of_each_form():
+    """The words of every form, in order, without its markup."""
+    junit = ElementTree.parse(OUT / "junit.xml").getroot()
+    return {"page": Page(read("index.html")).text,
+            "summary": read("summary.md").replace("`", ""),
+            "junit": " ".join(f"{node.get('name', '')} {node.text or ''}" for node in junit.iter()),
+            "csv": " ".join(" ".join(row.values()) for row in csv_rows())}

@@ -1,0 +1,126 @@
+"""What the charts show, read from their SVG text and their data."""
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+import support
+from reports import (OUT, PEAKS, chart_array, chart_texts, charts, demanding, read, record, report,
+                     with_driver)
+from support import PLAIN, ROOT, case, kernelgate, steady, write_results
+
+
+def draw_history():
+    return kernelgate("report", "--history=history", "-o", OUT)
+
+
+def test_all_five_kinds_come_as_svg_and_png():
+    cases = [demanding("w/a", 1000)]
+    record([cases, cases])
+    report(cases, cases, **PEAKS)
+    for suffix, start in ("svg", b"<?xml"), ("png", b"\x89PNG"):
+        assert [re.match("[a-z]+", path.name)[0] for path in charts(f"*.{suffix}")
+                if path.read_bytes().startswith(start)] == [
+            "changes", "limits", "overview", "rounds", "trend"]
+    assert read("index.html").count('src="data:image/svg+xml') == 5
+
+
+def test_a_trend_labels_its_steps_and_marks():
+    record([([case("w/a", steady(2e6 * (1.05 if run >= 6 else 1) * (1.1 if run >= 12 else 1)))],
+             {**with_driver("580" if run >= 12 else "570"),
+              "baseline_time": "2025-02-01" if run >= 8 else "2025-01-01"}) for run in range(18)])
+    draw_history()
+    texts = chart_texts("trend_*")
+    assert {"+5.00% at c6", "+10.0% at c12 (driver 570 -> 580)", "baseline refreshed",
+            "new driver or toolkit", "2.1 ms", "c17"} <= set(texts)
+    assert "new problem" not in texts and "this run" not in texts
+    assert chart_array("trend_*", "MarkX") == [7.5, 11.5]
+    assert "+10.0%" in chart_texts("overview")
+
+
+def test_creep_is_labelled_and_the_worst_history_comes_first():
+    record([[case("w/a", steady(1000, 6)), case("w/creeping", steady(1000 * 1.001 ** run, 6))]
+            for run in range(50)])
+    draw_history()
+    assert any("creep from" in text for text in chart_texts("trend_w_creeping*"))
+    assert re.findall("class=name>(.*?)<", read("index.html")) == ["w/creeping", "w/a"]
+
+
+def test_this_run_ends_the_trend_until_it_is_recorded():
+    cases = [case("w/a", steady(1000))]
+    record([cases, cases])
+    report(cases, cases, time="2026-02-01T00:00:00Z")
+    assert "this run" in chart_texts("trend_*")
+    kernelgate("record", "new.json", "--history=history")
+    report(cases, cases, time="2026-02-01T00:00:00Z")
+    assert "this run" not in chart_texts("trend_*")
+
+
+def test_each_share_is_of_the_nearer_limit():
+    cases = [demanding("w/copy", 1000, traffic=1.5e6, flops=1e6), case("w/silent", steady(1000)),
+             demanding("w/fma", 1000, traffic=1e5, flops=45e6)]
+    report(cases, cases, **PEAKS)
+    assert chart_array("limits", "Name") == ["w/fma", "w/copy"]
+    assert chart_array("limits", "Share") == pytest.approx([90, 75], rel=1e-3)
+    assert {"45.0 TFLOP/s", "1.50 TB/s"} <= set(chart_texts("limits"))
+
+
+def test_rounds_and_changes_show_the_measured_values():
+    def spread(level):
+        return {"name": "w/a", "rounds": [{"samples_ns": [level + step for step in range(11)]}] * 8}
+    report([spread(95)], [spread(195)], "--threshold=5", status=1)
+    for array, offset in ("P10", -4), ("P25", -2.5), ("Median", 0), ("P75", 2.5), ("P90", 4):
+        assert chart_array("rounds_*", array) == [100 + offset] * 8 + [200 + offset] * 8
+    assert (chart_array("changes", "Change"), chart_array("changes", "Margin")) == ([100], [5])
+    assert {"+100.0%", "slower"} <= set(chart_texts("changes"))
+
+
+@pytest.mark.parametrize("base, candidate", [
+    ([1000] * 9, [1000] * 9), ([1000], [1000]), ([1e-6] * 9, [1e18] * 9), ([1e18] * 9, [1e-6] * 9),
+    (steady(1000, 300), steady(1000, 300))])
+def test_equal_single_and_extreme_times_draw(base, candidate):
+    record([[case("w/a", base)]])
+    done = report([case("w/a", base)], [demanding("w/a", 1) | case("w/a", candidate)], status=None,
+                  **PEAKS)
+    assert not done.stderr and len(charts("*.png")) == 5
+    assert "Test GPU · 1 recorded run, too few for a trend" in chart_texts("trend_*")
+    assert not any(re.search(r"\b(nan|inf)\b", path.read_text(), re.I) for path in charts("*.svg"))
+
+
+def test_what_cannot_be_drawn_says_why():
+    report([case("w/a", steady(1000))], [{"name": "w/a", "status": "failed"}], status=3)
+    assert [path.name for path in charts("*.svg")] == ["changes.svg"]
+    for words in "No rounds to draw", "No trend: ", "No trends: ", "no measured limits":
+        assert words in read("index.html")
+    assert "holds no recorded run" in draw_history().stderr
+    assert "holds no recorded run" in read("index.html")
+    assert not charts("*") and not (OUT / "summary.md").exists() and (OUT / "results.json").exists()
+
+
+def test_an_edited_script_is_used_and_a_broken_one_is_named(monkeypatch):
+    home = Path("it's a `home`: @").resolve()
+    shutil.copytree(ROOT / "plots", home / "plots")
+    monkeypatch.setattr(support, "SANITIZED", Path(shutil.copy(PLAIN, home)))
+    script = home / "plots" / "changes.gp"
+    script.write_text(script.read_text().replace("Change in time", "Our own title"))
+    write_results("base.json", [case("w/a", steady(1000))])
+    kernelgate("report", "base.json", "base.json", "-o", OUT)
+    assert "Our own title" in chart_texts("changes")
+
+    script.write_text("\nnonsense\n")
+    assert 'changes.gp" line 2' in kernelgate("report", "-o", OUT).stderr
+    assert not charts("*.svg") and charts("changes.data")
+
+
+def luminance(colour):
+    channels = [int(colour[start:start + 2], 16) / 255 for start in (0, 2, 4)]
+    return sum(weight * (value / 12.92 if value <= 0.04045 else ((value + 0.055) / 1.055) ** 2.4)
+               for weight, value in zip((0.2126, 0.7152, 0.0722), channels))
+
+
+def test_colours_stand_out_on_a_light_and_a_dark_page():
+    colours = re.findall(r"= '#(\w{6})'", (ROOT / "plots" / "style.gp").read_text())
+    assert len(colours) >= 5
+    for colour in colours:
+        assert 3 * (luminance("0d1117") + 0.05) <= luminance(colour) + 0.05 <= 1.05 / 3, colour
