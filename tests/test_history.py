@@ -4,13 +4,12 @@ import json
 import random
 import shutil
 import statistics
-import subprocess
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings, strategies
 
-from support import MACHINE, ROOT, by_name, case, kernelgate, steady, write_results
+from support import MACHINE, ROOT, by_name, case, git, kernelgate, steady, write_results
 
 STEADY = ("copy_256M", "histogram_64M", "fma", "stencil_4k", "gather", "atomics")
 AWKWARD = ["f(&'static [u8])", "a/b", "a_b", "nan", "=1+1", "größe", "<b>x</b>", "a|b",
@@ -55,12 +54,6 @@ def snapshot():
     return {path.name: path.read_bytes() for path in Path("history").iterdir()}
 
 
-def git(*arguments, **env):
-    return subprocess.run(["env", *(f"{key}={value}" for key, value in env.items()), "git", "-c",
-                           "user.name=T", "-c", "user.email=t@example.invalid", *arguments],
-                          check=True, capture_output=True, text=True).stdout.strip()
-
-
 def test_a_run_is_summarised_under_its_device():
     cases = [case("a", range(101, 111)), case("broken", [], status="failed"),
              case("shaken", [5], disturbed="another process")]
@@ -94,12 +87,13 @@ def test_two_branches_record_without_a_conflict():
     assert trend()["a"]["runs"] == 3
 
 
-def test_runs_follow_their_commits_whenever_they_were_measured():
+def test_runs_follow_their_commits_whenever_they_were_measured(monkeypatch):
     git("init")
     commits = []
     for index in range(6):
-        git("commit", "--allow-empty", "-m", "Next", GIT_COMMITTER_DATE=moment(index))
-        commits.append(git("rev-parse", "HEAD"))
+        monkeypatch.setenv("GIT_COMMITTER_DATE", moment(index))
+        git("commit", "--allow-empty", "-m", "Next")
+        commits.append(git("rev-parse", "HEAD").strip())
     record(*(run_file(100 - index, {"a": 100 if index < 3 else 110}, commit=commit)
              for index, commit in enumerate(commits)))
     assert steps(trend()["a"]) == [(commits[3], 0.1)]

@@ -66,6 +66,12 @@ def test_a_lost_repeated_or_foreign_shard_is_an_error(last, message):
     assert read("report/comparison.json")["exit_status"] == 2
 
 
+def test_the_report_does_not_replace_a_shard():
+    paths = [shard(1), shard(2), shard(3)]
+    assert "would replace it" in kernelgate("merge", *paths, "--report=./2/", status=2).stderr
+    assert names(paths[1]) == ["c2"]
+
+
 def test_files_that_are_no_shards_must_not_share_a_case():
     one, other = (write_results(f"{name}.json", [case(name, [1])]) for name in "ab")
     assert "a lost one cannot be noticed" in kernelgate("merge", one, other, "-o", "ab.json").stderr
@@ -85,9 +91,8 @@ def test_bases_measured_in_alternation_are_merged_too(mark, mode):
     paths = [shard(index, count=2, time=f"2026-01-0{index}", **{"paired": True, mark: True})
              for index in (1, 2)]
     for index, commit in ((1, "base"), (2, "other"), (2, "base")):
-        write_results(f"{index}/base.json",
-                      [case(f"c{each}", steady(100, 10 if each == index else 1)) for each in (1, 2)],
-                      commit=commit, time=f"2026-01-0{index}")
+        cases = [case(f"c{each}", steady(100, 10 if each == index else 1)) for each in (1, 2)]
+        write_results(f"{index}/base.json", cases, commit=commit, time=f"2026-01-0{index}")
         if commit == "other":
             assert "judged against commit other" in kernelgate(
                 "merge", *paths, "--report=report", status=2).stderr
@@ -107,7 +112,7 @@ def test_a_shard_takes_the_rounds_that_the_whole_suite_needs():
 def test_the_slurm_array_on_a_real_cluster():
     def submit(cluster, program):
         return subprocess.run([ROOT / "ci/slurm/submit.sh", "2", FILTER, "--threshold=10000", "--",
-                               *SCRIPTED, "--budget=0"], capture_output=True, text=True, timeout=120,
+                               *SCRIPTED, "--budget=0"], capture_output=True, text=True, timeout=90,
                               env={**cluster, "KERNELGATE": str(program), "SHARD_OPTIONS": ""})
 
     kernelgate("baseline", *SCRIPTED, FILTER, status=None, sanitized=False)

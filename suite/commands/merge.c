@@ -45,12 +45,23 @@ static int combine(const struct options *options, GError **error) {
     return EXIT_PASSED;
 }
 
-static int merge(const struct options *options, GError **error) {
-    if (!options->output && !options->report) {
-        error_set(error, "name the merged file with -o, or a folder for a report with --report");
-        return EXIT_UNJUDGED;
+static bool prepare_outputs(const struct options *options, GError **error) {
+    if (!options->report)
+        return options->output ||
+               FAIL(error, "name the merged file with -o, or a folder for a report with --report");
+    g_autofree char *replaced = g_build_filename(options->report, "results.json", NULL);
+    g_autofree char *real = realpath(replaced, NULL);
+    for (char **path = options->arguments; real && *path; path++) {
+        g_autofree char *input = realpath(*path, NULL);
+        if (g_strcmp0(input, real) == 0)
+            return FAIL(error, "%s: the report would replace it; give --report another folder",
+                        *path);
     }
-    if (options->report && !report_prepare(options->report, error))
+    return report_prepare(options->report, error);
+}
+
+static int merge(const struct options *options, GError **error) {
+    if (!prepare_outputs(options, error))
         return EXIT_UNJUDGED;
     int status = combine(options, error);
     if (status < 0 && options->report)

@@ -1,0 +1,209 @@
+"""A stand-in for GitHub and GitLab: a bare repository, their APIs on loopback, and enough of a
+runner to run the workflows in ci/ as they are written."""
+import fnmatch
+import http.server
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+import urllib.parse
+from collections import defaultdict
+from pathlib import Path
+
+import yaml
+
+import support
+from support import PLAIN, ROOT
+
+TOKEN = "job-token"
+JOB_PATH = f"{PLAIN.parent}:{Path(sys.executable).parent}:{os.environ['PATH']}"
+US = {"user": {"type": "Bot"}, "author": {"id": 7}}
+ROUTES = {("GET", r"/repos/org/app/(issues/\d+/comments|pulls)"): "list",
+          ("POST", r"/repos/org/app/(issues/\d+/comments|pulls)"): "add",
+          ("PATCH", r"/repos/org/app/(issues/comments|pulls)/\d+"): "edit",
+          ("GET", r"/projects/5/merge_requests(/\d+/notes)?"): "list",
+          ("POST", r"/projects/5/merge_requests(/\d+/notes)?"): "add",
+          ("PUT", r"/projects/5/merge_requests(/\d+/notes)?/\d+"): "edit",
+          ("GET", "/user"): "whoami"}
+
+
+def git(folder, *arguments):
+    return support.git("-C", folder, *arguments).strip()
+
+
+class Api(http.server.BaseHTTPRequestHandler):
+    def answer(self):
+        url = urllib.parse.urlsplit(self.path)
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "{}")
+        actions = [action for (method, pattern), action in ROUTES.items()
+                   if method == self.command and re.fullmatch(pattern, url.path)]
+        items = self.server.comments if re.search("comments|notes", url.path) else self.server.pulls
+        status = (401 if self.headers["Authorization"] != f"Bearer {TOKEN}" else
+                  404 if not actions else 422 if len(body.get("body", "")) > 65536 else 200)
+        reply = getattr(self, actions[0])(items, url, body) if status == 200 else "refused"
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(json.dumps(reply).encode())
+
+    do_GET = do_POST = do_PATCH = do_PUT = answer
+
+    def list(self, items, url, body):
+        query = dict(urllib.parse.parse_qsl(url.query))
+        branch = query.get("source_branch", query.get("head", "").removeprefix("org:"))
+        size, page = int(query["per_page"]), int(query["page"])
+        return [item for item in items
+                if item.get("head", item.get("source_branch", "")) == branch][
+                    size * (page - 1):size * page]
+
+    def add(self, items, url, body):
+        items.append({**US, **body, **dict.fromkeys(["id", "iid", "number"], len(items)),
+                      **dict.fromkeys(["html_url", "web_url"], f"request-{len(items)}"),
+                      "source_project_id": 5, "target_project_id": 5})
+        return items[-1]
+
+    def edit(self, items, url, body):
+        item = items[int(url.path.rpartition("/")[2])]
+        item.update(body)
+        return item
+
+    def whoami(self, items, url, body):
+        return US["author"]
+
+    def log_message(self, *arguments):
+        pass
+
+
+def evaluate(expression, values):
+    """The conditions of both services differ from Python's only in their operators."""
+    def translate(match):
+        word = match[0]
+        if word.endswith("()") or word[0] == "'":
+            return {"always()": "True", "!cancelled()": "True"}.get(word, word)
+        return {"&&": " and ", "||": " or "}.get(word) or repr(values.get(word.lstrip("$"), ""))
+    bare = re.sub(r"^\$\{\{|\}\}$", "", expression).strip()
+    return eval(re.sub(r"'[^']*'|!?\w+\(\)|&&|\|\||[$a-zA-Z][\w.-]*", translate, bare))
+
+
+def expand(text, values):
+    def value(match):
+        result = evaluate(match[1], values)
+        return json.dumps(result) if isinstance(result, bool) else str(result)
+    return re.sub(r"\$\{\{(.*?)\}\}", value, str(text))
+
+
+def may_run(condition, values, failed):
+    if failed and "()" not in condition:
+        return False
+    return not condition or evaluate(condition, values)
+
+
+class Service:
+    def __init__(self, home):
+        self.home, self.bare = home, home / "org/app.git"
+        self.bare.mkdir(parents=True)
+        git(self.bare, "init", "--bare", "-b", "main")
+        self.api = http.server.HTTPServer(("127.0.0.1", 0), Api)
+        self.api.comments, self.api.pulls = self.comments, self.pulls = [], []
+        threading.Thread(target=self.api.serve_forever, args=[0.01]).start()
+        self.runs, self.log, self.summary = 0, "", home / "job-summary.md"
+        url = f"http://127.0.0.1:{self.api.server_port}"
+        self.base = {"PATH": JOB_PATH, "CI": "true", "DEVICE": "cpu"}
+        self.github = {"GITHUB_ACTIONS": "true", "GITHUB_REPOSITORY": "org/app",
+                       "GITHUB_SERVER_URL": url, "GITHUB_API_URL": url,
+                       "GITHUB_REF_NAME": "main", "GITHUB_RUN_ID": "0"}
+        self.gitlab = {"GITLAB_CI": "true", "CI_API_V4_URL": url, "CI_PROJECT_ID": "5",
+                       "CI_PROJECT_URL": f"{url}/org/app", "CI_DEFAULT_BRANCH": "main",
+                       "CI_JOB_URL": f"{url}/jobs/1", "CI_PIPELINE_URL": f"{url}/pipelines/1"}
+        # The site's address must be a web address for links, and the bare repository for git.
+        (home / "gitconfig").write_text(f'[url "{home.as_uri()}/"]\ninsteadOf = {url}/\n')
+        self.base["GIT_CONFIG_GLOBAL"] = str(home / "gitconfig")
+
+    def close(self):
+        self.api.shutdown()
+        self.api.server_close()
+
+    def files(self, branch):
+        return git(self.bare, "ls-tree", "-r", "--name-only", branch).splitlines()
+
+    def protect_main(self):
+        hook = self.bare / "hooks/update"
+        hook.write_text('#!/bin/sh\ntest "$1" != refs/heads/main\n')
+        hook.chmod(0o755)
+
+    def checkout(self, branch):
+        folder = Path(tempfile.mkdtemp(dir=self.home))
+        git(folder, "clone", "-b", branch, self.bare, ".")
+        return folder
+
+    def shell(self, script, folder, environment):
+        done = subprocess.run(["bash", "-eo", "pipefail", "-c", script], cwd=folder, text=True,
+                              env={**self.base, **environment}, capture_output=True, timeout=120)
+        self.log += f"$ {script}\n{done.stdout}{done.stderr}"
+        return done.returncode == 0
+
+    def github_action(self, step, folder, values):
+        options = {key: expand(value, values) for key, value in step["with"].items()}
+        if "upload-artifact" in step["uses"] and (folder / options["path"]).exists():
+            self.artifacts[options["name"]] = folder / options["path"]
+        if "download-artifact" in step["uses"]:
+            for name in fnmatch.filter(self.artifacts, options.get("name") or options["pattern"]):
+                shutil.copytree(self.artifacts[name], folder / options["path"], dirs_exist_ok=True)
+        return True
+
+    def github_job(self, workflow, job, branch, values):
+        folder, failed, exported = self.checkout(branch), False, self.home / "exported"
+        exported.write_text("")
+        for step in job["steps"]:
+            if not may_run(step.get("if", ""), values, failed):
+                continue
+            declared = {**workflow.get("env", {}), **job.get("env", {}), **step.get("env", {})}
+            passed = self.github_action(step, folder, values) if "uses" in step else self.shell(
+                step["run"], folder,
+                {**self.github, "GITHUB_RUN_ID": str(self.runs), "GITHUB_ENV": exported,
+                 "GITHUB_STEP_SUMMARY": self.summary,
+                 **dict(line.split("=", 1) for line in exported.read_text().splitlines()),
+                 **{key: expand(value, values) for key, value in declared.items()}})
+            values[f"steps.{step.get('id')}.outcome"] = "success" if passed else "failure"
+            failed |= not passed and not step.get("continue-on-error")
+        return not failed
+
+    def run_github(self, file, branch, context, lose=None):
+        """Returns whether each job that ran passed. The matrix job `lose` never starts."""
+        workflow = yaml.safe_load((ROOT / "ci/github" / file).read_text())
+        self.runs, self.artifacts, passed = self.runs + 1, {}, {}
+        values = {"github.repository": "org/app", "github.token": TOKEN,
+                  "github.run_id": self.runs, **context}
+        for name, job in workflow["jobs"].items():
+            if not may_run(job.get("if", ""), values, not passed.get(job.get("needs"), True)):
+                continue
+            indices = job.get("strategy", {}).get("matrix", {}).get("index", [0])
+            passed[name] = all([index != lose and self.github_job(
+                workflow, job, branch,
+                own := {**values, "matrix.index": index, "strategy.job-total": len(indices)})
+                for index in indices])
+            for key, output in job.get("outputs", {}).items():
+                values[f"needs.{name}.outputs.{key}"] = expand(output, own)
+        return passed
+
+    def run_gitlab(self, branch, variables, manual=False):
+        """Runs the pipeline's manual jobs, or the others."""
+        jobs = yaml.safe_load((ROOT / "ci/gitlab/kernelgate.yml").read_text())
+        variables = {**self.gitlab, "CI_COMMIT_REF_NAME": branch, **variables}
+        passed, self.artifacts = {}, defaultdict(list)
+        for name, job in jobs.items():
+            rule = job.get("rules", [{"if": "''"}])[0]
+            if not evaluate(rule["if"], variables) or manual != (rule.get("when") == "manual"):
+                continue
+            folder = self.checkout(branch)
+            for need in job.get("needs", []):
+                assert rule["when"] == "always"
+                for source, path in self.artifacts[need]:
+                    shutil.copytree(source / path, folder / path)
+            passed[name] = self.shell("\n".join(job["script"]), folder, variables)
+            self.artifacts[name] = [(folder, path) for path in job.get("artifacts", {}).get(
+                "paths", []) if (folder / path).exists()]
+        return passed

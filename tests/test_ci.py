@@ -1,0 +1,246 @@
+"""The workflows in ci/, run step by step on a project that `kernelgate init` made."""
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from ci_service import JOB_PATH, TOKEN, US, Service, evaluate, git
+from support import ROOT, kernelgate
+
+WORKFLOWS = sorted((ROOT / "ci/github").glob("*.yml"))
+PUSH = {"github.event_name": "push"}
+PULL = {"github.event_name": "pull_request", "github.event.number": 12,
+        "github.event.pull_request.head.repo.full_name": "org/app"}
+FORK = {**PULL, "github.event.pull_request.head.repo.full_name": "stranger/app"}
+MERGE_REQUEST = {"CI_MERGE_REQUEST_IID": "12", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
+                 "CI_MERGE_REQUEST_SOURCE_PROJECT_ID": "5", "CI_MERGE_REQUEST_PROJECT_ID": "5",
+                 "KERNELGATE_COMMENT_TOKEN": TOKEN}
+GITLAB_MAIN = {"CI_COMMIT_BRANCH": "main", "KERNELGATE_TOKEN": TOKEN}
+
+
+def set_time(project, nanoseconds):
+    """The project's benchmark reports scripted times, so that every verdict is certain."""
+    (project / "times.json").write_text(json.dumps({"context": {"host_name": "h"}, "benchmarks": [
+        {"name": name, "real_time": time, "cpu_time": time, "time_unit": "ns", "iterations": 1}
+        for name, time in (("edited", nanoseconds), ("untouched", 500))]}))
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("ci") / "project"
+    kernelgate("init", folder)
+    shutil.copytree(ROOT / "ci/kernelgate-ci", folder / "ci/kernelgate-ci", dirs_exist_ok=True)
+    (folder / ".gitignore").write_text("/build/\n__pycache__/\n")
+    (folder / "kernelgate.ini").write_text("[general]\nexec = cp times.json {out}\nbuild = true\n")
+    set_time(folder, 1000)
+    kernelgate("baseline", "--device=cpu", "--settings", folder / "kernelgate.ini",
+               env={"PATH": JOB_PATH})
+    git(folder, "init", "-b", "main")
+    git(folder, "add", ".")
+    git(folder, "commit", "-m", "Start")
+    return folder
+
+
+@pytest.fixture
+def service(tmp_path, project):
+    service = Service(tmp_path)
+    git(project, "push", service.bare, "main")
+    yield service
+    service.close()
+    print(service.log)
+
+
+def push(service, branch, nanoseconds):
+    folder = service.checkout("main")
+    set_time(folder, nanoseconds)
+    git(folder, "commit", "-am", f"Take {nanoseconds} ns")
+    git(folder, "push", "--force", "origin", f"HEAD:refs/heads/{branch}")
+
+
+def recorded(service, branch):
+    return [path for path in service.files(branch) if "/history/" in path]
+
+
+def script(service, *arguments, **environment):
+    return subprocess.Popen([sys.executable, "-B", ROOT / "ci/kernelgate-ci", *arguments],
+                            env={**service.base, **service.github, "KERNELGATE_TOKEN": TOKEN,
+                                 **environment}, stderr=subprocess.PIPE, text=True)
+
+
+def error_of(process):
+    error = process.communicate()[1]
+    assert process.returncode == (2 if error else 0), error
+    return error
+
+
+def write(path, text=""):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(text)
+
+
+def test_github_keeps_one_comment_whose_charts_are_published(service):
+    for nanoseconds, verdict in ((1500, "Slower"), (1001, "Passed")):
+        push(service, "topic", nanoseconds)
+        assert service.run_github("kernelgate.yml", "topic", PULL) == {
+            "gate": verdict == "Passed", "comment": True}
+        [comment] = service.comments
+        assert verdict in comment["body"] and verdict in service.summary.read_text()
+        assert (service.artifacts["kernelgate-report"] / "index.html").exists()
+        linked = set(re.findall(r"/org/app/raw/kernelgate-reports/(\S+?\.png)", comment["body"]))
+        assert linked and linked == set(service.files("kernelgate-reports"))
+    assert git(service.bare, "rev-list", "--count", "kernelgate-reports") == "1"
+
+
+def test_a_fork_gets_only_the_job_summary(service):
+    push(service, "topic", 1500)
+    assert service.run_github("kernelgate.yml", "topic", FORK) == {"gate": False}
+    assert "Slower" in service.summary.read_text() and ".png" not in service.summary.read_text()
+
+
+def test_a_broken_build_replaces_the_old_verdict(service):
+    service.comments.append({**US, "id": 0, "body": "<!-- kernelgate gate -->\nPassed"})
+    service.base["CC"] = "false"
+    assert service.run_github("kernelgate.yml", "main", PULL) == {"gate": False, "comment": True}
+    assert ["wrote no report" in comment["body"] for comment in service.comments] == [True]
+
+
+def test_gitlab_keeps_one_comment_and_gives_a_fork_none(service):
+    for nanoseconds, verdict in ((1500, "Slower"), (1001, "Passed")):
+        push(service, "topic", nanoseconds)
+        assert service.run_gitlab("topic", MERGE_REQUEST) == {
+            "kernelgate": verdict == "Passed", "kernelgate-comment": True}
+        [comment] = service.comments
+        [(folder, _)] = service.artifacts["kernelgate"]
+        linked = re.findall(r"/jobs/1/artifacts/raw/(\S+?\.png)", comment["body"])
+        assert verdict in comment["body"] and linked
+        assert all((folder / path).exists() for path in linked)
+    assert service.run_gitlab("topic", {**MERGE_REQUEST, "CI_MERGE_REQUEST_SOURCE_PROJECT_ID": "6",
+                                        "KERNELGATE_PAIRED": "1"}) == {"kernelgate": True}
+    assert "alternation" in service.log
+
+
+@pytest.mark.parametrize("run", [
+    lambda service: service.run_github("kernelgate.yml", "main", PUSH),
+    lambda service: service.run_gitlab("main", GITLAB_MAIN)], ids=["github", "gitlab"])
+def test_main_is_recorded_slower_or_not_and_protected_or_not(service, run):
+    assert list(run(service).values()) == [True, True]
+    assert len(recorded(service, "main")) == 1 and not service.pulls
+    push(service, "main", 1500)
+    service.protect_main()
+    assert list(run(service).values()) == [False, True]
+    assert len(recorded(service, "main")) == len(service.pulls) == 1
+    assert len(recorded(service, "kernelgate-history")) == 2
+
+
+@pytest.mark.parametrize("run", [
+    lambda service: service.run_github("kernelgate-baseline.yml", "main", {"inputs.filter": "ed*"}),
+    lambda service: service.run_gitlab("main", {**GITLAB_MAIN, "FILTER": "ed*"}, manual=True)],
+    ids=["github", "gitlab"])
+def test_a_refresh_opens_a_pull_request(service, run):
+    push(service, "main", 2000)
+    assert set(run(service).values()) == {True}
+    [pull] = service.pulls
+    text = pull.get("description") or pull["body"]
+    branch = pull.get("head") or pull["source_branch"]
+    assert re.search(r"^    edited .* \+100", text, re.M) and "untouched" not in text
+    assert git(service.bare, "diff", "--name-only", "main", branch).split() == [
+        path for path in service.files("main") if path.endswith("baseline.json")]
+
+
+@pytest.mark.parametrize("environment", [
+    lambda service: {},
+    lambda service: {**service.gitlab, "CI_COMMIT_REF_NAME": "main", "GITHUB_ACTIONS": ""}],
+    ids=["github", "gitlab"])
+def test_a_second_refresh_updates_the_pull_request(service, environment):
+    for text in ("first", "second"):
+        write("build/changes/files/baselines/gpu/baseline.json", text)
+        write("build/changes/log.txt", f"```\n/merge {text}\n" * 9000)
+        assert error_of(script(service, "propose-baseline", **environment(service))) == ""
+    [pull] = service.pulls
+    assert "\n    ```\n    /merge second\n" in (pull.get("description") or pull["body"])
+    assert git(service.bare, "show", "kernelgate-baseline-gpu:baselines/gpu/baseline.json") == text
+
+
+def test_the_matrix_gives_one_verdict_and_never_passes_without_a_shard(service):
+    assert service.run_github("kernelgate-shards.yml", "main", PUSH) == {
+        "shard": True, "gate": True, "record": True}
+    assert "Passed: 2 of 2" in service.log and len(recorded(service, "main")) == 1
+    assert service.run_github("kernelgate-shards.yml", "main", PULL, lose=3) == {
+        "shard": False, "gate": False, "comment": True}
+    assert "is missing" in service.comments[0]["body"]
+
+
+@pytest.mark.parametrize("protected", [False, True])
+def test_jobs_that_push_at_once_lose_nothing(service, protected):
+    if protected:
+        service.protect_main()
+    for index in range(3):
+        write(f"{index}/files/baselines/gpu/history/{index}.json")
+        write(f"{index}/files/Makefile", "not to be committed")
+    jobs = [script(service, "push-history", f"--changes={index}") for index in range(3)]
+    assert [error_of(job) for job in jobs] == [""] * 3
+    branch = "kernelgate-history" if protected else "main"
+    tip = git(service.bare, "rev-parse", branch)
+    assert error_of(script(service, "push-history", "--changes=0")) == ""
+    assert git(service.bare, "rev-parse", branch) == tip
+    assert git(service.bare, "diff", "--name-only", f"{branch}~3", branch).split() == [
+        f"baselines/gpu/history/{index}.json" for index in range(3)]
+
+
+def test_only_our_own_comment_is_replaced_however_many_there_are(service):
+    quoted = {"user": {"type": "User"}, "body": "<!-- kernelgate gate --> quoted"}
+    service.comments.extend({**quoted, "id": index} for index in range(150))
+    for text, key in (("first", "gate"), ("second", "gate"), ("third", "h200")):
+        write("build/report/summary.md", text)
+        assert error_of(script(service, "comment", "12", "--key", key)) == ""
+    assert [comment["body"].split()[4] for comment in service.comments] == [
+        *["quoted"] * 150, "second", "third"]
+
+
+def test_the_reports_branch_keeps_the_newest_pull_requests(service):
+    folder = service.checkout("main")
+    for number in range(1, 101):
+        write(folder / f"pr-{number}/1/charts/a.png")
+    git(folder, "add", ".")
+    git(folder, "commit", "-m", "Charts")
+    git(folder, "push", "origin", "HEAD:refs/heads/kernelgate-reports")
+    write("build/report/summary.md", "![](somewhere/charts/a.png)")
+    write("build/report/charts/a.png")
+    assert error_of(script(service, "publish", "pr-101/1")) == ""
+    assert {path for path in service.files("kernelgate-reports") if path.endswith(".png")} == {
+        f"pr-{number}/1/charts/a.png" for number in range(2, 102)}
+
+
+@pytest.mark.parametrize("arguments, environment, message", [
+    (["comment", "12"], {"KERNELGATE_TOKEN": "expired"}, "check the token's permissions"),
+    (["comment", "12"], {"KERNELGATE_TOKEN": ""}, "KERNELGATE_TOKEN is not set"),
+    (["comment", "12"], {"GITHUB_ACTIONS": ""}, "runs in a job of"),
+    (["publish", "pr-/1"], {}, "is not pr-NUMBER/RUN"),
+    (["push-history"], {}, "holds no history/*.json")])
+def test_the_script_says_what_is_wrong(service, arguments, environment, message):
+    assert message in error_of(script(service, *arguments, **environment))
+
+
+@pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.name)
+def test_a_gpu_job_cannot_write_and_a_fork_waits_for_approval(path):
+    workflow = yaml.safe_load(path.read_text())
+    events = workflow[True]  # YAML 1.1 reads the key `on` so
+    assert workflow["permissions"] == {} and "pull_request_target" not in events
+    for job in workflow["jobs"].values():
+        assert not any("${{" in step.get("run", "") for step in job["steps"])
+        if "self-hosted" not in job["runs-on"]:
+            continue
+        assert job["permissions"] == {"contents": "read"} and "secrets." not in json.dumps(job)
+        if "pull_request" in events:
+            assert [evaluate(job["environment"], {"github.repository": "org/app", **event})
+                    for event in (FORK, PULL, PUSH)] == ["gpu-forks", "", ""]
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
+def test_actionlint():
+    assert subprocess.run(["actionlint", *WORKFLOWS]).returncode == 0
