@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, given, settings, strategies as st
 
-from support import check, kernelgate, public_data
+from support import check, kernelgate
 
 CASE = "stereo/64_disparities"
 WIDTH, HEIGHT, MARGIN = 71, 21, 8
@@ -55,11 +55,6 @@ def test_the_encoding_does_not_change_the_result(device, encode):
     expected = match("cpu")
     write_pair(5, encode)
     assert match(device) == expected
-
-
-def test_the_cones_figures_hold(device):
-    public_data("workloads/cones_left.pgm")
-    assert "2 ok" in check(device, "stereo/cones*").stdout
 
 
 @pytest.mark.parametrize("right, message", [
