@@ -1,4 +1,5 @@
-/* Ray casting is bound by the texture units: seven trilinear fetches and a lookup a sample.
+/* Ray casting is bound by the texture cache's data pipe, which the seven trilinear fetches and the
+ * 16-byte lookup of each sample keep full.
  *
  * With a thread a ray, a few long rays finish on a nearly idle device. So several lanes can share
  * a ray: they take consecutive samples, and a scan of their transparencies gives each the light
