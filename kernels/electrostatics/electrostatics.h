@@ -17,7 +17,7 @@ enum {
     TABLE_STEPS = 100, /* entries an Å */
     TABLE_ALIGNMENT = 512,
     PADDING_IN_PLANE = 128, /* the GPU computes a multiple of this many points in each z plane */
-    PADDING_IN_DEPTH = 8    /* and a multiple of this many planes */
+    PADDING_IN_DEPTH = 11   /* and a multiple of this many planes; the default grid has 11 x 11 */
 };
 
 #define COULOMB 332.0

@@ -1,10 +1,14 @@
 /* Bound by the special-function units: one reciprocal root for each atom at each point, and with
  * the direct dielectric an exponential and a reciprocal too. Memory traffic is negligible.
  *
- * A thread sums one point. */
+ * A thread sums a column of 11 points, which share each atom's load and its distance in x and
+ * y. That leaves about 6 instructions a root, where the units allow 8. A block's warps
+ * share out the atoms, so that blocks are short enough to spread evenly, on small grids too.
+ * The constant-memory kernel sums one point a thread, and so measures the constant caches. */
 #include "fields.cuh"
 
 enum { THREADS = PADDING_IN_PLANE, COPY_THREADS = 256, CONSTANT_ATOMS = 4000 };
+enum { SHARES = 4, COLUMNS = THREADS / SHARES, COLUMN_DEPTH = PADDING_IN_DEPTH };
 enum atom_memory { IN_GLOBAL_MEMORY, IN_CONSTANT_MEMORY };
 
 /* Relative to the grid's centre, where FP32 is most precise. */
@@ -42,46 +46,56 @@ static __device__ typename Field::real coordinate(const grid &g, int axis, int i
 /* Adds the atoms' terms to the sums of DEPTH points, one above the other. */
 template <int DEPTH, typename Field, typename Atom>
 static __device__ __forceinline__ void sum_column(const Atom *__restrict__ atoms, int count,
-                                                  const grid &g, Field field, bool is_first,
+                                                  const grid &g, Field field, int column,
                                                   float *sums) {
     using real = typename Field::real;
-    const int column = blockIdx.x * THREADS + threadIdx.x, bottom = blockIdx.y * DEPTH;
-    const int plane = gridDim.x * THREADS;
     const real x = coordinate<Field>(g, 0, column % g.points[0]);
     const real y = coordinate<Field>(g, 1, column / g.points[0]);
     real z[DEPTH];
-    float sum[DEPTH];
-    sums += bottom * plane + column;
 #pragma unroll
-    for (int k = 0; k < DEPTH; k++) {
-        z[k] = coordinate<Field>(g, 2, bottom + k);
-        sum[k] = is_first ? 0 : sums[k * plane];
-    }
+    for (int k = 0; k < DEPTH; k++)
+        z[k] = coordinate<Field>(g, 2, blockIdx.y * DEPTH + k);
 #pragma unroll 4
     for (int i = 0; i < count; i++) {
         const Atom a = atoms[i];
         const real across = (x - a.x) * (x - a.x) + (y - a.y) * (y - a.y);
 #pragma unroll
         for (int k = 0; k < DEPTH; k++)
-            sum[k] += a.charge * field((z[k] - a.z) * (z[k] - a.z) + across);
+            sums[k] += a.charge * field((z[k] - a.z) * (z[k] - a.z) + across);
     }
-#pragma unroll
-    for (int k = 0; k < DEPTH; k++)
-        sums[k * plane] = sum[k];
 }
 
-template <int DEPTH, typename Field>
-__global__ void __launch_bounds__(THREADS)
+/* threadIdx.x picks the column, and threadIdx.y the share of the atoms. */
+template <typename Field>
+__global__ void __launch_bounds__(THREADS, 8)
     electrostatics_kernel(const centred_atom<typename Field::real> *__restrict__ atoms, int count,
                           grid g, Field field, float *sums) {
-    sum_column<DEPTH>(atoms, count, g, field, true, sums);
+    __shared__ float partial_sums[SHARES][COLUMN_DEPTH][COLUMNS];
+    const int column = blockIdx.x * COLUMNS + threadIdx.x, plane = gridDim.x * COLUMNS;
+    const int first = count * threadIdx.y / SHARES, end = count * (threadIdx.y + 1) / SHARES;
+    float own[COLUMN_DEPTH] = {};
+    sum_column<COLUMN_DEPTH>(atoms + first, end - first, g, field, column, own);
+#pragma unroll
+    for (int k = 0; k < COLUMN_DEPTH; k++)
+        partial_sums[threadIdx.y][k][threadIdx.x] = own[k];
+    __syncthreads();
+    for (int k = threadIdx.y; k < COLUMN_DEPTH; k += SHARES) {
+        float sum = 0;
+        for (int share = 0; share < SHARES; share++)
+            sum += partial_sums[share][k][threadIdx.x];
+        sums[(blockIdx.y * COLUMN_DEPTH + k) * plane + column] = sum;
+    }
 }
 
 template <typename Field>
 __global__ void electrostatics_constant_memory_kernel(int count, grid g, Field field, bool is_first,
                                                       float *sums) {
+    const int column = blockIdx.x * THREADS + threadIdx.x;
+    float *point = &sums[blockIdx.y * gridDim.x * THREADS + column];
+    float sum = is_first ? 0 : *point;
     sum_column<1>((const centred_atom<typename Field::real> *)constant_atoms, count, g, field,
-                  is_first, sums);
+                  column, &sum);
+    *point = sum;
 }
 
 /* Drops the padding and applies the factors that all terms share. */
@@ -111,10 +125,9 @@ static float *table_of(kg_run *run) {
 
 template <typename Field, typename Atom>
 static void sum_from_global_memory(kg_run *run, const Atom *atoms, Field field) {
-    constexpr int DEPTH = 1;
     const electrostatics_problem *p = problem(run);
-    dim3 blocks(p->padded_plane / THREADS, p->padded_depth / DEPTH);
-    electrostatics_kernel<DEPTH><<<blocks, THREADS, 0, kg_stream(run)>>>(
+    dim3 blocks(p->padded_plane / COLUMNS, p->padded_depth / COLUMN_DEPTH);
+    electrostatics_kernel<<<blocks, dim3(COLUMNS, SHARES), 0, kg_stream(run)>>>(
         atoms, p->atom_count, p->grid, field, KG_DATA(float, run, "sums"));
 }
 
