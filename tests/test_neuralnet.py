@@ -54,7 +54,7 @@ def test_sarprop_grows_and_halves_its_steps(device):
 @pytest.mark.parametrize("parameters", [
     {"inputs": 1, "hidden": 1, "outputs": 1, "samples": 1},
     {"hidden": "5-6-7-8-7-6-5", "hidden_units": "sigmoid", "output_units": "symmetric"},
-    {"outputs": 35, "steepness": 1, "momentum": 0.3},
+    {"outputs": 35, "steepness": 0.25, "momentum": 0.3},
 ])
 def test_other_networks(device, case, parameters):
     check(device, case, **parameters)
@@ -105,3 +105,9 @@ def test_bad_layer_list_is_rejected(hidden):
 
 def test_incremental_training_states_its_limit():
     assert "at most 4096 weights" in check("cpu", "neuralnet/incremental", 2, hidden="99-99").stderr
+
+
+@pytest.mark.parametrize("steepness", [0.5, 1])
+def test_chaotic_training_is_rejected_rather_than_called_wrong(device, steepness):
+    done = check(device, "neuralnet/incremental", 2, outputs=35, momentum=0.3, steepness=steepness)
+    assert "too sensitive to rounding" in done.stderr

@@ -97,6 +97,10 @@ static void setup_incremental(kg_run *run) {
                   NEURALNET_INCREMENTAL_WEIGHTS, NEURALNET_INCREMENTAL_NEURONS);
     /* Each step rounds every weight, and those errors add up as a random walk. */
     double drift = 1e-6 * sqrt((double)net->samples * net->epochs);
+    /* In chaotic training they multiply instead, and a correct kernel would fail. */
+    if (neuralnet_sensitivity(run) > drift / 4)
+        kg_reject(run, "this incremental training is too sensitive to rounding to be checked: "
+                       "lower steepness, momentum or epochs, or scale the data");
     kg_output(run, "weights", KG_F32, net->weight_count, drift, drift);
     if (net->epochs > 1)
         kg_output(run, "later_mse", KG_F32, net->epochs - 1, 0, drift);

@@ -91,6 +91,9 @@ struct neuralnet_memory {
 KG_EXTERN_C void neuralnet_update(const struct neuralnet *net, unsigned epoch, const float *slopes,
                                   struct neuralnet_memory *memory, float *weights);
 KG_EXTERN_C kg_hook neuralnet_reference;
+/* The most that a change in the steepness's last bit moves an incrementally trained weight w, as a
+ * share of 1 + |w|. */
+KG_EXTERN_C double neuralnet_sensitivity(kg_run *run);
 
 /* verify.c */
 KG_EXTERN_C double neuralnet_slope_tolerance(const struct neuralnet *net);

@@ -72,22 +72,45 @@ void neuralnet_update(const struct neuralnet *net, unsigned epoch, const float *
     }
 }
 
-void neuralnet_reference(kg_run *run) {
+/* Leaves each epoch's error in mse. */
+static void train(kg_run *run, float *weights, float *mse) {
     const struct neuralnet *net = kg_state(run);
     bool incremental = net->rule == INCREMENTAL;
     size_t batch = incremental ? 1 : net->samples;
     struct neuralnet_pass *pass = neuralnet_pass_new(run, batch);
     struct neuralnet_memory *memory = kg_alloc(run, net->weight_count, sizeof *memory);
-    float *weights = kg_data(run, "weights");
+    float *sample_slopes = incremental ? kg_alloc(run, net->weight_count, sizeof(float)) : NULL;
     memcpy(weights, kg_data(run, "initial_weights"), net->weight_count * sizeof *weights);
     for (unsigned epoch = 0; epoch < net->epochs; epoch++) {
-        float *slopes = incremental ? kg_alloc(run, net->weight_count, sizeof *slopes)
-                                    : neuralnet_slopes(run, epoch);
+        float *slopes = incremental ? sample_slopes : neuralnet_slopes(run, epoch);
         double squares = 0;
         for (size_t first = 0; first < net->samples; first += batch) {
             squares += neuralnet_gradient(pass, first, weights, slopes);
             neuralnet_update(net, epoch, slopes, memory, weights);
         }
-        *neuralnet_mse(run, epoch) = squares / net->samples / neuralnet_last(net)->neurons;
+        mse[epoch] = squares / net->samples / neuralnet_last(net)->neurons;
     }
+}
+
+void neuralnet_reference(kg_run *run) {
+    const struct neuralnet *net = kg_state(run);
+    float *mse = kg_alloc(run, net->epochs, sizeof *mse);
+    train(run, kg_data(run, "weights"), mse);
+    for (unsigned epoch = 0; epoch < net->epochs; epoch++)
+        *neuralnet_mse(run, epoch) = mse[epoch];
+}
+
+double neuralnet_sensitivity(kg_run *run) {
+    struct neuralnet *net = kg_state(run);
+    float *weights = kg_alloc(run, net->weight_count, sizeof *weights);
+    float *nudged = kg_alloc(run, net->weight_count, sizeof *nudged);
+    float *mse = kg_alloc(run, net->epochs, sizeof *mse), steepness = net->steepness;
+    train(run, weights, mse);
+    net->steepness = nextafterf(steepness, INFINITY);
+    train(run, nudged, mse);
+    net->steepness = steepness;
+    double largest = 0;
+    for (size_t i = 0; i < net->weight_count; i++)
+        largest = fmax(largest, fabsf(nudged[i] - weights[i]) / (1 + fabsf(weights[i])));
+    return largest;
 }
