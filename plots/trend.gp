@@ -57,7 +57,7 @@ do for [i = 1:marks] {
 # Commits are named from the latest backwards, as many as fit.
 unset xtics
 free_until = width
-do for [i = points + known(run_x):1:-ceil(points / 30.0)] {
+do for [i = points + known(run_x):1:-ceil(points / 70.0)] {
     x = i > points ? run_x : X[i]
     caption = i > points ? 'this run' : Commit[i]
     if (pixel(x) + letter_width * strlen(caption) / 2 <= free_until || free_until == width) {

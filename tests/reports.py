@@ -61,7 +61,8 @@ def chart_texts(pattern):
 
 def chart_array(pattern, name):
     [path] = charts(pattern + ".data")
-    [line] = [line for line in path.read_text().splitlines() if line.startswith(f"array {name}[")]
+    [line] = [line for line in path.read_text().replace("\\\n", "").splitlines()
+              if line.startswith(f"array {name}[")]
     return json.loads(line.partition(" = ")[2])
 
 

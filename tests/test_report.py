@@ -189,6 +189,7 @@ def test_a_huge_report_stays_bounded():
     left_out = int(re.search(r"(\d+) more cases: see", summary)[1])
     assert summary.count("| **failed** |") + left_out == 1000
     assert "Change in time: the first 120 of 1000" in chart_texts("changes")
+    assert max(map(len, read("charts/changes.data").encode().splitlines())) < 1024  # for gnuplot 6
 
 
 def test_without_gnuplot_the_text_forms_come_with_a_note():
@@ -240,6 +241,7 @@ def test_make_plots_works_from_a_history_alone():
 
 @pytest.mark.parametrize("arguments, words", [
     (["base.json"], "both BASE and NEW"),
+    (["--filter=w"], "need BASE and NEW"),
     (["base.json", "base.json", "-o", "base.json"], "cannot write"),
     (["base.json", "base.json", "-o", ""], "name a folder")])
 def test_bad_usage(arguments, words):

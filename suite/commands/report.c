@@ -69,6 +69,12 @@ static int report(const struct options *options, GError **error) {
         error_set(error, "give both BASE and NEW, or neither to draw the last run or a --history");
         return EXIT_UNJUDGED;
     }
+    if (!options->arguments &&
+        (options->filters || options->strict || options->any_device || options->target)) {
+        error_set(error,
+                  "--filter, --strict, --any-device and --target need BASE and NEW to judge");
+        return EXIT_UNJUDGED;
+    }
     g_autoptr(Setup) setup = setup_new(options, error);
     if (!setup || !report_check_writable(folder, error))
         return EXIT_UNJUDGED;

@@ -56,9 +56,10 @@ struct data_table *data_table_new(const char *counter, const char *arrays) {
     return table;
 }
 
+/* One value a line: gnuplot 6.0.5 misreads a line of over 1,024 bytes. */
 static GString *next_cell(struct data_table *table) {
     GString *array = table->arrays[table->cells++ % table->columns];
-    return g_string_append(array, array->len ? ", " : "");
+    return g_string_append(array, array->len ? ", \\\n" : "");
 }
 
 void data_add_number(struct data_table *table, double value) {

@@ -56,14 +56,9 @@ static char *chart_name(const char *kind, const struct row *row) {
     return file_safe_name(text);
 }
 
-static bool is_noteworthy(const struct contents *contents, const struct row *row) {
-    return row->judged->verdict != VERDICT_SAME && row < contents->rows + MOST_NOTEWORTHY;
-}
-
 static void plan_chart(struct plan *plan, struct chart *chart, const char *kind,
                        chart_writer *write, const struct row *row) {
     g_autoptr(GString) data = g_string_new(NULL);
-    chart->has_png = !row || plan->contents->every_png || is_noteworthy(plan->contents, row);
     data_text(data, "kind", kind);
     data_text(data, "suffixes", chart->has_png ? "svg png" : "svg");
     chart->why_not = write(data, plan->contents, row);
@@ -83,10 +78,14 @@ static void plan_chart(struct plan *plan, struct chart *chart, const char *kind,
 static void plan_charts(struct plan *plan, struct contents *contents) {
     for (size_t i = 0; i < MIN(contents->row_count, MOST_CHARTED_CASES); i++) {
         struct row *row = &contents->rows[i];
+        row->trend.has_png = row->rounds.has_png =
+            contents->every_png ||
+            (row->judged && row->judged->verdict != VERDICT_SAME && i < MOST_NOTEWORTHY);
         plan_chart(plan, &row->trend, "trend", trend_data, row);
         if (row->judged)
             plan_chart(plan, &row->rounds, "rounds", rounds_data, row);
     }
+    contents->overview.has_png = contents->changes.has_png = contents->limits.has_png = true;
     plan_chart(plan, &contents->overview, "overview", overview_data, NULL);
     if (contents->comparison) {
         plan_chart(plan, &contents->changes, "changes", changes_data, NULL);

@@ -82,11 +82,13 @@ void escape_gnuplot(GString *output, const char *text) {
     g_autofree char *printable = text_printable(text);
     g_string_append_c(output, '"');
     for (const char *at = printable; *at; at++)
-        if (strchr("`@\\", *at))
+        if (g_str_has_prefix(at, "\\U+")) /* a word joiner, or gnuplot 6 shows that code point */
+            g_string_append(output, "\\134\u2060");
+        else if (strchr("`@\\", *at))
             g_string_append_printf(output, "\\%o", *at);
         else if (*at == '"')
             g_string_append(output, "\\\"");
-        else if (g_str_has_prefix(at, "&#")) /* a word joiner, or SVG gets it as an entity */
+        else if (g_str_has_prefix(at, "&#")) /* likewise, or SVG gets it as an entity */
             g_string_append(output, "&\u2060");
         else
             g_string_append_c(output, *at);
