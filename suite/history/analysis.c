@@ -95,7 +95,7 @@ static void keep(struct stretch stretch, const struct movement *movement) {
 
 static void analyse_stretch(struct stretch stretch, struct margin margin) {
     size_t count = stretch.points->len;
-    g_autofree struct observation *runs = g_new(struct observation, count);
+    struct observation *runs = g_new(struct observation, count);
     g_autofree struct movement *movements = g_new(struct movement, 2 * count);
     for (size_t i = 0; i < count; i++) {
         const struct history_point *point = point_at(stretch, i);
@@ -104,6 +104,7 @@ static void analyse_stretch(struct stretch stretch, struct margin margin) {
                                        .new_machine = i > 0 && marks_at(stretch, i)};
     }
     size_t found = trend_find(runs, count, margin, movements);
+    g_free(runs);
     for (size_t i = 0; i < found; i++)
         keep(stretch, &movements[i]);
 }

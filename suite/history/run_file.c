@@ -99,7 +99,7 @@ static struct run_file *run_file_new(size_t cases) {
 static struct run_file *parse(const char *text, GStringChunk *strings, GError **error) {
     json_error_t problem;
     g_autoptr(json_t) document = json_loads(skip_byte_order_mark(text), 0, &problem);
-    g_autoptr(RunFile) file = run_file_new(json_object_size(json_object_get(document, "cases")));
+    struct run_file *file = run_file_new(json_object_size(json_object_get(document, "cases")));
     g_autoptr(GError) flaw = NULL;
     json_int_t format = json_integer_value(json_object_get(document, "history"));
     if (!document)
@@ -112,7 +112,8 @@ static struct run_file *parse(const char *text, GStringChunk *strings, GError **
     else if (!read_run(file, document, strings, &flaw))
         error_set(error, "%s; restore or delete the file", flaw->message);
     else
-        return g_steal_pointer(&file);
+        return file;
+    run_file_free(file);
     return NULL;
 }
 

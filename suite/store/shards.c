@@ -80,8 +80,7 @@ static bool check_each_once(const struct shards *shards, GError **error) {
     while (next <= shards->parts->len && part_at(shards, next - 1)->index == next)
         next++;
     return next > count ||
-           FAIL(error,
-                "shard %lld/%lld is missing, and only %u came; see its job, and run it again", next,
+           FAIL(error, "shard %lld/%lld is missing (%u given); see its job, and run it again", next,
                 count, shards->parts->len);
 }
 
@@ -106,19 +105,25 @@ static int by_index(const void *left, const void *right) {
     return (one->index > other->index) - (one->index < other->index);
 }
 
-struct shards *shards_load(char *const *paths, GError **error) {
-    g_autoptr(Shards) shards = g_new(struct shards, 1);
-    shards->parts = g_array_new(FALSE, FALSE, sizeof(struct part));
+static bool add_parts(struct shards *shards, char *const *paths, GError **error) {
     for (size_t i = 0; paths[i]; i++)
         if (!add_part(shards, paths[i], error) ||
             !check_belongs(part_at(shards, i), part_at(shards, 0), error))
-            return NULL;
+            return false;
     g_array_sort(shards->parts, by_index);
-    if (!check_each_once(shards, error) || !check_disjoint(shards, error))
+    return check_each_once(shards, error) && check_disjoint(shards, error);
+}
+
+struct shards *shards_load(char *const *paths, GError **error) {
+    struct shards *shards = g_new(struct shards, 1);
+    shards->parts = g_array_new(FALSE, FALSE, sizeof(struct part));
+    if (!add_parts(shards, paths, error)) {
+        shards_free(shards);
         return NULL;
+    }
     if (part_at(shards, 0)->count == 0)
         notice("these files were not made with --shard, so a lost one cannot be noticed here");
-    return g_steal_pointer(&shards);
+    return shards;
 }
 
 static struct results *start_from(const struct results *first) {

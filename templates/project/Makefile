@@ -31,7 +31,7 @@ record:
 trend:
 	@$(GATE) trend $(ARGS)
 merge:
-	@$(GATE) merge $(SHARDS) --report build/report $(ARGS)
+	@$(GATE) merge $(SHARDS) --report build/report $(call option,filter,FILTER) $(call option,threshold,THRESHOLD) $(if $(filter-out 0,$(STRICT)),--strict) $(ARGS)
 clean:
 	rm -rf build
 
