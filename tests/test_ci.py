@@ -205,22 +205,24 @@ def test_only_our_own_comment_is_replaced_however_many_there_are(service):
 def test_the_reports_branch_keeps_the_newest_pull_requests(service):
     folder = service.checkout("main")
     for number in range(1, 101):
-        write(folder / f"pr-{number}/1/charts/a.png")
+        write(folder / f"pr-{number}/gate/1/charts/a.png")
     git(folder, "add", ".")
     git(folder, "commit", "-m", "Charts")
     git(folder, "push", "origin", "HEAD:refs/heads/kernelgate-reports")
     write("build/report/summary.md", "![](somewhere/charts/a.png)")
     write("build/report/charts/a.png")
-    assert error_of(script(service, "publish", "pr-101/1")) == ""
+    for place in ("pr-101/gate/1", "pr-101/h200/2"):
+        assert error_of(script(service, "publish", place)) == ""
     assert {path for path in service.files("kernelgate-reports") if path.endswith(".png")} == {
-        f"pr-{number}/1/charts/a.png" for number in range(2, 102)}
+        "pr-101/h200/2/charts/a.png",
+        *(f"pr-{number}/gate/1/charts/a.png" for number in range(2, 102))}
 
 
 @pytest.mark.parametrize("arguments, environment, message", [
     (["comment", "12"], {"KERNELGATE_TOKEN": "expired"}, "check the token's permissions"),
     (["comment", "12"], {"KERNELGATE_TOKEN": ""}, "KERNELGATE_TOKEN is not set"),
     (["comment", "12"], {"GITHUB_ACTIONS": ""}, "runs in a job of"),
-    (["publish", "pr-/1"], {}, "is not pr-NUMBER/RUN"),
+    (["publish", "pr-/gate/1"], {}, "is not pr-NUMBER/KEY/RUN"),
     (["push-history"], {}, "holds no history/*.json")])
 def test_the_script_says_what_is_wrong(service, arguments, environment, message):
     assert message in error_of(script(service, *arguments, **environment))

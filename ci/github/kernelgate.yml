@@ -19,7 +19,8 @@ concurrency:
   cancel-in-progress: true
 
 env:
-  PLACE: pr-${{ github.event.number }}/${{ github.run_id }}
+  KEY: gate # one word; each workflow that comments needs its own
+  NUMBER: ${{ github.event.number }}
 
 jobs:
   gate:
@@ -37,7 +38,7 @@ jobs:
           persist-credentials: false
       - name: Link the charts where they will be published
         if: github.event.pull_request.head.repo.full_name == github.repository && github.actor != 'dependabot[bot]'
-        run: echo "KERNELGATE_REPORT_URL=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/raw/kernelgate-reports/$PLACE" >>"$GITHUB_ENV"
+        run: echo "KERNELGATE_REPORT_URL=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/raw/kernelgate-reports/pr-$NUMBER/$KEY/$GITHUB_RUN_ID" >>"$GITHUB_ENV"
       - name: Measure and judge
         run: make -j"$(nproc)" regress
         env:
@@ -74,7 +75,6 @@ jobs:
       pull-requests: write
     env:
       KERNELGATE_TOKEN: ${{ github.token }}
-      NUMBER: ${{ github.event.number }}
     steps:
       - uses: actions/checkout@v5
         with:
@@ -84,9 +84,9 @@ jobs:
         with:
           name: kernelgate-report
           path: build/report
-      - run: python3 ci/kernelgate-ci publish "$PLACE"
+      - run: python3 ci/kernelgate-ci publish "pr-$NUMBER/$KEY/$GITHUB_RUN_ID"
       - if: ${{ !cancelled() }}
-        run: python3 ci/kernelgate-ci comment "$NUMBER"
+        run: python3 ci/kernelgate-ci comment "$NUMBER" --key "$KEY"
 
   record:
     needs: gate

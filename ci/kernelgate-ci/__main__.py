@@ -11,7 +11,7 @@ from services import Failure
 
 ARGUMENTS: dict[str, dict[str, Any]] = {
     "number": {"type": int, "help": "the pull request"},
-    "place": {"help": "pr-NUMBER/RUN, as in the KERNELGATE_REPORT_URL that the run was given"},
+    "place": {"help": "pr-NUMBER/KEY/RUN, as in the run's KERNELGATE_REPORT_URL"},
     "--report": {"type": Path, "default": "build/report"},
     "--changes": {"type": Path, "default": "build/changes"},
     "--key": {"default": "gate", "help": "gives each of several gates a comment of its own"},

@@ -27,18 +27,19 @@ def comment(number: int, report: Path, key: str) -> None:
     service.comment(number, marker, f"{marker}\n{summary_of(report)}\n{link}\n")
 
 
-def stale_charts(paths: list[str], number: int) -> list[str]:
+def stale_charts(paths: list[str], number: int, key: str) -> list[str]:
     numbers = {path: int(match[1]) for path in paths if (match := re.match(r"pr-(\d+)/", path))}
-    kept = sorted(set(numbers.values()) - {number})[1 - KEPT_PULL_REQUESTS:]
-    return [path for path, owner in numbers.items() if owner not in kept]
+    kept = sorted(set(numbers.values()) - {number})[1 - KEPT_PULL_REQUESTS:] + [number]
+    return [path for path, owner in numbers.items()
+            if owner not in kept or path.startswith(f"pr-{number}/{key}/")]
 
 
 def publish(place: str, report: Path) -> None:
     """Put the charts that the summary links on the reports branch, in place of the last ones."""
-    match = re.fullmatch(r"pr-(\d+)/\w+", place)
+    match = re.fullmatch(r"pr-(\d+)/([\w-]+)/\w+", place)
     if not match:
-        raise Failure(f"'{place}' is not pr-NUMBER/RUN, such as pr-12/3456")
-    text, number = summary_of(report), int(match[1])
+        raise Failure(f"'{place}' is not pr-NUMBER/KEY/RUN, such as pr-12/gate/3456")
+    text, number, key = summary_of(report), int(match[1]), match[2]
     files = {f"{place}/charts/{chart.name}": chart for chart in report.glob("charts/*.png")
              if f"/charts/{chart.name}" in text}
     if not files:
@@ -48,5 +49,5 @@ def publish(place: str, report: Path) -> None:
         # One commit with no parent, so that old images do not weigh on every clone.
         remote.update(REPORTS_BRANCH, lambda tip: remote.git(
             "commit-tree", "-m", "Charts for pull requests [skip ci]",
-            remote.tree(tip, files, without=stale_charts(remote.paths(tip), number))))
+            remote.tree(tip, files, without=stale_charts(remote.paths(tip), number, key))))
     print(f"Published {len(files)} charts in {place} on {REPORTS_BRANCH}.")
