@@ -116,14 +116,14 @@ def test_the_slurm_array_on_a_real_cluster():
                               env={**cluster, "KERNELGATE": str(program), "SHARD_OPTIONS": ""})
 
     kernelgate("baseline", *SCRIPTED, FILTER, status=None, sanitized=False)
-    [unsharded] = Path("baselines").glob("*/baseline.json")
+    kernelgate("run", *SCRIPTED, FILTER, "--rounds=1", "-o", "whole.json", status=None)
     dying = Path("dying").resolve()
     dying.write_text(f'#!/bin/sh\n[ "$SLURM_ARRAY_TASK_ID" = 2 ] && exit 9\nexec {PLAIN} "$@"\n')
     dying.chmod(0o755)
     with slurm_cluster() as cluster:
         done = submit(cluster, PLAIN)
         assert done.returncode == read("build/report/comparison.json")["exit_status"], done.stderr
-        assert names("build/report/results.json") == names(unsharded)
+        assert names("build/report/results.json") == names("whole.json")
         assert "of 10 cases judged" in done.stdout
         done = submit(cluster, dying)
         assert done.returncode == 2 and "shard 2/2 is missing" in done.stdout
