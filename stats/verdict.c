@@ -61,7 +61,9 @@ static enum doubt doubt_same(const struct evidence *evidence, const struct findi
         return DOUBT_OUTLIERS;
     if (finding->change.high >= evidence->margin)
         return finding->could_be_slower ? DOUBT_NOISE : DOUBT_FEW_ROUNDS;
-    if ((1 + finding->change.high) * (1 + evidence->machine_speedup) - 1 >= evidence->margin)
+    /* Cards of one model differ by a clock step, so a speed-up within the margin is let pass. */
+    if (evidence->machine_speedup > evidence->margin &&
+        (1 + finding->change.high) * (1 + evidence->machine_speedup) - 1 >= evidence->margin)
         return DOUBT_MACHINE;
     return DOUBT_NONE;
 }

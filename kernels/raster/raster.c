@@ -121,7 +121,7 @@ static const struct kg_case cases[] = {
     {"shaded", "", BINNED},
     {"normals", "mode=normals", BINNED},
     {"depth", "mode=depth", BINNED},
-    {"close_up_grey", "copies=1 colour=grey distance=1.6", BINNED,
+    {"close_up_grey", "copies=1 colour=grey distance=1.6 width=3840 height=2160", BINNED,
      .small_size = "copies=1 width=333 height=251"},
     {"thread_per_triangle", "", PLAIN},
     {"rectangle_covers_pixels_once", RECTANGLE "mode=hits", BINNED, .setup = raster_setup_rectangle,

@@ -11,7 +11,7 @@ static const struct {
 } controls[CONTROL_COUNT] = {
     [CONTROL_CLOCK] = {"SM clock", "MHz", 0.005, 1},
     [CONTROL_MEMORY] = {"memory bandwidth", "GB/s", 0.015, 1},
-    [CONTROL_HOST] = {"host speed", "M steps/s", 0.03, 2},
+    [CONTROL_HOST] = {"host speed", "M steps/s", 0.03, 1.5},
 };
 
 static double typical(const struct case_result *result, enum control control) {

@@ -3,6 +3,7 @@
 #include "worker/case_run.h"
 
 #include <sys/resource.h>
+#include <unistd.h>
 
 enum { FEWEST_SAMPLES = 5, MOST_SAMPLES = 40, PHASE_SAMPLES = 3 };
 #define SAMPLING_NS 6e6
@@ -13,16 +14,20 @@ enum { FEWEST_SAMPLES = 5, MOST_SAMPLES = 40, PHASE_SAMPLES = 3 };
 #define MOST_CLOCK_SHIFT 0.03
 #define MOST_BANDWIDTH_SHIFT 0.1
 
-/* Loads and independent arithmetic, which slow down when the core's clock drops or its other
- * hardware thread is busy. In millions of steps a second. */
-static double host_speed(void) {
-    enum { WORDS = 2048, PASSES = 24 };
-    static volatile uint64_t words[WORDS];
+/* Counts bytes, in millions a second. Loads and stores slow down with the core's clock, and far
+ * more than arithmetic does when its other hardware thread is busy. Aligned, so that builds agree.
+ */
+__attribute__((noinline, aligned(64))) static double host_speed(void) {
+    enum { BYTES = 16384, PASSES = 6 };
+    static volatile uint8_t bytes[BYTES];
+    static volatile uint32_t counts[UINT8_MAX + 1];
+    for (size_t i = 0; i < BYTES; i++)
+        bytes[i] = kg_random(1, i);
     double start_ns = clock_ns(CLOCK_MONOTONIC);
     for (int pass = 0; pass < PASSES; pass++)
-        for (size_t i = 0; i < WORDS; i++)
-            words[i] = kg_random(words[i], i);
-    return 1e3 * WORDS * PASSES / (clock_ns(CLOCK_MONOTONIC) - start_ns);
+        for (size_t i = 0; i < BYTES; i++)
+            counts[bytes[i]]++;
+    return 1e3 * BYTES * PASSES / (clock_ns(CLOCK_MONOTONIC) - start_ns);
 }
 
 static long preemptions(void) {
@@ -31,15 +36,32 @@ static long preemptions(void) {
     return usage.ru_nivcsw;
 }
 
+/* Asked between samples, when the workload's own threads are at rest. */
+static bool other_cores_are_busy(void) {
+    g_autofree char *load = NULL;
+    g_file_get_contents("/proc/loadavg", &load, NULL, NULL);
+    g_auto(GStrv) fields = g_strsplit(load ? load : "", " ", -1);
+    long others = g_strv_length(fields) > 3 ? strtol(fields[3], NULL, 10) - 1 : 0;
+    return 2 * others >= sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+static double other_threads_ns(void) {
+    return clock_ns(CLOCK_PROCESS_CPUTIME_ID) - clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
 /* Sets *preempted if the scheduler gave a noticeable part of the sample to someone else. */
 static double take_sample(struct case_run *run, bool *preempted) {
     struct timed_work work = case_work(run);
     case_reset(run);
     long switches = preemptions();
+    double threads_ns = other_threads_ns();
     double start_ns = clock_ns(CLOCK_MONOTONIC), start_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     double elapsed_ns = run->backend->sample_ns(&work, &(struct sample_request){0});
     double cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start_cpu_ns;
     *preempted = preemptions() > switches && cpu_ns < 0.9 * (clock_ns(CLOCK_MONOTONIC) - start_ns);
+    /* Threads that wait for a core leave no such trace. */
+    if (run->result->host_bound && other_threads_ns() - threads_ns > 0.1 * elapsed_ns)
+        *preempted |= other_cores_are_busy();
     return fmax(1, round(elapsed_ns));
 }
 
@@ -56,7 +78,7 @@ static struct round *take_samples(struct case_run *run) {
     } while (count < FEWEST_SAMPLES ||
              (count < MOST_SAMPLES && clock_ns(CLOCK_MONOTONIC) < deadline_ns));
     if (host_bound && 2 * preempted_count >= count)
-        run->disturbance = g_strdup("contention for the CPU: other processes took the core during "
+        run->disturbance = g_strdup("contention for the CPU: other processes took its cores during "
                                     "most samples");
     struct round *taken = case_add_round(run->result, samples_ns, count);
     taken->controls[CONTROL_HOST] = round(sample_median(speeds, count));
