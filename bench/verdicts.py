@@ -43,10 +43,11 @@ class Bench:
     def scripted_baseline(self, *patterns: str) -> list[str]:
         """Returns the options that judge those cases of the test workload against it."""
         options = [f"--load=build/fixtures/{self.device}/scripted.so",
-                   f"--baselines={self.scratch}", *(f"--filter={name}" for name in patterns)]
-        subprocess.run([KERNELGATE, "baseline", "--device", self.device, *options], check=True,
-                       capture_output=True)
-        return options
+                   f"--baselines={self.scratch}/scripted"]
+        if not (self.scratch / "scripted").exists():
+            subprocess.run([KERNELGATE, "baseline", "--device", self.device, *options], check=True,
+                           capture_output=True)
+        return options + [f"--filter={name}" for name in patterns]
 
     def compare(self, base: Json, candidate: Json, *options: str) -> Json:
         paths = [self.scratch / "base.json", self.scratch / "candidate.json"]
@@ -209,7 +210,7 @@ def main() -> None:
     parser.add_argument("experiment", choices=experiments)
     parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cuda")
-    parser.add_argument("--keep", type=Path, help="work in this folder, and leave it")
+    parser.add_argument("--keep", type=Path, help="work in this folder, and keep its baseline")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         experiments[arguments.experiment](

@@ -4,7 +4,8 @@ set -euo pipefail
 
 to_run=(gcc g++ make git pkg-config libgsl-dev libjansson-dev libglib2.0-dev libinih-dev libpng-dev
   gnuplot-nox fonts-dejavu-core python3)
-to_test=(python3-pytest python3-hypothesis python3-scipy libbenchmark-dev cmake)
+to_test=(python3-pytest python3-hypothesis python3-scipy python3-yaml python3-pytest-benchmark
+  libbenchmark-dev hyperfine cmake cmark-gfm)
 to_lint=(clang-format clang-tidy shellcheck flake8 mypy)
 
 if ! command -v dpkg-query >/dev/null; then

@@ -54,13 +54,22 @@ static enum doubt doubt_slower(const struct evidence *evidence, struct estimate 
     return is_confirmed(evidence) ? DOUBT_NONE : DOUBT_UNCONFIRMED;
 }
 
+static enum doubt doubt_above_margin(const struct evidence *evidence,
+                                     const struct finding *finding) {
+    struct estimate change = finding->change;
+    if (!finding->could_be_slower)
+        return DOUBT_FEW_ROUNDS;
+    bool is_close = change.high - change.low < evidence->margin / 2;
+    return is_close && change.value <= evidence->margin ? DOUBT_BORDERLINE : DOUBT_NOISE;
+}
+
 static enum doubt doubt_same(const struct evidence *evidence, const struct finding *finding) {
     if (!finding->change.confident)
         return DOUBT_FEW_ROUNDS;
     if (finding->outliers > evidence->candidate_count / ROUNDS_FOR_ONE_GLITCH)
         return DOUBT_OUTLIERS;
     if (finding->change.high >= evidence->margin)
-        return finding->could_be_slower ? DOUBT_NOISE : DOUBT_FEW_ROUNDS;
+        return doubt_above_margin(evidence, finding);
     /* Cards of one model differ by a clock step, so a speed-up within the margin is let pass. */
     if (evidence->machine_speedup > evidence->margin &&
         (1 + finding->change.high) * (1 + evidence->machine_speedup) - 1 >= evidence->margin)

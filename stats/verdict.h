@@ -24,6 +24,7 @@ enum verdict {
 enum doubt {
     DOUBT_NONE,
     DOUBT_NOISE,
+    DOUBT_BORDERLINE, /* measured closely, and about as large as its margin */
     DOUBT_FEW_ROUNDS,
     DOUBT_OUTLIERS,
     DOUBT_UNCONFIRMED,

@@ -5,6 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -40,6 +41,18 @@ def check(device, pattern, status=0, **parameters):
     settings = [f"--set={name}={value}" for name, value in parameters.items()]
     return kernelgate("check", "--device", device, "--small", "--filter", pattern, *settings,
                       status=status)
+
+
+def dump(device, case, *options, **parameters):
+    """The folder that holds each of a case's buffers as NAME.bin."""
+    kernelgate("check", "--device", device, "--filter", case, "--dump", "dump", *options,
+               *(f"--set={name}={value}" for name, value in parameters.items()))
+    return Path("dump", case)
+
+
+def dumped(device, case, buffer, dtype, **parameters):
+    """One buffer, at the case's small size."""
+    return numpy.fromfile(dump(device, case, "--small", **parameters) / f"{buffer}.bin", dtype)
 
 
 def public_data(name):

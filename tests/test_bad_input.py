@@ -62,7 +62,8 @@ def test_a_file_past_the_limit_is_refused_unread():
 
 
 JSON_VALUES = st.recursive(
-    st.none() | st.booleans() | st.integers(-5, 5000) | st.floats(allow_nan=False) | st.text(max_size=4),
+    st.none() | st.booleans() | st.integers(-5, 5000) | st.floats(allow_nan=False)
+    | st.text(max_size=4),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(
         st.sampled_from(["name", "kind", "unit", "amount", "kernels", "samples_ns"]), inner),
     max_leaves=6)

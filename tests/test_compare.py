@@ -86,6 +86,11 @@ def test_noise_is_unresolved_and_fails_only_when_strict():
     assert one(noisy, noisy, status=2)["verdict"] == "unresolved"
 
 
+def test_a_change_just_short_of_the_margin_is_not_same():
+    judged = beside_a_steady_case(BASE, scaled(1.0098), status=0)
+    assert judged["verdict"] == "unresolved" and "just short of its margin" in judged["reason"]
+
+
 def test_doubt_does_not_pass_a_real_slowdown():
     judged = beside_a_steady_case(scaled(1, 4), scaled(1.5, 4), status=2)
     assert judged["verdict"] == "unresolved" and "cannot pass" in judged["reason"]
@@ -115,7 +120,8 @@ def test_fresh_rounds_must_confirm_a_slowdown():
 @pytest.mark.parametrize("control, speed, factor, verdict", [
     ("sm_clock_mhz", 900, 1.11, "unresolved"), ("sm_clock_mhz", 900, 1.3, "slower"),
     ("sm_clock_mhz", 1100, 1, "unresolved"), ("memory_gb_s", 950, 1.05, "unresolved"),
-    ("memory_gb_s", 995, 1.02, "slower"), ("sm_clock_mhz", 900, 1, "same")])
+    ("memory_gb_s", 995, 1.02, "slower"), ("sm_clock_mhz", 900, 1, "same"),
+    ("sm_clock_mhz", 1008, 1.005, "same"), ("sm_clock_mhz", 992, 1.012, "unresolved")])
 def test_the_machine_neither_causes_nor_hides_a_slowdown(control, speed, factor, verdict):
     judged = one(with_control(BASE, **{control: 1000}),
                  with_control(scaled(factor), **{control: speed}), status=None)

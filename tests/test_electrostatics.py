@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings, strategies as st
 
-from support import check, kernelgate, public_data
-from test_fir import dumped
+from support import check, dumped, kernelgate, public_data
 
 CASE = "electrostatics/constant"
 LINE_OF_THREE = {"nx": 2, "ny": 0, "nz": 0, "spacing": 1, "centre": "0,0,0"}

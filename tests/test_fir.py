@@ -5,16 +5,10 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings, strategies as st
 
-from support import check, kernelgate
+from support import check, dumped
 
 CASE = "fir/bulk_fp32"
 RECORDING = "1 10\n2 20\n3 -30\n4 40\n"
-
-
-def dumped(device, case, buffer, dtype, **parameters):
-    kernelgate("check", "--device", device, "--small", "--filter", case, "--dump", "dump",
-               *(f"--set={name}={value}" for name, value in parameters.items()))
-    return np.fromfile(Path("dump", case, f"{buffer}.bin"), dtype)
 
 
 def filtered(device, recording, coefficients, channels, **parameters):

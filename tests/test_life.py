@@ -6,13 +6,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from scipy.signal import convolve2d
 
-from support import check, kernelgate
+from support import check, dump
 
 
 def dumped(device, case, buffer, **parameters):
-    kernelgate("check", "--device", device, "--filter", f"life/{case}", "--dump", "dump",
-               *(f"--set={name}={value}" for name, value in parameters.items()))
-    return numpy.fromfile(f"dump/life/{case}/{buffer}.bin", "i4")
+    return numpy.fromfile(dump(device, f"life/{case}", **parameters) / f"{buffer}.bin", "i4")
 
 
 def generations_of(board, count):

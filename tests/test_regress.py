@@ -71,7 +71,8 @@ def test_baseline_then_regress(device):
 def test_without_a_baseline_it_checks_itself_and_stores_nothing():
     done = gate("regress", *BOTH)
     assert report()["mode"] == "self-check"
-    assert "baselines there: none" in done.stdout and "make baseline" in done.stdout.splitlines()[-1]
+    assert "baselines there: none" in done.stdout
+    assert "make baseline" in done.stdout.splitlines()[-1]
     assert not Path("baselines").exists()
 
 

@@ -27,8 +27,10 @@ def call(name, returns, *arguments):
     function.restype = returns
     flat = []
     for argument in arguments:
-        is_list = isinstance(argument, list)
-        flat += [(DOUBLE * len(argument))(*argument), SIZE(len(argument))] if is_list else [argument]
+        if isinstance(argument, list):
+            flat += [(DOUBLE * len(argument))(*argument), SIZE(len(argument))]
+        else:
+            flat.append(argument)
     return function(*flat)
 
 
@@ -80,7 +82,7 @@ def test_exact_p_agrees_with_scipy(pair):
 @settings(max_examples=20)
 def test_large_samples_agree_with_scipy(seed):
     generator = np.random.default_rng(seed)
-    base, candidate = (list(generator.integers(10, top, count)) for top, count in [(30, 90), (33, 60)])
+    base, candidate = list(generator.integers(10, 30, 90)), list(generator.integers(10, 33, 60))
     expected = stats.mannwhitneyu(candidate, base, method="asymptotic").pvalue
     assert rank_test(base, candidate).two_sided == pytest.approx(expected, rel=1e-9)
 
@@ -105,7 +107,8 @@ def test_the_change_interval_inverts_the_test(pair):
 
 @given(st.lists(st.floats(1, 1e9), min_size=1, max_size=60))
 def test_the_median_interval_is_the_narrowest_that_covers_95_percent(values):
-    estimate, ordered, count = call("median_estimate", Estimate, values), sorted(values), len(values)
+    estimate = call("median_estimate", Estimate, values)
+    ordered, count = sorted(values), len(values)
     covering = [k for k in range(count // 2) if 1 - 2 * stats.binom.cdf(k, count, 0.5) >= 0.95]
     inset = max(covering, default=0)
     assert estimate.value == pytest.approx(np.median(values))

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings, strategies as st
 
-from support import check
-from test_fir import dumped
+from support import check, dumped
 
 CASE = "tensortrain/ring_batched"
 # At rank 1 the total is a product of dot products: (1*5 + 2*6) * (3*7 + 4*8).

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from support import check, kernelgate
+from support import check, dump
 
 SMALL = {"width": 15, "height": 15, "columns": 12, "rows": 10, "slices": 8, "yaw": 0, "pitch": 0}
 VOXELS = 12 * 10 * 8
@@ -13,9 +13,8 @@ DENSE, HAZE = b"\xb0", b"\x00"
 
 
 def dumped(device, variant, **parameters):
-    kernelgate("check", "--device", device, "--filter", f"volume/{variant}", "--dump", "dump",
-               *(f"--set={name}={value}" for name, value in parameters.items()))
-    return {path.stem: path.read_bytes() for path in Path("dump/volume", variant).glob("*.bin")}
+    folder = dump(device, f"volume/{variant}", **parameters)
+    return {path.stem: path.read_bytes() for path in folder.glob("*.bin")}
 
 
 def render(device, voxels, **parameters):

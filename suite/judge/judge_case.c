@@ -112,6 +112,10 @@ static char *explain_doubt(const struct trial *trial, const struct judged_case *
     g_autofree char *drift = drift_describe(judged);
     switch (finding->doubt) {
     case DOUBT_FEW_ROUNDS: return explain_few_rounds(trial, judged);
+    case DOUBT_BORDERLINE:
+        return g_strdup_printf("its change is just short of its margin of %.3g%%; " PAIRED_REMEDY
+                               " would tell whether the code or the machine caused it",
+                               100 * judged->margin);
     case DOUBT_OUTLIERS:
         return g_strdup_printf("%zu of %u rounds lay far above every round of the base, so some "
                                "processes may be slow; more rounds would tell",
@@ -142,6 +146,12 @@ static void rule_slower(const struct trial *trial, struct judged_case *judged) {
                                               software));
 }
 
+/* A host's speed wanders, so later rounds may find it as it was. A card's stays as it is. */
+static bool could_settle(const struct judged_case *judged) {
+    enum doubt doubt = judged->finding.doubt;
+    return doubt != DOUBT_BORDERLINE && (doubt != DOUBT_MACHINE || judged->base->host_bound);
+}
+
 static void rule_by_finding(const struct trial *trial, struct judged_case *judged) {
     const struct finding *finding = &judged->finding;
     if (finding->verdict == VERDICT_SLOWER) {
@@ -149,7 +159,7 @@ static void rule_by_finding(const struct trial *trial, struct judged_case *judge
     } else if (finding->verdict == VERDICT_UNRESOLVED) {
         g_autofree char *doubt = explain_doubt(trial, judged);
         rule(judged, VERDICT_UNRESOLVED, EXIT_PASSED, "%s", doubt);
-        judged->open = true;
+        judged->open = could_settle(judged);
     } else {
         bool stale = finding->verdict == VERDICT_FASTER && trial->mode == MODE_STORED;
         rule(judged, finding->verdict, EXIT_PASSED, "%s",

@@ -273,7 +273,7 @@ static void stamp(struct side *side) {
 }
 
 struct side *side_open(const struct request *request, bool must_match, GError **error) {
-    g_autoptr(Side) side = g_new(struct side, 1);
+    struct side *side = g_new(struct side, 1);
     *side = (struct side){
         .request = *request,
         .results = results_new(),
@@ -281,10 +281,12 @@ struct side *side_open(const struct request *request, bool must_match, GError **
         .tracks_by_name = g_hash_table_new(g_str_hash, g_str_equal),
         .other_shards = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
-    if (!(request->settings->exec ? open_command : open_modules)(side, must_match, error))
+    if (!(request->settings->exec ? open_command : open_modules)(side, must_match, error)) {
+        side_free(side);
         return NULL;
+    }
     stamp(side);
-    return g_steal_pointer(&side);
+    return side;
 }
 
 void side_free(struct side *side) {
