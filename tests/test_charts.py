@@ -26,6 +26,14 @@ def test_all_five_kinds_come_as_svg_and_png():
     assert read("index.html").count('src="data:image/svg+xml') == 5
 
 
+def test_drawing_again_adds_the_png_files_that_a_quick_report_leaves_out():
+    cases = [case(f"w/{index}", steady(1000, 12)) for index in range(21)]
+    report(cases, cases)
+    assert (len(charts("rounds_*.svg")), len(charts("rounds_*.png"))) == (21, 20)
+    kernelgate("report", "-o", OUT)
+    assert len(charts("rounds_*.png")) == 21
+
+
 def test_a_trend_labels_its_steps_and_marks():
     record([([case("w/a", steady(2e6 * (1.05 if run >= 6 else 1) * (1.1 if run >= 12 else 1)))],
              {**with_driver("580" if run >= 12 else "570"),

@@ -4,10 +4,11 @@
 #include "report/restore.h"
 #include "util/files.h"
 
+enum { QUICK_PNG_CASES = 20 };
+
 static bool write_comparison(const struct comparison *comparison, const struct setup *setup,
-                             const char *folder, GError **error) {
-    struct report_request request = {folder, setup->settings, setup->options->history,
-                                     .every_png = true};
+                             size_t png_cases, const char *folder, GError **error) {
+    struct report_request request = {folder, setup->settings, setup->options->history, png_cases};
     return report_write(comparison, request, error);
 }
 
@@ -22,7 +23,7 @@ static int judge_files(const struct setup *setup, const char *folder, GError **e
     }
     rules->base_label = g_strdup(paths[0]);
     g_autoptr(Comparison) comparison = comparison_new(base, candidate, rules);
-    if (write_comparison(comparison, setup, folder, error))
+    if (write_comparison(comparison, setup, QUICK_PNG_CASES, folder, error))
         printf("%s/index.html\n%s\n", folder, comparison->summary);
     return comparison->status;
 }
@@ -54,9 +55,10 @@ static bool draw_history(const struct setup *setup, const char *folder, GError *
 /* Nothing is judged here, so the status says only whether the report was written. */
 static int draw(const struct setup *setup, const char *folder, GError **error) {
     struct restored last = {0};
-    bool drawn = (setup->options->history || restored_load(&last, folder, error)) &&
-                 (last.comparison ? write_comparison(last.comparison, setup, folder, error)
-                                  : draw_history(setup, folder, error));
+    bool drawn =
+        (setup->options->history || restored_load(&last, folder, error)) &&
+        (last.comparison ? write_comparison(last.comparison, setup, G_MAXSIZE, folder, error)
+                         : draw_history(setup, folder, error));
     restored_clear(&last);
     if (drawn)
         printf("%s/index.html\n", folder);

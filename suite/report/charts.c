@@ -79,7 +79,7 @@ static void plan_charts(struct plan *plan, struct contents *contents) {
     for (size_t i = 0; i < MIN(contents->row_count, MOST_CHARTED_CASES); i++) {
         struct row *row = &contents->rows[i];
         row->trend.has_png = row->rounds.has_png =
-            contents->every_png ||
+            i < contents->png_cases ||
             (row->judged && row->judged->verdict != VERDICT_SAME && i < MOST_NOTEWORTHY);
         plan_chart(plan, &row->trend, "trend", trend_data, row);
         if (row->judged)

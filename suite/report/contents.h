@@ -29,7 +29,7 @@ struct contents {
     struct chart changes, overview, limits;
     GPtrArray *notes;   /* on the report itself, such as why it has no charts */
     const char *folder; /* where it is written, or null */
-    bool every_png;
+    size_t png_cases;   /* as in struct report_request */
 };
 
 /* Borrows both; either may be null. */

@@ -64,7 +64,7 @@ static void end_row(GString *output) {
 }
 
 void grid_finish(struct grid *grid, GString *output) {
-    g_autofree size_t *widths = g_new0(size_t, grid->columns);
+    size_t *widths = g_new0(size_t, grid->columns);
     for (size_t column = 0; column < grid->columns; column++)
         widths[column] = column_width(grid, column);
     for (size_t i = 0; i < grid->cells->len; i++) {
@@ -75,6 +75,7 @@ void grid_finish(struct grid *grid, GString *output) {
             end_row(output);
         g_free(cell_at(grid, i)->text);
     }
+    g_free(widths);
     g_array_unref(grid->cells);
     g_strfreev(grid->titles);
     g_free(grid);

@@ -123,7 +123,7 @@ bool report_write(const struct comparison *comparison, struct report_request req
     g_autoptr(History) runs = history_load_recent(request.history ? request.history : own,
                                                   MOST_CHARTED_RUNS, request.settings, &trouble);
     g_autoptr(Contents) contents = contents_new(comparison, runs);
-    contents->every_png = request.every_png;
+    contents->png_cases = request.png_cases;
     if (trouble)
         add_warning(contents, g_strconcat("The history is left out: ", trouble->message, NULL));
     return write_for_people(contents, folder, error);
@@ -145,7 +145,7 @@ bool report_write_history(const struct settings *settings, const char *history, 
     if (!runs)
         return false;
     g_autoptr(Contents) contents = contents_new(NULL, runs);
-    contents->every_png = true;
+    contents->png_cases = MOST_CHARTED_CASES;
     if (!contents->row_count)
         add_warning(
             contents,

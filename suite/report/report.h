@@ -26,9 +26,9 @@ struct report_request {
     const char *folder;
     const struct settings *settings;
     const char *history; /* a folder of recorded runs, or null for the device's own */
-    /* A PNG takes five times as long as an SVG, so without this only the overall charts and
-     * those of the first cases that are not `same` get one. */
-    bool every_png;
+    /* A PNG takes several times as long as an SVG. The overall charts and the worst cases that
+     * are not `same` always get one; so do this many of the first cases. */
+    size_t png_cases;
 };
 
 /* Writes every form and chart, with the two sides as base.json and results.json. A history that
