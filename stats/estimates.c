@@ -21,6 +21,15 @@ double sample_median(const double *values, size_t count) {
     return median;
 }
 
+double sample_scatter(const double *values, size_t count) {
+    double *sorted = copy_of(values, count);
+    gsl_sort(sorted, 1, count);
+    double ratio = gsl_stats_quantile_from_sorted_data(sorted, 1, count, 0.75) /
+                   gsl_stats_quantile_from_sorted_data(sorted, 1, count, 0.25);
+    free(sorted);
+    return ratio - 1;
+}
+
 /* The median of `values`, which it reorders, and the values `rank` places from each end. */
 static struct estimate order_statistics(double *values, size_t count, size_t rank) {
     size_t inset = rank ? rank - 1 : 0;

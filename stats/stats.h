@@ -17,6 +17,9 @@ struct rank_test {
 
 double sample_median(const double *values, size_t count);
 
+/* The upper quartile over the lower, less one. Values must be positive. */
+double sample_scatter(const double *values, size_t count);
+
 /* The median, with the 95% interval between order statistics that inverts the sign test. */
 struct estimate median_estimate(const double *values, size_t count);
 

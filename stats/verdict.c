@@ -32,7 +32,7 @@ static size_t count_outliers(const struct evidence *evidence) {
                    (1 + fmax(FAR_MARGINS * evidence->margin, LEAST_FAR));
     size_t count = 0;
     for (size_t i = 0; i < evidence->candidate_count; i++)
-        count += evidence->candidate[i] > limit;
+        count += evidence->candidate[i] > limit * (1 + evidence->round_slowdowns[i]);
     return count;
 }
 

@@ -39,6 +39,7 @@ struct evidence {
     size_t confirm_from; /* candidate rounds from here on are fresh; 0 if none are */
     /* How much of a slowdown, and of a speed-up, a change in the machine could account for. */
     double machine_slowdown, machine_speedup;
+    const double *round_slowdowns; /* the first of these, for each candidate round */
 };
 
 struct finding {

@@ -23,6 +23,10 @@ def shell(script, folder=".", succeeds=True, **variables):
     return done.stdout
 
 
+# The example's real speed on a busy processor must not decide a test. Its slowdown is ninefold.
+WIDE_CPU_MARGIN = "sed -i 's/^host_threshold.*/host_threshold = 150/' kernelgate.ini"
+
+
 def commit(folder="."):
     shell("git init -q && git add -A && git commit -qm state", folder)
 

@@ -129,6 +129,25 @@ def test_the_machine_neither_causes_nor_hides_a_slowdown(control, speed, factor,
     assert (f"1000 -> {speed}" in judged["reason"]) == (verdict == "unresolved")
 
 
+def host_case(medians, speeds):
+    return {"name": "a/x", "bound": "host", "rounds": [
+        {"samples_ns": [median], "host_speed": speed} for median, speed in zip(medians, speeds)]}
+
+
+@pytest.mark.parametrize("factor, verdict", [(1.25, "unresolved"), (1.5, "slower")])
+def test_a_scattered_host_bound_case_must_clear_its_scatter(factor, verdict):
+    medians = [LEVEL * (1 + index / 70) for index in range(20)]
+    judged = one(host_case(medians, [1000] * 20),
+                 host_case([median * factor for median in medians], [1000] * 20), status=None)
+    assert judged["verdict"] == verdict
+
+
+@pytest.mark.parametrize("speed, verdict", [(1000, "unresolved"), (700, "same")])
+def test_a_slow_round_on_a_slow_host_is_no_outlier(speed, verdict):
+    candidate = host_case(steady(LEVEL, 9) + [1.6 * LEVEL], [1000] * 9 + [speed])
+    assert one(host_case(steady(LEVEL), [1000] * 20), candidate, status=None)["verdict"] == verdict
+
+
 @pytest.mark.parametrize("factor", [1, 1.5])
 def test_a_disturbed_case_is_neither_slower_nor_same(factor):
     judged = one(BASE, scaled(factor, disturbed="contention for the GPU"), status=2)

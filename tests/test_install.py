@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from projects import code_blocks, commit, shell
+from projects import WIDE_CPU_MARGIN, code_blocks, commit, shell
 from support import BUILD, ROOT, kernelgate
 
 NOT_SOURCES = shutil.ignore_patterns("build", ".git", ".deps", ".carry", "shared", "baselines",
@@ -29,6 +29,7 @@ def tutorial_script():
     for language, text in code_blocks("tutorial.md"):
         if language == "sh":
             script += f"{{ {' && '.join(text.splitlines())}; }}; echo \"@status $?\"\n"
+            script += f"{WIDE_CPU_MARGIN}\n" if "kernelgate init" in text else ""
             expected.append("")
         else:
             expected[-1] = text.strip()

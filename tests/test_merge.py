@@ -102,7 +102,7 @@ def test_bases_measured_in_alternation_are_merged_too(mark, mode):
 
 
 def test_a_shard_takes_the_rounds_that_the_whole_suite_needs():
-    options = [*SCRIPTED, "--filter=scripted/copies", "--budget=0", "--threshold=10000"]
+    options = [*SCRIPTED, "--filter=scripted/copies", "--budget=0"]
     kernelgate("regress", *options, "--shard=1/20", "-o", "1", status=None, sanitized=False)
     # 20 cases at the first look need p <= 0.01 / 2 / 20. Seven a side reach only 1 / C(14, 7).
     assert [len(each["rounds"]) for each in read("1/results.json")["cases"]] == [8]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from projects import commit, edit, shell, write_example
+from projects import WIDE_CPU_MARGIN, commit, edit, shell, write_example
 from support import BUILD, kernelgate
 
 PAGE = "writing-workloads.md"
@@ -105,7 +105,7 @@ def test_the_example_has_what_its_workflows_call():
     assert {"regress", "baseline"} <= targets
     shell(f"make -n {' '.join(targets)}; python3 ci/kernelgate-ci --help")
     commit()
-    shell("make regress; make record; make trend", DEVICE="cpu")
+    shell(f"{WIDE_CPU_MARGIN}; make regress; make record; make trend", DEVICE="cpu")
     assert list(Path("baselines").glob("*/history/*"))
 
 

@@ -202,6 +202,7 @@ def test_a_base_that_does_not_build_is_an_error(project):
 
 def test_a_base_that_resolves_into_the_candidate_is_an_error(project):
     project("", "")
-    done = paired("--filter", SINGLE, '--build=ln -s "$MODULE" .', status=2,
-                  env={"MODULE": str(Path("scripted.so").resolve())})
+    Path("link.sh").write_text(f"ln -s {Path.cwd()}/scripted.so .")
+    commit_all()
+    done = paired("--filter", SINGLE, "--build=sh link.sh", status=2)
     assert "scripted.so from the candidate's tree" in done.stderr

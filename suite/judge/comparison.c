@@ -95,6 +95,7 @@ static struct evidence gather_evidence(const struct judged_case *judged,
                                 .base_count = judged->base->rounds->len,
                                 .candidate_count = judged->candidate->rounds->len,
                                 .margin = judged->margin,
+                                .round_slowdowns = drift_by_round(judged),
                                 .looks = judged->candidate->looks,
                                 .confirm_from = judged->candidate->confirm_from};
     if (mode == MODE_STORED) /* alternation gives both sides the same machine */
@@ -116,6 +117,7 @@ static void judge_family(const struct trial *trial, GPtrArray *family) {
             clues_gather(trial, judged);
         g_free((void *)evidence[i].base);
         g_free((void *)evidence[i].candidate);
+        g_free((void *)evidence[i].round_slowdowns);
     }
 }
 

@@ -3,15 +3,15 @@
 
 #include <math.h>
 
-/* A control that moves less than `noise` has not moved. A case can move `reach` times as much:
- * a busy sibling thread or a shared cache costs real code more than it costs the host's probe. */
+/* A control that moves less than `noise` has not moved. The other two weigh its loss and its gain
+ * of speed. Real code feels a busy host from half to one and a half times as much as its probe. */
 static const struct {
     const char *name, *unit;
-    double noise, reach;
+    double noise, loss_weight, gain_weight;
 } controls[CONTROL_COUNT] = {
-    [CONTROL_CLOCK] = {"SM clock", "MHz", 0.005, 1},
-    [CONTROL_MEMORY] = {"memory bandwidth", "GB/s", 0.015, 1},
-    [CONTROL_HOST] = {"host speed", "M steps/s", 0.03, 1.5},
+    [CONTROL_CLOCK] = {"SM clock", "MHz", 0.005, 1, 1},
+    [CONTROL_MEMORY] = {"memory bandwidth", "GB/s", 0.015, 1, 1},
+    [CONTROL_HOST] = {"host speed", "MB/s", 0.03, 1.5, 0.5},
 };
 
 static double typical(const struct case_result *result, enum control control) {
@@ -21,18 +21,52 @@ static double typical(const struct case_result *result, enum control control) {
     return sample_median(speeds, result->rounds->len);
 }
 
-/* The candidate's speed over the base's, or 1 if the control is still or was not measured. */
-static double speed_ratio(const struct judged_case *judged, enum control control) {
-    double base = typical(judged->base, control), now = typical(judged->candidate, control);
+/* The speed now over the base's, or 1 if the control is still or was not measured. */
+static double ratio_of(enum control control, double base, double now) {
     return base > 0 && now > 0 && fabs(now / base - 1) > controls[control].noise ? now / base : 1;
+}
+
+static double speed_ratio(const struct judged_case *judged, enum control control) {
+    return ratio_of(control, typical(judged->base, control), typical(judged->candidate, control));
+}
+
+static double slowdown_from(enum control control, double ratio) {
+    return fmax(0, controls[control].loss_weight * (1 / ratio - 1));
+}
+
+static double scatter_of(const struct case_result *result) {
+    g_autofree double *medians = case_round_medians(result);
+    return sample_scatter(medians, result->rounds->len);
+}
+
+/* Neighbours that share a host's caches and memory escape its probe. What they do to a case from
+ * round to round, they can also do from one run to the next. */
+static double unseen_neighbours(const struct judged_case *judged) {
+    if (typical(judged->candidate, CONTROL_HOST) == 0)
+        return 0;
+    return fmax(scatter_of(judged->base), scatter_of(judged->candidate));
 }
 
 void drift_weigh(const struct judged_case *judged, struct evidence *evidence) {
     for (int control = 0; control < CONTROL_COUNT; control++) {
-        double ratio = speed_ratio(judged, control), reach = controls[control].reach;
-        evidence->machine_slowdown = fmax(evidence->machine_slowdown, reach * (1 / ratio - 1));
-        evidence->machine_speedup = fmax(evidence->machine_speedup, reach * (ratio - 1));
+        double ratio = speed_ratio(judged, control);
+        evidence->machine_slowdown =
+            fmax(evidence->machine_slowdown, slowdown_from(control, ratio));
+        evidence->machine_speedup =
+            fmax(evidence->machine_speedup, controls[control].gain_weight * (ratio - 1));
     }
+    evidence->machine_slowdown += unseen_neighbours(judged);
+}
+
+double *drift_by_round(const struct judged_case *judged) {
+    const struct case_result *candidate = judged->candidate;
+    double *slowdowns = g_new(double, candidate->rounds->len);
+    double base = typical(judged->base, CONTROL_HOST);
+    for (size_t i = 0; i < candidate->rounds->len; i++)
+        slowdowns[i] =
+            slowdown_from(CONTROL_HOST, ratio_of(CONTROL_HOST, base,
+                                                 case_round(candidate, i)->controls[CONTROL_HOST]));
+    return slowdowns;
 }
 
 char *drift_describe(const struct judged_case *judged) {
@@ -42,5 +76,8 @@ char *drift_describe(const struct judged_case *judged) {
             g_string_append_printf(text, "%s%s %.0f -> %.0f %s", text->len ? ", " : "",
                                    controls[control].name, typical(judged->base, control),
                                    typical(judged->candidate, control), controls[control].unit);
+    if (unseen_neighbours(judged) > 0)
+        g_string_append_printf(text, "%srounds scatter by %.1f%%", text->len ? ", " : "",
+                               100 * unseen_neighbours(judged));
     return g_string_free(text, text->len == 0);
 }

@@ -123,7 +123,7 @@ static char *explain_doubt(const struct trial *trial, const struct judged_case *
     case DOUBT_UNCONFIRMED:
         return g_strdup("it looked slower, but fresh rounds did not confirm that");
     case DOUBT_MACHINE:
-        return g_strdup_printf("the machine's own speed changed (%s), which could cause or hide a "
+        return g_strdup_printf("the machine's own speed varies (%s), which could cause or hide a "
                                "slowdown; " PAIRED_REMEDY " would settle it",
                                drift);
     default:

@@ -20,6 +20,8 @@ void judge_speed(const struct trial *trial, struct judged_case *judged);
 
 /* drift.c: what the controls say of the machine. Fills the evidence's two machine fields. */
 void drift_weigh(const struct judged_case *judged, struct evidence *evidence);
+/* drift.c: the evidence's round_slowdowns, which the caller frees. */
+double *drift_by_round(const struct judged_case *judged);
 /* drift.c: the controls that moved, such as "SM clock 1980 -> 1755 MHz", or null. */
 char *drift_describe(const struct judged_case *judged);
 

@@ -3,6 +3,8 @@
 #include "util/text.h"
 
 enum { FEWEST_ROUNDS = 3 };
+/* Extra rounds are spread out, or a burst on a shared host could cover them all. */
+enum { EXTRA_ROUND_SPACING_US = 300000 };
 
 static void want(const struct contest *contest, const char *name, const char *base_name,
                  int rounds) {
@@ -32,10 +34,16 @@ static bool measure_round(const struct contest *contest, GError **error) {
     return true;
 }
 
-static bool measure_wanted(const struct contest *contest, gint64 deadline, GError **error) {
-    while (is_wanting(contest) && g_get_monotonic_time() < deadline)
+static bool measure_wanted(const struct contest *contest, gint64 spacing_us, gint64 deadline,
+                           GError **error) {
+    while (is_wanting(contest) && g_get_monotonic_time() < deadline) {
+        gint64 next = g_get_monotonic_time() + spacing_us;
         if (!measure_round(contest, error))
             return false;
+        gint64 rest_us = next - g_get_monotonic_time();
+        if (rest_us > 0)
+            g_usleep(rest_us);
+    }
     return true;
 }
 
@@ -123,7 +131,7 @@ struct comparison *adaptive_compare(const struct contest *contest, GError **erro
     progress("Measuring %zu case%s on %s", count, plural(count),
              results->machine.field[MACHINE_DEVICE]);
     want_first_rounds(contest);
-    if (!measure_wanted(contest, G_MAXINT64, error))
+    if (!measure_wanted(contest, 0, G_MAXINT64, error))
         return NULL;
     gint64 deadline =
         g_get_monotonic_time() + (gint64)(contest->rules->settings->budget_s * G_USEC_PER_SEC);
@@ -135,7 +143,8 @@ struct comparison *adaptive_compare(const struct contest *contest, GError **erro
             return g_steal_pointer(&comparison);
         progress("More rounds for %zu open case%s%s", plan.open, plural(plan.open),
                  plan.confirming ? ", to confirm a slowdown" : "");
-        if (!measure_wanted(contest, plan.confirming ? G_MAXINT64 : deadline, error))
+        if (!measure_wanted(contest, EXTRA_ROUND_SPACING_US,
+                            plan.confirming ? G_MAXINT64 : deadline, error))
             return NULL;
     }
 }
