@@ -39,9 +39,13 @@ def test_full_sizes_pass_on_the_gpu():
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
 @pytest.mark.parametrize("workload", WORKLOADS)
 def test_compute_sanitizer_finds_nothing(workload, tool):
+    # Known answers run the same kernels at sizes of their own, too large for racecheck.
+    patterns = ([entry["name"] for entry in listed("--filter", workload)] if tool == "racecheck"
+                else [workload])
     done = subprocess.run(
         ["compute-sanitizer", "--tool", tool, "--error-exitcode=9", "--target-processes=all", PLAIN,
-         "check", "--device=cuda", "--small", "--no-guards", "--timeout=600", "--filter", workload],
+         "check", "--device=cuda", "--small", "--no-guards", "--timeout=600",
+         *(f"--filter={pattern}" for pattern in patterns)],
         capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "SUMMARY: 0 " in done.stdout + done.stderr
