@@ -48,8 +48,8 @@ static bool is_confirmed(const struct evidence *evidence) {
 }
 
 static enum doubt doubt_slower(const struct evidence *evidence, struct estimate change) {
-    if (evidence->machine_slowdown > 0 &&
-        (1 + change.low) / (1 + evidence->machine_slowdown) - 1 <= evidence->margin)
+    double allowance = fmax(evidence->machine_slowdown, evidence->card_spread);
+    if (allowance > 0 && (1 + change.low) / (1 + allowance) - 1 <= evidence->margin)
         return DOUBT_MACHINE;
     return is_confirmed(evidence) ? DOUBT_NONE : DOUBT_UNCONFIRMED;
 }
@@ -84,9 +84,9 @@ static void decide(const struct evidence *evidence, struct finding *finding, dou
         finding->verdict = VERDICT_SLOWER;
         finding->doubt = doubt_slower(evidence, change);
     } else {
+        double allowance = fmax(evidence->machine_speedup, evidence->card_spread);
         bool is_faster =
-            p_faster <= FAMILY_LEVEL &&
-            (1 + change.value) * (1 + evidence->machine_speedup) < 1 - evidence->margin;
+            p_faster <= FAMILY_LEVEL && (1 + change.value) * (1 + allowance) < 1 - evidence->margin;
         finding->verdict = is_faster ? VERDICT_FASTER : VERDICT_SAME;
         finding->doubt = doubt_same(evidence, finding);
     }

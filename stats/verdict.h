@@ -40,6 +40,7 @@ struct evidence {
     /* How much of a slowdown, and of a speed-up, a change in the machine could account for. */
     double machine_slowdown, machine_speedup;
     const double *round_slowdowns; /* the first of these, for each candidate round */
+    double card_spread;            /* how far another card could move the case, either way */
 };
 
 struct finding {

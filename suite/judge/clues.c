@@ -32,6 +32,13 @@ char *clues_software_change(const struct trial *trial, const struct judged_case 
     return lines->len > 1 ? g_strjoinv(", ", (char **)lines->pdata) : NULL;
 }
 
+bool clues_same_software(const struct trial *trial, const struct judged_case *judged) {
+    g_autofree char *change = clues_software_change(trial, judged);
+    return !change && json_text(judged->base->build, "code") &&
+           json_equal(judged->base->build, judged->candidate->build) &&
+           json_equal(judged->base->parameters, judged->candidate->parameters);
+}
+
 static void add_code_clue(struct judged_case *judged) {
     const char *before = json_text(judged->base->build, "code");
     const char *after = json_text(judged->candidate->build, "code");

@@ -15,9 +15,10 @@ struct judged_case {
         *candidate; /* either may be null; a renamed base has its old name */
     enum verdict verdict;
     enum exit_status status; /* what this case makes of the run */
-    bool compared;           /* both sides have times for one problem, so the next three are set */
+    bool compared;           /* both sides have times for one problem, so the next four are set */
     struct finding finding;
     double margin;
+    bool other_card;  /* the base was measured on another GPU */
     bool open;        /* more rounds could settle it */
     char *reason;     /* never null, and empty when there is nothing to say */
     char *excuse;     /* why its verdict fails nothing: a declaration or `warn`; else null */

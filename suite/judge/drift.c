@@ -14,6 +14,15 @@ static const struct {
     [CONTROL_HOST] = {"host speed", "MB/s", 0.03, 1.5, 0.5},
 };
 
+/* Another card whose memory differs is built differently. A kernel can then move either way, by up
+ * to twice that difference, even if it uses little bandwidth: see tests/cards. */
+#define CARD_MEMORY_NOISE 0.005
+#define CARD_WEIGHT 2
+
+static bool tells_cards_apart(const struct judged_case *judged, enum control control) {
+    return judged->other_card && control == CONTROL_MEMORY;
+}
+
 static double typical(const struct case_result *result, enum control control) {
     g_autofree double *speeds = g_new(double, result->rounds->len);
     for (size_t i = 0; i < result->rounds->len; i++)
@@ -22,12 +31,13 @@ static double typical(const struct case_result *result, enum control control) {
 }
 
 /* The speed now over the base's, or 1 if the control is still or was not measured. */
-static double ratio_of(enum control control, double base, double now) {
-    return base > 0 && now > 0 && fabs(now / base - 1) > controls[control].noise ? now / base : 1;
+static double ratio_of(double noise, double base, double now) {
+    return base > 0 && now > 0 && fabs(now / base - 1) > noise ? now / base : 1;
 }
 
 static double speed_ratio(const struct judged_case *judged, enum control control) {
-    return ratio_of(control, typical(judged->base, control), typical(judged->candidate, control));
+    double noise = tells_cards_apart(judged, control) ? CARD_MEMORY_NOISE : controls[control].noise;
+    return ratio_of(noise, typical(judged->base, control), typical(judged->candidate, control));
 }
 
 static double slowdown_from(enum control control, double ratio) {
@@ -47,13 +57,24 @@ static double unseen_neighbours(const struct judged_case *judged) {
     return fmax(scatter_of(judged->base), scatter_of(judged->candidate));
 }
 
+/* How much of the measured bandwidth the case takes; all of it, if it declares no bytes. */
+static double memory_share(const struct case_result *result) {
+    g_autofree double *medians = case_round_medians(result);
+    double gb_s = case_figure(result, "bytes") / sample_median(medians, result->rounds->len);
+    return gb_s > 0 ? fmin(1, gb_s / typical(result, CONTROL_MEMORY)) : 1;
+}
+
 void drift_weigh(const struct judged_case *judged, struct evidence *evidence) {
     for (int control = 0; control < CONTROL_COUNT; control++) {
         double ratio = speed_ratio(judged, control);
+        double gain = controls[control].gain_weight * (ratio - 1);
+        if (tells_cards_apart(judged, control) && ratio != 1) {
+            evidence->card_spread = CARD_WEIGHT * fabs(1 / ratio - 1);
+            gain *= memory_share(judged->base); /* in full, it would leave every case in doubt */
+        }
         evidence->machine_slowdown =
             fmax(evidence->machine_slowdown, slowdown_from(control, ratio));
-        evidence->machine_speedup =
-            fmax(evidence->machine_speedup, controls[control].gain_weight * (ratio - 1));
+        evidence->machine_speedup = fmax(evidence->machine_speedup, gain);
     }
     evidence->machine_slowdown += unseen_neighbours(judged);
 }
@@ -64,7 +85,7 @@ double *drift_by_round(const struct judged_case *judged) {
     double base = typical(judged->base, CONTROL_HOST);
     for (size_t i = 0; i < candidate->rounds->len; i++)
         slowdowns[i] =
-            slowdown_from(CONTROL_HOST, ratio_of(CONTROL_HOST, base,
+            slowdown_from(CONTROL_HOST, ratio_of(controls[CONTROL_HOST].noise, base,
                                                  case_round(candidate, i)->controls[CONTROL_HOST]));
     return slowdowns;
 }

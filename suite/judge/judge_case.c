@@ -96,6 +96,9 @@ void judge_standing(const struct trial *trial, struct judged_case *judged) {
     } else {
         judged->compared = true;
         judged->margin = margin_of(trial, judged);
+        judged->other_card =
+            machine_differs(results_origin(trial->base, base),
+                            results_origin(trial->candidate, candidate), MACHINE_UUID);
     }
 }
 
@@ -123,8 +126,10 @@ static char *explain_doubt(const struct trial *trial, const struct judged_case *
     case DOUBT_UNCONFIRMED:
         return g_strdup("it looked slower, but fresh rounds did not confirm that");
     case DOUBT_MACHINE:
-        return g_strdup_printf("the machine's own speed varies (%s), which could cause or hide a "
-                               "slowdown; " PAIRED_REMEDY " would settle it",
+        return g_strdup_printf("%s (%s), which could cause or hide a slowdown; " PAIRED_REMEDY
+                               " would settle it",
+                               judged->other_card ? "this card differs from the base's"
+                                                  : "the machine's own speed varies",
                                drift);
     default:
         return g_strdup_printf("%u rounds could show only a slowdown above %.1f%%, and its margin "
@@ -173,6 +178,13 @@ static bool is_bound_to_other_host(const struct trial *trial, const struct judge
                                  results_origin(trial->candidate, judged->candidate));
 }
 
+/* The card could account for the change, and nothing else is known to differ. */
+static bool is_only_the_card(const struct trial *trial, const struct judged_case *judged) {
+    return judged->other_card && judged->finding.doubt == DOUBT_MACHINE &&
+           !judged->candidate->disturbed && !judged->base->disturbed &&
+           clues_same_software(trial, judged);
+}
+
 /* Doubt must not pass a real slowdown. */
 static void weigh_doubt(const struct trial *trial, struct judged_case *judged, bool looks_slower,
                         const char *why) {
@@ -202,7 +214,8 @@ void judge_speed(const struct trial *trial, struct judged_case *judged) {
         else
             rule_by_finding(trial, judged);
         if (judged->verdict == VERDICT_UNRESOLVED)
-            weigh_doubt(trial, judged, change.low > judged->margin,
+            weigh_doubt(trial, judged,
+                        change.low > judged->margin && !is_only_the_card(trial, judged),
                         "its whole interval lies above its margin");
     }
     if (judged->status == EXIT_PASSED)
