@@ -73,7 +73,7 @@ bool options_parse(const struct command *command, char **argv, struct options *o
     if (!g_option_context_parse_strv(context, &words, &flaw))
         return FAIL(error, "%s; see `%s --help`", flaw->message, program);
     int count = options->arguments ? (int)g_strv_length(options->arguments) : 0;
-    if (count > command->most_arguments)
+    if (options->arguments && count > command->most_arguments)
         return FAIL(error, "unexpected argument '%s'; see `%s --help`",
                     options->arguments[command->most_arguments], program);
     return count >= command->fewest_arguments ||

@@ -64,6 +64,7 @@ static void end_row(GString *output) {
 }
 
 void grid_finish(struct grid *grid, GString *output) {
+    g_assert(grid->columns > 0);
     size_t *widths = g_new0(size_t, grid->columns);
     for (size_t column = 0; column < grid->columns; column++)
         widths[column] = column_width(grid, column);

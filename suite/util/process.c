@@ -7,6 +7,7 @@
 
 static volatile sig_atomic_t running_child;
 static char *const *volatile last_command;
+static char *volatile last_program; /* found beforehand: a signal handler may not search PATH */
 
 static void stop_child_and_die(int signal_number) {
     pid_t child = running_child;
@@ -15,7 +16,7 @@ static void stop_child_and_die(int signal_number) {
         waitpid(child, NULL, 0);
     }
     if (last_command && (child = fork()) == 0)
-        _exit(execvp(last_command[0], last_command));
+        _exit(execv(last_program, last_command));
     if (last_command)
         waitpid(child, NULL, 0);
     signal(signal_number, SIG_DFL);
@@ -31,7 +32,10 @@ static void forward_signals(void) {
 
 void process_on_interrupt(char *const *argv) {
     forward_signals();
-    last_command = argv;
+    last_command = NULL;
+    g_free(last_program);
+    last_program = argv ? g_find_program_in_path(argv[0]) : NULL;
+    last_command = last_program ? argv : NULL;
 }
 
 static void enter_child(G_GNUC_UNUSED void *data) {

@@ -86,7 +86,8 @@ static char *check_sample(struct case_run *run, uint8_t poison, bool replay) {
         &work,
         &(struct sample_request){.before = poison_step, .after = digest_step, .replay = replay});
     uint64_t at_stop = run->backend->take_digest();
-    json_int_t digest = (json_int_t)(at_stop + buffers_host_digest(run, true));
+    uint64_t sum = at_stop + buffers_host_digest(run, true); /* wraps */
+    json_int_t digest = (json_int_t)sum;
     run->backend->wait();
     digest_step(run);
     if (run->backend->take_digest() != at_stop)
