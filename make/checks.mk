@@ -13,7 +13,7 @@ SHELL_SCRIPTS = $(call sources,-name '*.sh' -o -name '*.bash' -o -name '*.sbatch
 PYTHON_FILES = $(call sources,-name '*.py')
 when = $(if $(strip $2),$1 $2)
 
-.PHONY: test test-programs sanitized lint format
+.PHONY: test test-programs sanitized lint tidy format
 test: test-programs ## Run the tests, with the GPU's if there is one
 	@KERNELGATE_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q $(or $(TESTS),tests)
 
@@ -37,7 +37,9 @@ lint: | $(AFTER_SETUP) ## Check formatting and run the linters; LINT=DIR narrows
 	$(call when,@shellcheck,$(SHELL_SCRIPTS))
 	$(call when,@$(PYTHON) -m flake8,$(PYTHON_FILES))
 	$(call when,@$(PYTHON) -m mypy --strict --ignore-missing-imports --explicit-package-bases --cache-dir $(BUILD)/mypy,$(filter-out tests/%,$(PYTHON_FILES)))
-	@$(MAKE) -j$$(nproc) $(BUILD)/obj/c.flags $(C_SOURCES:%=$(BUILD)/tidy/%.ok)
+	@$(MAKE) -j$$(nproc) tidy
+
+tidy: $(BUILD)/obj/c.flags $(C_SOURCES:%=$(BUILD)/tidy/%.ok)
 
 $(BUILD)/tidy/%.ok: % .clang-tidy $$(wildcard $$(dir $$*)*.h) suite/include/kernelgate.h
 	$(call SHOW,TIDY) clang-tidy --quiet $< -- $(RUNNER_FLAGS) 2>$@.log || { cat $@.log; exit 1; }
