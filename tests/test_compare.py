@@ -28,6 +28,12 @@ def with_control(entry, **controls):
 BASE = scaled(1, 20)
 
 
+@pytest.mark.parametrize("longest, interval", [(1031e3, "[900.0, 1031]"), (25e6, "[900.0, 25000]")])
+def test_an_interval_that_passes_into_the_next_unit_stays_a_plain_number(longest, interval):
+    write_results("run.json", [case("a/x", [900e3] * 4 + [longest] * 2)])
+    assert interval in kernelgate("compare", "run.json", "run.json", status=None).stdout
+
+
 @pytest.mark.parametrize("factor, verdict, status", [
     (1, "same", 0), (1.006, "same", 0), (1.02, "slower", 1), (0.97, "faster", 0)])
 def test_verdict_by_size(factor, verdict, status):

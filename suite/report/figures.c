@@ -26,8 +26,9 @@ char *figures_time_interval(const struct case_result *result) {
     double unit_ns = 1;
     while (time.value / unit_ns >= 999.95 && unit_ns < 1e9)
         unit_ns *= 1000;
-    return g_strdup_printf("[%#.4g, %#.4g]%s", time.low / unit_ns, time.high / unit_ns,
-                           time.confident ? "" : "*");
+    double low = time.low / unit_ns, high = time.high / unit_ns;
+    return g_strdup_printf("[%.*f, %.*f]%s", text_time_decimals(low), low, text_time_decimals(high),
+                           high, time.confident ? "" : "*");
 }
 
 char *figures_throughput(const struct case_result *result) {

@@ -69,12 +69,16 @@ bool text_to_percent(const char *text, double *fraction, GError **error) {
     return true;
 }
 
+int text_time_decimals(double value) {
+    return value < 9.9995 ? 3 : value < 99.995 ? 2 : value < 999.95 ? 1 : 0;
+}
+
 char *text_duration(double ns) {
     static const char *const units[] = {"ns", "µs", "ms", "s"};
     size_t unit = 0;
     for (; ns >= 999.95 && unit + 1 < G_N_ELEMENTS(units); unit++)
         ns /= 1000;
-    return g_strdup_printf("%.*f %s", ns < 9.9995 ? 3 : ns < 99.995 ? 2 : 1, ns, units[unit]);
+    return g_strdup_printf("%.*f %s", text_time_decimals(ns), ns, units[unit]);
 }
 
 char *text_scaled(double value, const char *unit) {

@@ -24,6 +24,7 @@ bool text_to_int(const char *text, int64_t *value);
 /* "2" or "2%" as 0.02. It must be above 0 and at most 10000%. */
 bool text_to_percent(const char *text, double *fraction, GError **error);
 
+int text_time_decimals(double value);              /* as many as make four digits */
 char *text_duration(double ns);                    /* "53.79 µs" */
 char *text_scaled(double value, const char *unit); /* "3.18 TB/s", "412 G pixels/s" */
 char *text_change(double fraction);                /* "+3.10%" */
