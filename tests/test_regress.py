@@ -68,6 +68,17 @@ def test_baseline_then_regress(device):
     assert baseline_path().read_bytes() == before
 
 
+def test_the_first_case_of_a_process_does_not_fault_its_memory_in_for_each_sample():
+    def page_faults(**env):
+        before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt
+        kernelgate("run", "--device=cpu", "--filter=life/plain", "--rounds=5", "-o", "run.json",
+                   sanitized=False, env=env)
+        return resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt - before
+
+    settled_heap = page_faults(MALLOC_MMAP_THRESHOLD_="30000000", MALLOC_TRIM_THRESHOLD_="60000000")
+    assert page_faults() < 1.2 * settled_heap
+
+
 def test_without_a_baseline_it_checks_itself_and_stores_nothing():
     done = gate("regress", *BOTH)
     assert report()["mode"] == "self-check"

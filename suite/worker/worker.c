@@ -7,6 +7,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -192,7 +193,15 @@ static bool job_flag(const struct worker *worker, const char *key) {
     return json_is_true(json_object_get(worker->job, key));
 }
 
+/* glibc raises these limits to these values as large blocks are freed. Until then, work that
+ * allocates pays for fresh pages in every sample, so its time would depend on the earlier cases. */
+static void settle_heap(void) {
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
+
 static void run_cases(struct worker *worker) {
+    settle_heap();
     worker->options = (struct case_options){
         .timed = job_flag(worker, "timed"),
         .guards = job_flag(worker, "guards"),
