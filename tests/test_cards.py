@@ -43,6 +43,15 @@ def test_a_slowdown_within_it_cannot_pass_if_anything_else_changed(change):
     assert "this card differs" in judged["reason"] and "cannot pass" in judged["reason"]
 
 
+@pytest.mark.parametrize("stored, status", [
+    ({"data": "before"}, 2), ({"data": "after"}, 0), ({}, 0)])
+def test_changed_data_counts_as_changed_code_where_the_baseline_has_its_hash(stored, status):
+    base, candidate = card("quick"), slowed(card("slow"), "sobel/direct", 1.025)
+    by_name(base)["sobel/direct"]["build"].update(stored)
+    by_name(candidate)["sobel/direct"]["build"]["data"] = "after"
+    judge(base, candidate, status=status)
+
+
 def test_a_new_driver_is_not_put_down_to_the_card():
     candidate = card("slow")
     candidate["machine"]["driver"] = "999.1"

@@ -182,6 +182,20 @@ def paired(*options, **keywords):
     return kernelgate("regress", "--device=cpu", "--base=main", *options, **keywords)
 
 
+def test_an_edit_to_the_table_of_cases_alone_changes_the_build(project):
+    def build():
+        kernelgate("run", "--device=cpu", "--filter", SINGLE, "--rounds=1", "-o", "run.json")
+        return json.loads(Path("run.json").read_text())["cases"][0]["build"]
+
+    project("", "")
+    before = build()
+    project("#include", "\n#include")
+    assert build() == before
+    project('"values=16"}', '"values=16", .flags = KG_WARM_CACHE}')
+    after = build()
+    assert after["code"] == before["code"] and after["data"] != before["data"]
+
+
 def test_paired_mode_leaves_the_checkout_alone(project):
     project('{"work", "100"', '{"work", "1000"')
     before = git("status", "--porcelain"), git("worktree", "list")

@@ -34,18 +34,26 @@ char *clues_software_change(const struct trial *trial, const struct judged_case 
 
 bool clues_same_software(const struct trial *trial, const struct judged_case *judged) {
     g_autofree char *change = clues_software_change(trial, judged);
+    g_autoptr(json_t) build = json_copy(judged->candidate->build);
+    if (!json_text(judged->base->build, "data")) /* optional in a stored baseline */
+        json_object_del(build, "data");
     return !change && json_text(judged->base->build, "code") &&
-           json_equal(judged->base->build, judged->candidate->build) &&
+           json_equal(judged->base->build, build) &&
            json_equal(judged->base->parameters, judged->candidate->parameters);
 }
 
+static bool build_differs(const struct judged_case *judged, const char *key) {
+    const char *before = json_text(judged->base->build, key);
+    const char *after = json_text(judged->candidate->build, key);
+    return before && after && !g_str_equal(before, after);
+}
+
 static void add_code_clue(struct judged_case *judged) {
-    const char *before = json_text(judged->base->build, "code");
-    const char *after = json_text(judged->candidate->build, "code");
-    if (before && after)
-        g_ptr_array_add(judged->clues,
-                        g_strdup(g_str_equal(before, after) ? "its compiled code did not change"
-                                                            : "its compiled code changed"));
+    if (!json_text(judged->base->build, "code") || !json_text(judged->candidate->build, "code"))
+        return;
+    bool changed = build_differs(judged, "code") || build_differs(judged, "data");
+    g_ptr_array_add(judged->clues, g_strdup(changed ? "its compiled code changed"
+                                                    : "its compiled code did not change"));
 }
 
 static void add_phase_clue(struct judged_case *judged) {

@@ -8,10 +8,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Only the sections that hold code and constants: debug information and symbol tables differ
- * between two builds of the same source. */
-static void hash_code(GChecksum *hash, const char *path) {
-    static const char *const wanted[] = {".text", ".rodata", ".nv_fatbin", NULL};
+/* Not the whole file: debug information and symbol tables differ between two builds of the same
+ * source. A table's pointers, such as a case's launcher, are relocations. */
+static const char *const code_sections[] = {".text", ".rodata", ".nv_fatbin", NULL};
+static const char *const data_sections[] = {".data", ".data.rel.ro", ".rela.dyn", NULL};
+
+static void hash_sections(GChecksum *hash, const char *path, const char *const *wanted) {
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
     size_t length = file ? g_mapped_file_get_length(file) : 0;
     if (length < sizeof(ElfW(Ehdr)))
@@ -66,17 +68,21 @@ json_t *module_describe_build(const struct module *module) {
     put_exported(build, "flags", module->handle, "kg_module_flags");
 
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_MD5);
+    g_autoptr(GChecksum) code = g_checksum_new(G_CHECKSUM_MD5);
+    g_autoptr(GChecksum) data = g_checksum_new(G_CHECKSUM_MD5);
     g_autofree char *here = realpath(".", NULL), *project = g_strconcat(here, "/", NULL);
     add_with_needs(paths, module->handle);
     for (size_t i = 0; i < paths->len; i++) {
         const char *path = g_ptr_array_index(paths, i);
         bool in_project = g_str_has_prefix(path, project);
-        if (i == 0 || in_project)
-            hash_code(hash, path);
+        if (i == 0 || in_project) {
+            hash_sections(code, path, code_sections);
+            hash_sections(data, path, data_sections);
+        }
         json_array_append_new(libraries, text_to_json(path + (in_project ? strlen(project) : 0)));
     }
-    json_object_set_new(build, "code", json_stringn(g_checksum_get_string(hash), 16));
+    json_object_set_new(build, "code", json_stringn(g_checksum_get_string(code), 16));
+    json_object_set_new(build, "data", json_stringn(g_checksum_get_string(data), 16));
     json_object_set_new(build, "libraries", libraries);
     return build;
 }
