@@ -40,13 +40,18 @@ class Bench:
             sys.exit(done.stderr)
         return {**json.loads(done.stdout), "seconds": time.monotonic() - start}
 
+    def baseline(self, *options: str) -> None:
+        done = subprocess.run([KERNELGATE, "baseline", "--device", self.device, *options],
+                              capture_output=True, text=True)
+        if done.returncode:
+            sys.exit(done.stdout + done.stderr)
+
     def scripted_baseline(self, *patterns: str) -> list[str]:
         """Returns the options that judge those cases of the test workload against it."""
         options = [f"--load=build/fixtures/{self.device}/scripted.so",
                    f"--baselines={self.scratch}/scripted"]
         if not (self.scratch / "scripted").exists():
-            subprocess.run([KERNELGATE, "baseline", "--device", self.device, *options], check=True,
-                           capture_output=True)
+            self.baseline(*options)
         return options + [f"--filter={name}" for name in patterns]
 
     def compare(self, base: Json, candidate: Json, *options: str) -> Json:
@@ -179,8 +184,7 @@ def contention(bench: Bench) -> None:
 def shared(bench: Bench) -> None:
     """The built-in workloads against a fresh baseline, half of the runs beside a busy process."""
     baselines = f"--baselines={bench.scratch}"
-    subprocess.run([KERNELGATE, "baseline", "--device", bench.device, baselines], check=True,
-                   capture_output=True)
+    bench.baseline(baselines)
     tally("alone", [bench.regress_unchanged(baselines) for _ in range(bench.runs // 2)])
     with busy_process(bench.device):
         tally("beside a busy process",
