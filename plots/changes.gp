@@ -36,7 +36,8 @@ set arrow from 0, graph 0 to 0, graph 1 nohead linecolor rgb ink
 
 do for [i = 1:rows] {
     if (known(Change[i])) {
-        set label sprintf(abs(Change[i]) < 10 ? '%+.2f%%' : '%+.1f%%', Change[i]) \
+        change = abs(Change[i]) < 0.005 ? 0.0 : Change[i]
+        set label sprintf(abs(change) < 9.995 ? '%+.2f%%' : '%+.1f%%', change) \
             at screen across(right + 68), first i right textcolor rgb tone(Tone[i])
     }
     set label Verdict[i] at screen across(right + 78), first i textcolor rgb tone(Tone[i]) \

@@ -14,7 +14,7 @@ set x2tics 0, 25, 100 format '%g%%'
 set arrow from 100, graph 0 to 100, graph 1 nohead linecolor rgb ink dashtype (4, 4) front
 
 do for [i = 1:rows] {
-    set label sprintf(Share[i] < 10 ? '%.1f%%' : '%.0f%%', Share[i]) \
+    set label sprintf(Share[i] < 9.95 ? '%.1f%%' : '%.0f%%', Share[i]) \
         at screen across(right + 46), first i right font bold_font textcolor rgb ink
     set label Rate[i] at screen across(right + 56), first i \
         textcolor rgb (Arithmetic[i] ? amber : blue)

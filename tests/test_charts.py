@@ -34,6 +34,12 @@ def test_drawing_again_adds_the_png_files_that_a_quick_report_leaves_out():
     assert len(charts("rounds_*.png")) == 21
 
 
+@pytest.mark.parametrize("factor, shown", [(0.90001, "-10.0%"), (0.99999, "+0.00%")])
+def test_a_change_is_rounded_before_its_form_is_chosen(factor, shown):
+    report([case("w/a", [1e6] * 12)], [case("w/a", [1e6 * factor] * 12)])
+    assert shown in chart_texts("changes") and f"{shown} [" in read("summary.md")
+
+
 def test_a_trend_labels_its_steps_and_marks():
     record([([case("w/a", steady(2e6 * (1.05 if run >= 6 else 1) * (1.1 if run >= 12 else 1)))],
              {**with_driver("580" if run >= 12 else "570"),
@@ -53,6 +59,14 @@ def test_creep_is_labelled_and_the_worst_history_comes_first():
     draw_history()
     assert any("creep from" in text for text in chart_texts("trend_w_creeping*"))
     assert re.findall("class=name>(.*?)<", read("index.html")) == ["w/creeping", "w/a"]
+
+
+def test_a_gain_comes_after_a_slowdown_and_before_the_flat_histories():
+    record([[case(name, steady(1000 * (factor if run >= 4 else 1), 6))
+             for name, factor in (("w/flat", 1), ("w/gain", 0.5), ("w/loss", 2))]
+            for run in range(8)])
+    draw_history()
+    assert re.findall("class=name>(.*?)<", read("index.html")) == ["w/loss", "w/gain", "w/flat"]
 
 
 def test_this_run_ends_the_trend_until_it_is_recorded():

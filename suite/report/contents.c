@@ -19,8 +19,15 @@ static double drift_of(const struct history_series *series) {
     return factor;
 }
 
+static bool has_moved(const struct history_series *series) {
+    return series->steps->len || series->creeps->len;
+}
+
+/* Gains come before the flat cases too, which would push them out of sight. */
 static int most_drift_first(const void *left, const void *right) {
     const struct row *one = left, *other = right;
+    if (has_moved(one->series) != has_moved(other->series))
+        return has_moved(one->series) ? -1 : 1;
     double difference = drift_of(other->series) - drift_of(one->series);
     return difference ? (difference > 0) - (difference < 0) : strcmp(one->name, other->name);
 }

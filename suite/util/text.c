@@ -94,7 +94,8 @@ char *text_scaled(double value, const char *unit) {
 
 char *text_change(double fraction) {
     double percent = fraction * 100;
-    return g_strdup_printf("%+.*f%%", fabs(percent) < 10 ? 2 : 1, percent);
+    return g_strdup_printf("%+.*f%%", fabs(percent) < 9.995 ? 2 : 1,
+                           fabs(percent) < 0.005 ? 0 : percent);
 }
 
 json_t *text_to_json(const char *text) {
