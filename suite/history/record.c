@@ -41,8 +41,8 @@ static json_t *summarise_case(const struct case_result *result, json_int_t machi
         g_strconcat(json_text(result->build, "code"), json_text(result->build, "data"), NULL);
     return json_pack("[f, f, f, s, o, o, I]", time.value, time.low, time.high,
                      result->host_bound ? "host" : "device",
-                     digest_of(result->problem, DIGEST_LENGTH),
-                     digest_of(compiled, DIGEST_LENGTH), machine);
+                     digest_of(result->problem, DIGEST_LENGTH), digest_of(compiled, DIGEST_LENGTH),
+                     machine);
 }
 
 /* Only what the results say, since this is what tells one run from another. */
