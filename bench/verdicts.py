@@ -46,6 +46,14 @@ class Bench:
         if done.returncode:
             sys.exit(done.stdout + done.stderr)
 
+    def measured_cases(self) -> list[Json]:
+        """Those of the last regress."""
+        cases: list[Json] = json.loads((self.scratch / "report/results.json").read_text())["cases"]
+        return cases
+
+    def device_bound_names(self) -> list[str]:
+        return [case["name"] for case in self.measured_cases() if case["bound"] == "device"]
+
     def scripted_baseline(self, *patterns: str) -> list[str]:
         """Returns the options that judge those cases of the test workload against it."""
         options = [f"--load=build/fixtures/{self.device}/scripted.so",
@@ -122,13 +130,28 @@ def replay(bench: Bench) -> None:
 
 def unchanged(bench: Bench) -> None:
     """The built-in workloads against the stored baseline."""
-    comparisons, host_bound = [], set()
-    for _ in range(bench.runs):
-        comparisons.append(bench.regress_unchanged())
-        results = json.loads((bench.scratch / "report/results.json").read_text())
-        host_bound |= {case["name"] for case in results["cases"] if case["bound"] == "host"}
+    comparisons = [bench.regress_unchanged() for _ in range(bench.runs)]
+    names = bench.device_bound_names()
     tally("all cases", comparisons)
-    tally("device-bound cases", comparisons, lambda case: case["name"] not in host_bound)
+    tally("device-bound cases", comparisons, lambda case: case["name"] in names)
+    print("  not the same:", dict(Counter(
+        case["name"] for comparison in comparisons for case in comparison["cases"]
+        if case["name"] in names and case["verdict"] != "same")))
+
+
+def filtered(bench: Bench) -> None:
+    """A full run, then its device-bound cases dealt out over filtered runs."""
+    full = {case["name"]: case for case in bench.regress_unchanged()["cases"]}
+    names = bench.device_bound_names()
+    parts = [bench.regress_unchanged(*(f"--filter={name}" for name in names[first::bench.runs]))
+             for first in range(min(bench.runs, len(names)))]
+    cases = [case for part in parts for case in part["cases"]]
+    print("full and filtered verdicts:",
+          dict(Counter((full[case["name"]]["verdict"], case["verdict"]) for case in cases)))
+    gaps = sorted((abs(case["change"] - full[case["name"]]["change"]), case["name"])
+                  for case in cases)
+    print(f"  their changes differ by {statistics.median(gap for gap, _ in gaps):.2%}; the most:",
+          ", ".join(f"{name} {gap:.2%}" for gap, name in gaps[:-6:-1]))
 
 
 def slowdown(bench: Bench) -> None:
@@ -144,9 +167,8 @@ def intermittent(bench: Bench) -> None:
     seen: Counter[str] = Counter()
     for _ in range(bench.runs):
         comparison = bench.regress(*options, "--set=slow_share=0.3")
-        results = json.loads((bench.scratch / "report/results.json").read_text())
         longest = {case["name"]: max(statistics.median(one["samples_ns"]) for one in case["rounds"])
-                   for case in results["cases"]}
+                   for case in bench.measured_cases()}
         seen.update(case["verdict"] for case in comparison["cases"]
                     if longest[case["name"]] > 1.5 * case["base"]["median_ns"])
     print("cases that saw a slow process:", dict(seen))
@@ -209,7 +231,7 @@ def scale(bench: Bench) -> None:
 
 def main() -> None:
     experiments = {function.__name__: function for function in (
-        replay, unchanged, slowdown, intermittent, quick, contention, shared, scale)}
+        replay, unchanged, filtered, slowdown, intermittent, quick, contention, shared, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("experiment", choices=experiments)
     parser.add_argument("--runs", type=int, default=20)
