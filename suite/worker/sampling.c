@@ -5,8 +5,11 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { FEWEST_SAMPLES = 5, MOST_SAMPLES = 40, PHASE_SAMPLES = 3 };
-#define SAMPLING_NS 6e6
+enum { FEWEST_SAMPLES = 5, USUAL_SAMPLES = 40, MOST_SAMPLES = 200, PHASE_SAMPLES = 3 };
+#define USUAL_SAMPLING_NS 6e6
+#define MOST_SAMPLING_NS 60e6
+/* The standard error of a round's median that is small beside the default threshold. */
+#define WANTED_PRECISION 0.003
 #define CONTROLS_FRESH_NS 100e6
 
 /* A desktop takes less of the GPU than this, and leaves the median sample alone. */
@@ -65,18 +68,28 @@ static double take_sample(struct case_run *run, bool *preempted) {
     return fmax(1, round(elapsed_ns));
 }
 
+/* More samples cost far less than more rounds. A host's noise outlasts a round, so they would not
+ * help there. */
+static bool wants_more_samples(const double *samples_ns, size_t count, double spent_ns,
+                               bool host_bound) {
+    if (count < FEWEST_SAMPLES || (count < USUAL_SAMPLES && spent_ns < USUAL_SAMPLING_NS))
+        return true;
+    return !host_bound && count < MOST_SAMPLES && spent_ns < MOST_SAMPLING_NS &&
+           sample_scatter(samples_ns, count) / sqrt((double)count) > WANTED_PRECISION;
+}
+
 static struct round *take_samples(struct case_run *run) {
     double samples_ns[MOST_SAMPLES], speeds[MOST_SAMPLES];
     size_t count = 0, preempted_count = 0;
     bool preempted, host_bound = run->result->host_bound;
     take_sample(run, &preempted); /* a graph's first replay is slower */
-    double deadline_ns = clock_ns(CLOCK_MONOTONIC) + SAMPLING_NS;
+    double start_ns = clock_ns(CLOCK_MONOTONIC);
     do {
         speeds[count] = host_bound ? host_speed() : 0;
         samples_ns[count++] = take_sample(run, &preempted);
         preempted_count += preempted;
-    } while (count < FEWEST_SAMPLES ||
-             (count < MOST_SAMPLES && clock_ns(CLOCK_MONOTONIC) < deadline_ns));
+    } while (
+        wants_more_samples(samples_ns, count, clock_ns(CLOCK_MONOTONIC) - start_ns, host_bound));
     if (host_bound && 2 * preempted_count >= count)
         run->disturbance = g_strdup("contention for the CPU: other processes took its cores during "
                                     "most samples");
