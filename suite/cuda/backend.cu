@@ -1,4 +1,4 @@
-/* The CUDA back end's table, with the device and its memory. */
+/* The CUDA back end's table, with the device and the operations on its buffers. */
 #include "cuda/device.cuh"
 
 #include <stdio.h>
@@ -130,21 +130,7 @@ static void wait_for_device() {
     CHECK(cudaDeviceSynchronize());
 }
 
-static void *allocate(size_t bytes, enum kg_memory memory) {
-    void *pointer = NULL;
-    bytes += !bytes;
-    cudaError_t error =
-        memory == KG_PINNED ? cudaMallocHost(&pointer, bytes) : cudaMalloc(&pointer, bytes);
-    if (error != cudaErrorMemoryAllocation)
-        device_check(error, "an allocation");
-    return error == cudaSuccess ? pointer : NULL;
-}
-
-static void release(void *pointer, enum kg_memory memory) {
-    CHECK(memory == KG_PINNED ? cudaFreeHost(pointer) : cudaFree(pointer));
-}
-
-static void *open_device(void (*fail)(const char *message)) {
+static void *open_device(void (*fail)(const char *message), bool timed) {
     report_failure = fail;
     CHECK(cudaSetDevice(device.info.index));
     CHECK(cudaStreamCreateWithFlags(&device.stream, cudaStreamNonBlocking));
@@ -156,16 +142,25 @@ static void *open_device(void (*fail)(const char *message)) {
     add_to_digest(digest_sum, 0, 0);
     controls_open();
     timing_open();
+    if (timed) { /* a profiler or a sanitizer should see the case's own kernels and allocations */
+        memory_open_arena();
+        controls_launches_have_slowed();
+    }
     wait_for_device();
     return device.stream;
+}
+
+static bool is_spoilt() {
+    timing_discard_plan();
+    return controls_launches_have_slowed();
 }
 
 extern "C" __attribute__((visibility("default"))) const struct backend *cuda_backend() {
     static const struct backend table = {
         .identify = identify,
         .open = open_device,
-        .allocate = allocate,
-        .release = release,
+        .allocate = memory_allocate,
+        .release = memory_release,
         .copy = copy,
         .set = set,
         .fill_random = fill_random,
@@ -176,6 +171,7 @@ extern "C" __attribute__((visibility("default"))) const struct backend *cuda_bac
         .sample_ns = timing_sample_ns,
         .mark_phase = timing_mark_phase,
         .failure_hint = timing_failure_hint,
+        .is_spoilt = is_spoilt,
         .measure_controls = controls_measure,
         .measure_peak_flops = controls_peak_flops,
     };

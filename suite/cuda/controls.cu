@@ -10,8 +10,10 @@ enum {
     READ_L2_SIZES = 5,
     REPEATS = 3,
     FMA_CHAINS = 8,
-    FMA_STEPS = 4096
+    FMA_STEPS = 4096,
+    CHAINED_LAUNCHES = 128
 };
+static const double MOST_LAUNCH_SLOWDOWN = 0.05;
 static const size_t LEAST_READ_BYTES = 64 << 20;
 static const uint64_t PROBE_NS = 3000000; /* longer than a time slice */
 static const uint64_t GAP_NS = 50000;     /* longer than the global timer's coarsest tick */
@@ -75,6 +77,9 @@ __global__ void fma_kernel(float factor, uint4 *never_written) {
         never_written->x = 1;
 }
 
+__global__ void empty_kernel() {
+}
+
 static unsigned blocks() {
     return device.info.multiprocessors * BLOCKS_PER_SM;
 }
@@ -123,4 +128,26 @@ double controls_peak_flops() {
     double elapsed_ns =
         shortest_ns([] { fma_kernel<<<blocks(), THREADS, 0, device.stream>>>(0.5f, filler); });
     return 2e9 * blocks() * THREADS * FMA_CHAINS * FMA_STEPS / elapsed_ns;
+}
+
+static double launch_chain_ns() {
+    cudaGraph_t captured;
+    cudaGraphExec_t chain;
+    CHECK(cudaStreamBeginCapture(device.stream, cudaStreamCaptureModeRelaxed));
+    for (int launch = 0; launch < CHAINED_LAUNCHES; launch++)
+        empty_kernel<<<1, 1, 0, device.stream>>>();
+    CHECK(cudaStreamEndCapture(device.stream, &captured));
+    CHECK(cudaGraphInstantiateWithFlags(&chain, captured, 0));
+    double elapsed_ns = shortest_ns([chain] { CHECK(cudaGraphLaunch(chain, device.stream)); });
+    CHECK(cudaGraphExecDestroy(chain));
+    CHECK(cudaGraphDestroy(captured));
+    return elapsed_ns;
+}
+
+/* Once a process has used several streams, the driver leaves longer gaps between kernels. */
+bool controls_launches_have_slowed() {
+    static double quickest_ns = INFINITY;
+    double now_ns = launch_chain_ns();
+    quickest_ns = fmin(quickest_ns, now_ns);
+    return now_ns > (1 + MOST_LAUNCH_SLOWDOWN) * quickest_ns;
 }

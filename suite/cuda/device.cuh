@@ -24,8 +24,13 @@ static __device__ __forceinline__ uint64_t global_ns() {
     return now;
 }
 
+void memory_open_arena();
+void *memory_allocate(size_t bytes, enum kg_memory memory);
+void memory_release(void *pointer, enum kg_memory memory);
+
 void timing_open();
 bool timing_plan(const struct timed_work *work, kernel_visitor *visit);
+void timing_discard_plan();
 double timing_sample_ns(const struct timed_work *work, const struct sample_request *request);
 void timing_mark_phase(size_t index);
 const char *timing_failure_hint();
@@ -34,5 +39,7 @@ void controls_open();
 void controls_evict_l2();
 struct device_controls controls_measure();
 double controls_peak_flops();
+/* Against the quickest of the earlier calls. */
+bool controls_launches_have_slowed();
 
 #endif

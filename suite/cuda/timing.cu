@@ -113,9 +113,13 @@ static void discard(cudaGraphExec_t *executable) {
     *executable = NULL;
 }
 
-bool timing_plan(const struct timed_work *work, kernel_visitor *visit) {
+void timing_discard_plan() {
     discard(&graph);
     discard(&graph_with_marks);
+}
+
+bool timing_plan(const struct timed_work *work, kernel_visitor *visit) {
+    timing_discard_plan();
     if (on_host_clock(work) || work->flags & KG_NO_GRAPH)
         return true;
     cudaGraph_t captured = capture(work);

@@ -46,7 +46,7 @@ struct backend {
     /* Returns null, or why there is no such device. Makes no context. */
     const char *(*identify)(int index, struct device_description *description);
     /* Returns the stream. */
-    void *(*open)(void (*fail)(const char *message));
+    void *(*open)(void (*fail)(const char *message), bool timed);
 
     /* Returns null when memory has run out. */
     void *(*allocate)(size_t bytes, enum kg_memory memory);
@@ -70,7 +70,9 @@ struct backend {
     /* What to add to a failure that happens right now, or null. */
     const char *(*failure_hint)(void);
 
-    /* Null for a device that has none. */
+    /* These three are null on the CPU. The first is asked between timed cases: has one of them left
+     * this process slower than a new one would be? */
+    bool (*is_spoilt)(void);
     struct device_controls (*measure_controls)(void);
     double (*measure_peak_flops)(void);
 };

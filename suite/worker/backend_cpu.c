@@ -31,7 +31,8 @@ static const char *identify(G_GNUC_UNUSED int index, struct device_description *
     return NULL;
 }
 
-static void *open_device(G_GNUC_UNUSED void (*fail)(const char *message)) {
+static void *open_device(G_GNUC_UNUSED void (*fail)(const char *message),
+                         G_GNUC_UNUSED bool timed) {
     return NULL;
 }
 

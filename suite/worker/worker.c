@@ -200,6 +200,10 @@ static void settle_heap(void) {
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
 }
 
+static bool is_spoilt(const struct worker *worker) {
+    return worker->options.timed && worker->backend->is_spoilt && worker->backend->is_spoilt();
+}
+
 static void run_cases(struct worker *worker) {
     settle_heap();
     worker->options = (struct case_options){
@@ -215,15 +219,18 @@ static void run_cases(struct worker *worker) {
         fmax(worker->device.info.max_clock_hz,
              json_number_value(json_object_get(worker->job, "max_clock_hz")));
     worker->public.device = &worker->device.info;
-    worker->public.stream = worker->backend->open(device_failed);
+    worker->public.stream = worker->backend->open(device_failed, worker->options.timed);
     if (job_flag(worker, "peaks") && worker->backend->measure_controls)
         reply(json_pack("{s:f, s:f}", "peak_bytes_per_s",
                         1e9 * round(worker->backend->measure_controls().memory_gb_s), "peak_flops",
                         1e9 * round(worker->backend->measure_peak_flops() / 1e9)));
     size_t index;
     json_t *entry;
-    json_array_foreach (json_object_get(worker->job, "cases"), index, entry)
+    json_array_foreach (json_object_get(worker->job, "cases"), index, entry) {
+        if (index > 0 && is_spoilt(worker))
+            return; /* a new worker takes the rest */
         run_case(worker, entry);
+    }
 }
 
 static void free_module(void *module) {
