@@ -1,5 +1,6 @@
 """A baseline from another card of the same model, replayed from two real H100s."""
 import json
+import statistics
 
 import pytest
 
@@ -73,3 +74,26 @@ def test_the_same_card_gets_no_such_allowance():
     for each in by_name(candidate)["sobel/direct"]["rounds"]:
         each["memory_gb_s"] *= 0.99
     assert by_name(judge(card("quick"), candidate, status=1))["sobel/direct"]["verdict"] == "slower"
+
+
+def with_bandwidth_of_quick(results, factor):
+    quick = by_name(card("quick"))
+    for entry in results["cases"]:
+        reading = statistics.median(each["memory_gb_s"] for each in quick[entry["name"]]["rounds"])
+        for each in entry["rounds"]:
+            each["memory_gb_s"] = reading * factor
+    return results
+
+
+def test_a_control_that_understates_the_cards_difference_raises_no_alarm():
+    cases = judge(card("quick"), with_bandwidth_of_quick(card("slow"), 0.993), status=0)["cases"]
+    assert {entry["verdict"] for entry in cases} == {"same", "unresolved"}
+
+
+def test_a_card_that_reads_alike_excuses_only_cases_that_use_its_bandwidth():
+    candidate = slowed(with_bandwidth_of_quick(card("slow"), 1), "sobel/direct", 1.03)
+    cases = by_name(judge(card("quick"), candidate, "--filter=histogram/*_uniform*",
+                          "--filter=sobel/direct", status=1))
+    assert cases["sobel/direct"]["verdict"] == "slower"
+    assert cases["histogram/256_uniform_640M"]["verdict"] == "unresolved"
+    assert "use their bandwidth" in cases["histogram/256_uniform_640M"]["reason"]

@@ -14,10 +14,11 @@ static const struct {
     [CONTROL_HOST] = {"host speed", "MB/s", 0.03, 1.5, 0.5},
 };
 
-/* Another card whose memory differs is built differently. A kernel can then move either way, by up
- * to twice that difference, even if it uses little bandwidth: see tests/cards. */
-#define CARD_MEMORY_NOISE 0.005
+/* Kernels move between cards of one model by this much, or by twice the control: see tests/cards.
+ */
+#define CARD_SPREAD 0.03
 #define CARD_WEIGHT 2
+#define CARD_MEMORY_NOISE 0.005
 
 static bool tells_cards_apart(const struct judged_case *judged, enum control control) {
     return judged->other_card && control == CONTROL_MEMORY;
@@ -64,19 +65,29 @@ static double memory_share(const struct case_result *result) {
     return gb_s > 0 ? fmin(1, gb_s / typical(result, CONTROL_MEMORY)) : 1;
 }
 
+/* A card whose bandwidth differs is built differently, and can move any kernel either way. One that
+ * reads alike can still move those that need the bandwidth, which feel it more than the control. */
+static double card_spread(const struct judged_case *judged) {
+    if (!judged->other_card || typical(judged->base, CONTROL_MEMORY) == 0 ||
+        typical(judged->candidate, CONTROL_MEMORY) == 0)
+        return 0;
+    double ratio = speed_ratio(judged, CONTROL_MEMORY);
+    return ratio == 1 ? CARD_SPREAD * memory_share(judged->base)
+                      : fmax(CARD_SPREAD, CARD_WEIGHT * fabs(1 / ratio - 1));
+}
+
 void drift_weigh(const struct judged_case *judged, struct evidence *evidence) {
     for (int control = 0; control < CONTROL_COUNT; control++) {
         double ratio = speed_ratio(judged, control);
         double gain = controls[control].gain_weight * (ratio - 1);
-        if (tells_cards_apart(judged, control) && ratio != 1) {
-            evidence->card_spread = CARD_WEIGHT * fabs(1 / ratio - 1);
+        if (tells_cards_apart(judged, control) && ratio != 1)
             gain *= memory_share(judged->base); /* in full, it would leave every case in doubt */
-        }
         evidence->machine_slowdown =
             fmax(evidence->machine_slowdown, slowdown_from(control, ratio));
         evidence->machine_speedup = fmax(evidence->machine_speedup, gain);
     }
     evidence->machine_slowdown += unseen_neighbours(judged);
+    evidence->card_spread = card_spread(judged);
 }
 
 double *drift_by_round(const struct judged_case *judged) {
