@@ -144,7 +144,8 @@ static double launch_chain_ns() {
     return elapsed_ns;
 }
 
-/* Once a process has used several streams, the driver leaves longer gaps between kernels. */
+/* Once a process has used many streams or graphs, every later graph has longer gaps between its
+ * kernels. */
 bool controls_launches_have_slowed() {
     static double quickest_ns = INFINITY;
     double now_ns = launch_chain_ns();

@@ -2,11 +2,12 @@
 
 #include "measure/supervisor.h"
 #include "util/text.h"
+#include "worker/worker.h"
 
 struct position {
     const struct pass *pass;
     const json_t *cases;
-    size_t next;
+    size_t next, first_in_worker;
     bool has_read_nvml;
 };
 
@@ -31,6 +32,17 @@ static char *consult_nvml(struct position *position, const char *disturbance) {
     return disturbance ? g_strdup_printf("%s (%s)", disturbance, seen) : NULL;
 }
 
+/* A device-bound case always gets an unspoilt worker: its margin leaves no room for a mistake. */
+static void note_spoiler(const struct position *position, const struct case_result *result,
+                         const json_t *reply) {
+    json_t *entry = json_array_get(position->cases, position->next);
+    bool was_alone = position->next == position->first_in_worker;
+    if (json_is_true(json_object_get(reply, "spoilt")) && result->host_bound &&
+        !json_text(reply, "disturbance") && spoiler_of(entry) != SPOILER_PROVEN)
+        json_object_set_new(entry, "spoiler",
+                            json_integer(was_alone ? SPOILER_PROVEN : SPOILER_SUSPECTED));
+}
+
 static bool take_reply(void *data, json_t *reply, GError **error) {
     struct position *position = data;
     if (!json_object_get(reply, "case")) {
@@ -40,6 +52,7 @@ static bool take_reply(void *data, json_t *reply, GError **error) {
     struct case_result *result = case_from_json(json_object_get(reply, "case"), error);
     if (!result)
         return false;
+    note_spoiler(position, result, reply);
     json_object_set(json_array_get(position->cases, position->next++), "trusted",
                     json_object_get(reply, "trusted"));
     g_autofree char *disturbance = consult_nvml(position, json_text(reply, "disturbance"));
@@ -64,7 +77,7 @@ static bool run_worker(struct position *position, GError **error) {
     const struct pass *pass = position->pass;
     g_autoptr(json_t) job = job_for_the_rest(position);
     g_auto(WorkerEnding) ending = {0};
-    size_t first = position->next;
+    position->first_in_worker = position->next;
     show(position);
     if (!supervise(job, pass->request->folder, pass->request->settings->timeout_s, take_reply,
                    position, &ending, error))
@@ -77,13 +90,23 @@ static bool run_worker(struct position *position, GError **error) {
         position->next++;
         pass->take(pass->data, result, NULL);
     }
-    return position->next > first ||
+    return position->next > position->first_in_worker ||
            FAIL(error, "a worker %s before its first case; check the device and its driver",
                 ending.how ? ending.how : "exited");
 }
 
+static json_t *spoilers_last(const json_t *cases) {
+    json_t *ordered = json_array();
+    for (enum spoiler kind = SPOILER_NONE; kind <= SPOILER_SUSPECTED; kind++)
+        for (size_t i = 0; i < json_array_size(cases); i++)
+            if (spoiler_of(json_array_get(cases, i)) == kind)
+                json_array_append(ordered, json_array_get(cases, i));
+    return ordered;
+}
+
 bool pass_run(const struct pass *pass, const json_t *cases, GError **error) {
-    struct position position = {.pass = pass, .cases = cases};
+    g_autoptr(json_t) ordered = spoilers_last(cases);
+    struct position position = {.pass = pass, .cases = ordered};
     while (position.next < json_array_size(cases))
         if (!run_worker(&position, error))
             return false;

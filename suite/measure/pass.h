@@ -14,7 +14,8 @@ struct pass {
     json_t *readings; /* receives the device's peaks and NVML's reading; may be null */
 };
 
-/* `cases` are from the catalog. Each remembers the outputs that have passed, under "trusted".
+/* `cases` are from the catalog. Each remembers the outputs that have passed, under "trusted", and
+ * whether it spoils its worker, under "spoiler".
  * A case that crashes or hangs is taken as failed; an error means that the run cannot go on. */
 bool pass_run(const struct pass *pass, const json_t *cases, GError **error);
 

@@ -70,8 +70,8 @@ struct backend {
     /* What to add to a failure that happens right now, or null. */
     const char *(*failure_hint)(void);
 
-    /* These three are null on the CPU. The first is asked between timed cases: has one of them left
-     * this process slower than a new one would be? */
+    /* These three are null on the CPU. The first is asked after each timed case: has the work so
+     * far left this process slower than a new one would be? */
     bool (*is_spoilt)(void);
     struct device_controls (*measure_controls)(void);
     double (*measure_peak_flops)(void);

@@ -20,6 +20,7 @@ struct worker {
     struct kg_run public; /* the device and its stream */
     struct case_options options;
     GHashTable *modules; /* by path */
+    bool is_spoilt;
 };
 
 static struct case_run *current_case;
@@ -41,9 +42,10 @@ G_GNUC_NORETURN static void end_run(const char *message) {
     leave();
 }
 
-static void reply_with_case(const struct case_run *run) {
-    reply(json_pack("{s:o, s:O, s:o}", "case", case_to_json(run->result), "trusted",
-                    run->trusted_digests, "disturbance", text_to_json(run->disturbance)));
+static void reply_with_case(const struct case_run *run, bool is_spoilt) {
+    reply(json_pack("{s:o, s:O, s:o, s:b}", "case", case_to_json(run->result), "trusted",
+                    run->trusted_digests, "disturbance", text_to_json(run->disturbance), "spoilt",
+                    is_spoilt));
 }
 
 void case_stop(struct case_run *run, enum kg_outcome outcome, const char *format, ...) {
@@ -58,7 +60,7 @@ void case_stop(struct case_run *run, enum kg_outcome outcome, const char *format
     const char *hint = run->backend->failure_hint();
     run->result->status = outcome == KG_SKIPPED ? CASE_SKIPPED : CASE_FAILED;
     run->result->message = g_strconcat(message, hint ? "; " : NULL, hint, NULL);
-    reply_with_case(run);
+    reply_with_case(run, false);
     leave();
 }
 
@@ -184,7 +186,9 @@ static void run_case(struct worker *worker, const json_t *entry) {
     current_case = run;
     exercise(run);
     case_release(run); /* before the reply, so that a crash here is this case's */
-    reply_with_case(run);
+    worker->is_spoilt |=
+        options.timed && worker->backend->is_spoilt && worker->backend->is_spoilt();
+    reply_with_case(run, worker->is_spoilt);
     current_case = NULL;
     case_run_free(run);
 }
@@ -198,10 +202,6 @@ static bool job_flag(const struct worker *worker, const char *key) {
 static void settle_heap(void) {
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
-}
-
-static bool is_spoilt(const struct worker *worker) {
-    return worker->options.timed && worker->backend->is_spoilt && worker->backend->is_spoilt();
 }
 
 static void run_cases(struct worker *worker) {
@@ -227,7 +227,7 @@ static void run_cases(struct worker *worker) {
     size_t index;
     json_t *entry;
     json_array_foreach (json_object_get(worker->job, "cases"), index, entry) {
-        if (index > 0 && is_spoilt(worker))
+        if (worker->is_spoilt && spoiler_of(entry) != SPOILER_PROVEN)
             return; /* a new worker takes the rest */
         run_case(worker, entry);
     }

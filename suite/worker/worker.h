@@ -10,7 +10,18 @@
 #ifndef WORKER_WORKER_H
 #define WORKER_WORKER_H
 
+#include <jansson.h>
+
 #define WORKER_COMMAND "--worker"
+
+/* A case that leaves its process slower costs a new worker. One that is proven to do so by itself
+ * can share a spoilt worker, and a suspect shows it by starting the next. They run in this order.
+ */
+enum spoiler { SPOILER_NONE, SPOILER_PROVEN, SPOILER_SUSPECTED };
+
+static inline enum spoiler spoiler_of(const json_t *entry) {
+    return (enum spoiler)json_integer_value(json_object_get(entry, "spoiler"));
+}
 
 int worker_main(void);
 

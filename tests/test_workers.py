@@ -1,0 +1,35 @@
+"""No case inherits a slower process from the cases before it."""
+import itertools
+import shutil
+import subprocess
+from pathlib import Path
+
+from support import BUILD, PLAIN, ROOT
+
+WEAR = {"a": 1, "b": 1, "c": 0, "X": 2, "Y": 2}
+
+
+def cases_by_worker(rounds):
+    shutil.copy(PLAIN, ".")
+    glib = subprocess.check_output(["pkg-config", "--cflags", "--libs", "glib-2.0"], text=True)
+    subprocess.run(["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-Isuite", "-Isuite/include",
+                    "tests/spoilable_backend.c", "suite/worker/backend_cpu.c",
+                    "suite/util/parallel.c", *glib.split(), "-o", Path.cwd() / "backend-cuda.so"],
+                   cwd=ROOT, check=True)
+    subprocess.run(["./kernelgate", "run", "--device=cuda", f"--rounds={rounds}", "-o", "run.json",
+                    f"--load={BUILD}/fixtures/cpu/spoiling.so"], check=True)
+    lines = [line.split() for line in Path("order.log").read_text().splitlines()]
+    return ["".join(letter for _, letter in group)
+            for _, group in itertools.groupby(lines, key=lambda line: line[0])]
+
+
+def run_when_spoilt(worker):
+    return [letter for index, letter in enumerate(worker)
+            if sum(WEAR[earlier] for earlier in worker[:index]) >= 2]
+
+
+def test_only_cases_that_spoil_a_worker_by_themselves_share_a_spoilt_one():
+    workers = cases_by_worker(rounds=8)
+    assert workers[:4] == ["X", "ab", "Y", "c"]
+    sharers = {letter for worker in workers for letter in run_when_spoilt(worker)}
+    assert sharers and sharers <= {"X", "Y"}
