@@ -66,13 +66,13 @@ static double memory_share(const struct case_result *result) {
 }
 
 /* A card whose bandwidth differs is built differently, and can move any kernel either way. One that
- * reads alike can still move those that need the bandwidth, which feel it more than the control. */
+ * reads alike still moves chains of launches, and most of all the cases that need the bandwidth. */
 static double card_spread(const struct judged_case *judged) {
     if (!judged->other_card || typical(judged->base, CONTROL_MEMORY) == 0 ||
         typical(judged->candidate, CONTROL_MEMORY) == 0)
         return 0;
     double ratio = speed_ratio(judged, CONTROL_MEMORY);
-    return ratio == 1 ? CARD_SPREAD * memory_share(judged->base)
+    return ratio == 1 ? CARD_SPREAD * fmax(0.5, memory_share(judged->base))
                       : fmax(CARD_SPREAD, CARD_WEIGHT * fabs(1 / ratio - 1));
 }
 

@@ -126,11 +126,11 @@ static char *explain_doubt(const struct trial *trial, const struct judged_case *
     case DOUBT_UNCONFIRMED:
         return g_strdup("it looked slower, but fresh rounds did not confirm that");
     case DOUBT_MACHINE:
-        return g_strdup_printf(
-            "%s (%s), which could cause or hide a slowdown; " PAIRED_REMEDY " would settle it",
-            judged->other_card ? "this card differs from the base's"
-                               : "the machine's own speed varies",
-            drift ? drift : "cards differ most in cases that use their bandwidth");
+        return g_strdup_printf("%s (%s), which could cause or hide a slowdown; " PAIRED_REMEDY
+                               " would settle it",
+                               judged->other_card ? "this card differs from the base's"
+                                                  : "the machine's own speed varies",
+                               drift ? drift : "in ways that its controls do not show");
     default:
         return g_strdup_printf("%u rounds could show only a slowdown above %.1f%%, and its margin "
                                "is %.2g%%; more rounds, a quieter machine or " PAIRED_REMEDY
