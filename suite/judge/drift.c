@@ -14,8 +14,7 @@ static const struct {
     [CONTROL_HOST] = {"host speed", "MB/s", 0.03, 1.5, 0.5},
 };
 
-/* Kernels move between cards of one model by this much, or by twice the control: see tests/cards.
- */
+/* Kernels move between cards by this much, or by twice the control: see tests/cards. */
 #define CARD_SPREAD 0.03
 #define CARD_WEIGHT 2
 #define CARD_MEMORY_NOISE 0.005

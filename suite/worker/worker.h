@@ -5,7 +5,7 @@
  *   job "list"       {"modules", "size", "settings"}   -> {"listed"} for each case
  *   job "run"        those, "cases" and the options    -> {"begin"}, {"case"} for each case
  *
- * {"error"} ends the whole run. After a failure that may have spoilt the process, the worker
+ * {"error"} ends the whole run. After a case that fails or leaves the process slower, the worker
  * replies with that case and exits, and the rest of the cases go to a new one. */
 #ifndef WORKER_WORKER_H
 #define WORKER_WORKER_H
