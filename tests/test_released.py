@@ -1,6 +1,7 @@
-"""Files that the first release stored open whole."""
+"""Files that the first release stored open whole, and modules built with its header run."""
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -47,3 +48,23 @@ def test_the_history_has_every_point_and_takes_new_ones():
     trend = json.loads(kernelgate("trend", "--history=history", "--format=json").stdout)
     assert {name: case["runs"] for name, case in by_name(trend).items()} == {
         name: recorded.count(name) for name in recorded}
+
+
+@pytest.fixture
+def released_module():
+    """The options that choose a case which was built with that header."""
+    subprocess.run(["cc", "-shared", "-fPIC", f"-I{RELEASED}", "-DKG_DEFAULT_STREAM=0",
+                    ROOT / "tests/workloads/lapses/lapses.c", "-o", "lapses.so"], check=True)
+    return "--device=cpu", "--load=lapses.so", "--filter=lapses/double"
+
+
+def test_a_released_module_is_checked_in_every_launch(released_module):
+    assert "Warning" not in kernelgate("run", *released_module).stdout
+    assert "y[255]" in kernelgate("run", *released_module, "--set=lapse=sometimes_wrong",
+                                  status=3).stdout
+
+
+@pytest.mark.parametrize("command", ["run", "check", "regress"])
+def test_a_released_module_may_copy_its_input_in_the_first_launch(released_module, command):
+    said = kernelgate(command, *released_module, "--set=lapse=keeps_result").stdout
+    assert said.count("Warning: lapses/double: it may keep an earlier result") == 1

@@ -108,6 +108,7 @@ struct kg_module {
     uint32_t size, workload_size, case_size, param_size;
     const struct kg_workload *const *workloads;
     size_t workload_count;
+    bool follows_inputs; /* no launch relies on an earlier launch's copy of a random input */
 };
 
 /* Once a module: KG_MODULE(&first_workload, &second_workload); */
@@ -115,9 +116,10 @@ struct kg_module {
     static const struct kg_workload *const kg_workloads[] = {__VA_ARGS__};                         \
     KG_EXTERN_C __attribute__((visibility("default"))) const struct kg_module kg_module_entry;     \
     const struct kg_module kg_module_entry = {                                                     \
-        KG_INTERFACE_VERSION,   sizeof(struct kg_module), sizeof(struct kg_workload),              \
-        sizeof(struct kg_case), sizeof(struct kg_param),  kg_workloads,                            \
-        KG_COUNT(kg_workloads)}
+        KG_INTERFACE_VERSION,       sizeof(struct kg_module),                                      \
+        sizeof(struct kg_workload), sizeof(struct kg_case),                                        \
+        sizeof(struct kg_param),    kg_workloads,                                                  \
+        KG_COUNT(kg_workloads),     true}
 
 /* ---- Buffers ---- */
 

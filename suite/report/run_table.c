@@ -27,6 +27,14 @@ void run_table_explain(const struct case_result *result, const char *rerun_prefi
         append_line(output, "  rerun: %s%s", rerun_prefix, word);
 }
 
+static void add_warnings(const struct case_result *result, GString *output) {
+    size_t index;
+    const json_t *warning;
+    json_array_foreach (result->warnings, index, warning)
+        if (json_is_string(warning))
+            append_line(output, "Warning: %s: %s", result->name, json_string_value(warning));
+}
+
 void run_table_render(const struct results *results, const char *rerun_prefix, GString *output) {
     struct grid *grid = grid_new("case|>median|95% interval|>throughput|status|details");
     bool has_range = false;
@@ -41,8 +49,10 @@ void run_table_render(const struct results *results, const char *rerun_prefix, G
     if (has_range)
         append_line(output, "%s", RANGE_FOOTNOTE);
     g_string_append_c(output, '\n');
-    for (size_t i = 0; i < results->cases->len; i++)
+    for (size_t i = 0; i < results->cases->len; i++) {
         run_table_explain(results_case(results, i), rerun_prefix, output);
+        add_warnings(results_case(results, i), output);
+    }
 }
 
 size_t run_table_count(const struct results *results, enum case_status status) {

@@ -157,6 +157,8 @@ static bool open_module(struct expansion *expansion, GError **error) {
                     "built for interface version %u, but this kernelgate has version %d; rebuild "
                     "it against this kernelgate.h",
                     expansion->entry->interface_version, KG_INTERFACE_VERSION);
+    module->follows_inputs = expansion->entry->size > offsetof(struct kg_module, follows_inputs) &&
+                             expansion->entry->follows_inputs;
     module->cuda_error = dlsym(module->handle, "kg_module_cuda_error");
     return add_workloads(expansion, error);
 }

@@ -21,7 +21,8 @@ struct module {
     char *path;
     void *handle;
     const char *(*cuda_error)(void); /* null without CUDA code */
-    GPtrArray *cases;                /* struct case_plan */
+    bool follows_inputs; /* as in struct kg_module; false for a header without that promise */
+    GPtrArray *cases;    /* struct case_plan */
 };
 
 /* `settings` maps parameter names to the user's values. Only the cases whose names are in `wanted`
