@@ -64,6 +64,15 @@ def test_a_weaker_check_is_an_edit_to_the_gate(before, after, edits):
     assert comparison["gate_edits"] == [f"{edit}, in w/a and 2 other cases" for edit in edits]
 
 
+@pytest.mark.parametrize("tolerance", [1 / 3, 2 / 3])
+def test_a_tolerance_that_its_baseline_rounds_is_no_edit(tolerance):
+    Path("kernelgate.ini").write_text("[general]\nthreshold = 1000\nhost_threshold = 1000\n")
+    options = ("--device=cpu", "--load", LAPSES, "--filter=lapses/double",
+               f"--set=tolerance={tolerance}")
+    kernelgate("baseline", *options)
+    assert json.loads(kernelgate("regress", *options, "--format=json").stdout)["gate_edits"] == []
+
+
 @pytest.mark.parametrize("odd", [None, [1], {"y": 1}, {"y": {"absolute": "0", "digest": 1}}])
 def test_a_base_without_usable_figures_is_still_judged(odd):
     assert review(odd, outputs())["cases"][0]["verdict"] == "same"

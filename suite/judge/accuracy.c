@@ -8,13 +8,15 @@
 enum { MOST_NOTES = 10 };
 /* An output that varies has no digest, and its largest error varies with it. */
 #define LEAST_GROWTH_IF_VARYING 4
+/* A stored tolerance has lost its last digits. This is the least change that the message shows. */
+#define LEAST_LOOSENING (1 + 1e-5)
 
 static bool is_compared(const json_t *output) {
     return json_object_get(output, "absolute");
 }
 
 static bool has_grown(const json_t *before, const json_t *after, const char *key) {
-    return json_amount(after, key) > json_amount(before, key);
+    return json_amount(after, key) > json_amount(before, key) * LEAST_LOOSENING;
 }
 
 /* Null if the buffer is checked as strictly as it was. */
