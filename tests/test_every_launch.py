@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import traced
+from backends import gate, install_backend
 from support import BUILD, kernelgate
 
 
@@ -31,8 +32,9 @@ def run(request):
     return take_round
 
 
-@pytest.mark.parametrize("settings", [{}, {"jitter": 0.005}, {"jitter": 0.005, "copy": "observed"}],
-                         ids=["steady", "varying", "observed"])
+@pytest.mark.parametrize(
+    "settings", [{}, {"jitter": 0.005}, {"jitter": 0.005, "copy": "observed"}, {"pinned": "yes"}],
+    ids=["steady", "varying", "observed", "pinned"])
 class TestEveryLaunch:
     def test_right_output_passes(self, run, settings):
         assert len(run(0, **settings)["rounds"][0]["samples_ns"]) >= 5
@@ -44,6 +46,15 @@ class TestEveryLaunch:
 
     def test_an_earlier_launchs_output_does_not_stand_in(self, run, settings):
         assert "never written" in run(3, lapse="sometimes_idle", **settings)["message"]
+
+
+def test_the_checks_keep_a_pinned_output_out_of_the_hosts_caches():
+    install_backend("tests/pinning_backend.c")
+    gate("run", "--device=cuda", "--rounds=1", "-o", "run.json",
+         *options("cpu", "fake_gpu", {"pinned": "yes"}))
+    case, = json.loads(Path("run.json").read_text())["cases"]
+    assert set(case["rounds"][0]["samples_ns"]) == {1000}
+    assert "digest" in case["outputs"]["y"], "both ways of reading it must give one digest"
 
 
 @pytest.mark.parametrize("first", range(10))

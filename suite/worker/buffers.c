@@ -78,13 +78,9 @@ void buffer_declare(struct case_run *run, struct kg_buffer spec) {
         case_stop(run, KG_FAILED, "buffer '%s' is too large to address", spec.name);
 }
 
-static const struct backend *allocator(const struct case_run *run, enum kg_memory memory) {
-    return memory == KG_PAGEABLE ? &cpu_backend : run->backend;
-}
-
 static void *allocate(struct case_run *run, const struct buffer *buffer, enum kg_memory memory,
                       size_t extra) {
-    void *pointer = allocator(run, memory)->allocate(buffer->bytes + extra, memory);
+    void *pointer = backend_of_memory(run, memory)->allocate(buffer->bytes + extra, memory);
     if (!pointer)
         case_stop(run, KG_FAILED, "out of %s memory: cannot allocate %zu bytes for buffer '%s'",
                   memory == KG_DEVICE ? "device" : "host", buffer->bytes, buffer->spec.name);
@@ -226,20 +222,29 @@ void buffers_restore(struct case_run *run) {
     }
 }
 
-static void poison(struct case_run *run, bool only_results) {
+void buffers_poison(struct case_run *run) {
     for (size_t i = 0; i < run->buffers->len; i++) {
         const struct buffer *buffer = buffer_at(run, i);
-        if (!is_filled(buffer) && (buffer_is_result(buffer) || !only_results))
+        if (!is_filled(buffer))
             buffer->owner->set(buffer->live, poison_for(buffer, run->poison), buffer->bytes);
     }
 }
 
-void buffers_poison(struct case_run *run) {
-    poison(run, false);
-}
-
+/* Each is written from where a launch would write it, which leaves the caches as the last launch
+ * did. A download into lines that the CPU has just written takes up to four times as long. */
 void buffers_poison_results(struct case_run *run) {
-    poison(run, true);
+    for (size_t i = 0; i < run->buffers->len; i++) {
+        const struct buffer *buffer = buffer_at(run, i);
+        if (is_filled(buffer) || !buffer_is_result(buffer))
+            continue;
+        uint8_t poison = poison_for(buffer, run->poison);
+        if (backend_of_memory(run, buffer->spec.memory) == run->backend)
+            run->backend->set(buffer->live, poison, buffer->bytes);
+        else
+            memset(buffer->live, poison, buffer->bytes); /* on this thread alone */
+        if (buffer->spec.memory == KG_PINNED)
+            run->backend->wait(); /* the launch may write it from the host */
+    }
 }
 
 void buffer_reseed(struct buffer *buffer) {
@@ -277,8 +282,8 @@ void buffers_free(struct case_run *run) {
     for (size_t i = 0; i < run->buffers->len; i++) {
         struct buffer *buffer = buffer_at(run, i);
         enum kg_memory memory = buffer->spec.memory;
-        allocator(run, memory)->release(buffer->live, memory);
-        allocator(run, memory)->release(buffer->pristine, memory);
+        backend_of_memory(run, memory)->release(buffer->live, memory);
+        backend_of_memory(run, memory)->release(buffer->pristine, memory);
         run->backend->release(buffer->expected_live, KG_DEVICE);
         cpu_backend.release(buffer->initial, KG_PAGEABLE);
         cpu_backend.release(buffer->expected, KG_PAGEABLE);

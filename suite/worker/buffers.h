@@ -22,6 +22,12 @@ static inline bool buffer_is_result(const struct buffer *buffer) {
     return buffer_is_compared(buffer) || buffer->spec.role == KG_OBSERVED;
 }
 
+/* The one that allocates such memory, and can reach it. */
+static inline const struct backend *backend_of_memory(const struct case_run *run,
+                                                      enum kg_memory memory) {
+    return memory == KG_PAGEABLE ? &cpu_backend : run->backend;
+}
+
 void buffer_declare(struct case_run *run, struct kg_buffer spec);
 struct buffer *buffer_find(struct case_run *run, const char *name);
 /* Skips the case if the device cannot hold this much more. */
@@ -41,6 +47,7 @@ void buffer_unwrite(struct case_run *run, struct buffer *buffer, void *copy, uin
 void buffers_place(struct case_run *run);
 void buffers_restore(struct case_run *run);
 void buffers_poison(struct case_run *run);
+/* Before a timed launch. */
 void buffers_poison_results(struct case_run *run);
 /* Gives a randomly filled buffer other values of the same distribution. */
 void buffer_reseed(struct buffer *buffer);

@@ -21,18 +21,24 @@ uint64_t buffers_host_digest(struct case_run *run, bool results) {
     return cpu_backend.take_digest();
 }
 
-static uint64_t whole_digest(struct case_run *run, bool results) {
-    buffers_add_to_digest(run, run->backend, results);
-    uint64_t on_device = run->backend->take_digest();
-    return on_device + buffers_host_digest(run, results);
-}
-
 uint64_t buffers_inputs_digest(struct case_run *run) {
-    return whole_digest(run, false);
+    buffers_add_to_digest(run, run->backend, false);
+    uint64_t on_device = run->backend->take_digest();
+    return on_device + buffers_host_digest(run, false);
 }
 
+/* The device reads pinned memory too, to keep it out of the CPU's caches. The salts are still
+ * counted by owner, so the sum is the same. */
 uint64_t buffers_results_digest(struct case_run *run) {
-    return whole_digest(run, true);
+    uint64_t device_salt = 0, host_salt = 0;
+    for (size_t i = 0; i < run->buffers->len; i++) {
+        const struct buffer *buffer = buffer_at(run, i);
+        if (buffer_is_result(buffer))
+            backend_of_memory(run, buffer->spec.memory)
+                ->add_to_digest(buffer->live, buffer->bytes,
+                                buffer->owner == run->backend ? device_salt++ : host_salt++);
+    }
+    return run->backend->take_digest() + cpu_backend.take_digest();
 }
 
 char *buffers_describe(const struct case_run *run, uint64_t inputs_digest) {

@@ -14,7 +14,13 @@ static void setup(kg_run *run) {
     state->wait_us = (unsigned)kg_int(run, "wait_us", 0, 100000);
     kg_input(run, "x", KG_F32, LAPSE_VALUES);
     kg_fill_random(run, "x", 1, 2);
-    kg_output(run, "y", KG_F32, LAPSE_VALUES, kg_real(run, "tolerance", 0, 1), 0);
+    kg_declare(run, (struct kg_buffer){.name = "y",
+                                       .role = KG_OUTPUT,
+                                       .type = KG_F32,
+                                       .count = LAPSE_VALUES,
+                                       .absolute = kg_real(run, "tolerance", 0, 1),
+                                       .memory = kg_choice(run, "pinned", "no|yes") ? KG_PINNED
+                                                                                    : KG_DEVICE});
     kg_declare_plain(run, "copy", roles[kg_choice(run, "copy", "output|observed|scratch")], KG_F32,
                      LAPSE_VALUES, 0, 0);
     if (state->habits.lapse == USES_COPY)
@@ -51,6 +57,7 @@ static const struct kg_param params[] = {
     {"jitter", "0", "The most that an element varies between launches", true},
     {"tolerance", "0.01", "Absolute", true},
     {"copy", "output", "The second buffer's role", true},
+    {"pinned", "no", "Whether y is in pinned memory", true},
 };
 
 #define ON_BOTH .prepare = lapses_prepare, .cpu = on_host
