@@ -1,14 +1,17 @@
 """A long run says where it is and where its time went, and an interrupted one keeps its rounds."""
+import fcntl
 import json
 import os
 import pty
 import re
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 
+from backends import install_backend
 from peer_files import FRESH, google, repetition, write
 from support import BUILD, PLAIN, by_name, case, compare, kernelgate, steady, write_results
 
@@ -37,6 +40,21 @@ def test_a_log_gets_a_few_lines_with_the_round_and_the_time_left():
     rounds = [line for line in lines if line.startswith("Round")]
     assert 0 < len(rounds) < 8 and "\033" not in "".join(lines)
     assert re.fullmatch(r"Round \d+ of 12; about \d+ s left in this stage", rounds[-1])
+
+
+def test_waiting_for_the_gpu_is_no_part_of_the_time_left():
+    install_backend("tests/pinning_backend.c")
+    command = ["./kernelgate", "run", "--device=cuda", "--rounds=100", "--filter=lapses/fake_gpu",
+               f"--load={BUILD}/fixtures/cpu/lapses.so"]
+    with open("/tmp/kernelgate-pinning.lock", "a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as runner:
+            assert any("waiting for its turn" in line for line in runner.stderr)
+            time.sleep(2.5)
+            fcntl.flock(lock, fcntl.LOCK_UN)
+            line = next(line for line in runner.stderr if line.startswith("Round"))
+            runner.kill()
+    assert "min left" not in line
 
 
 def seconds_by_name(rows):

@@ -1,6 +1,7 @@
 #include "source/device.h"
 
 #include "source/supervisor.h"
+#include "util/progress.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -108,7 +109,10 @@ bool device_take_turn(struct device *device, bool alone, GError **error) {
     device->lock = open_lock(path);
     if (device->lock >= 0 && flock(device->lock, mode | LOCK_NB) != 0)
         notice("another kernelgate is using this GPU; waiting for its turn to end");
-    return (device->lock >= 0 && flock(device->lock, mode) == 0) ||
-           FAIL(error, "%s: cannot lock it: %s; remove it, or make /tmp writable", path,
-                g_strerror(errno));
+    gint64 start_us = g_get_monotonic_time();
+    if (device->lock < 0 || flock(device->lock, mode) != 0)
+        return FAIL(error, "%s: cannot lock it: %s; remove it, or make /tmp writable", path,
+                    g_strerror(errno));
+    progress_leave_out(start_us);
+    return true;
 }

@@ -8,6 +8,7 @@
 #include "source/small.h"
 #include "store/launches.h"
 #include "trace/survey.h"
+#include "util/progress.h"
 #include "util/text.h"
 
 static bool takes(G_GNUC_UNUSED const struct request *request) {
@@ -111,7 +112,9 @@ static bool measure_round(struct source *source, const json_t *cases, const char
                           struct sink sink, GError **error) {
     if (!device_take_turn(source->request.device, true, error))
         return false;
+    gint64 start_us = g_get_monotonic_time();
     rehearse(&source->request, cases);
+    progress_leave_out(start_us);
     g_autoptr(json_t) readings = json_object();
     g_autoptr(json_t) options = json_pack("{s:b, s:b, s:i, s:b}", "timed", true, "guards", true,
                                           "round", source->passes, "limits", source->passes == 0);

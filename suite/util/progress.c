@@ -91,3 +91,8 @@ void progress_step(void) {
     stage.steps_left--;
     stage.current = (struct stretch){now_s() - stage.start_s, stage.current.steps + 1};
 }
+
+void progress_leave_out(gint64 start_us) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    stage.start_s += now_s() - (double)start_us / G_USEC_PER_SEC;
+}

@@ -14,5 +14,7 @@ void progress_clear(void);
 /* The stage has this many steps still to come, as far as is known. Call it before each round. */
 void progress_expect(size_t steps);
 void progress_step(void);
+/* Keeps the time since this reading of g_get_monotonic_time out of the steps' pace. */
+void progress_leave_out(gint64 start_us);
 
 #endif
