@@ -58,7 +58,9 @@ def test_baseline_then_regress(device):
     judged = by_name(report())[MULTI]
     assert "work 100 -> 1000" in judged["clues"]
     assert "its compiled code did not change" in judged["clues"]
-    assert any("chain_kernel:" in clue for clue in judged["clues"]) == (device == "cuda")
+    kernels = by_name(report("results"))[MULTI]["build"].get("kernels", [])
+    assert any(kernel["name"] == "chain_kernel" for kernel in kernels) == (device == "cuda")
+    assert not any("chain_kernel" in clue for clue in judged["clues"]), "it uses what it did"
     kernelgate("compare", "build/report/base.json", "build/report/results.json", *BOTH, status=1)
 
     kernelgate(*shlex.split(judged["rerun"])[1:], status=1)
