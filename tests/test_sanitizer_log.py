@@ -39,12 +39,19 @@ def test_a_clean_log(summary, end):
       "        Device Frame: void ops::blur<float>(T1 *)+0x80 in blur.cu:31",
       "    Saved host backtrace up to driver entry point at kernel launch time",
       "        Host Frame: main [0x8a2] in app"],
-     ["Invalid __global__ write of size 16 bytes in load at tile.cuh:7, called from ops::blur at "
-      "blur.cu:31"]),
+     ["Invalid __global__ write of size 16 bytes in load at tile.cuh:7, called from step at "
+      "blur.cu:20, called from ops::blur at blur.cu:31"]),
     (["Invalid __shared__ read of size 4 bytes", "    at 0x70 in /my src/a.cu:9:ops::load(int *)",
       "    Device Frame:/my src/a.cu:15:void blur<(int)2>(int *) [0xc50]"],
      ["Invalid __shared__ read of size 4 bytes in ops::load at a.cu:9, called from blur at "
       "a.cu:15"]),
+    (["Invalid __global__ read of size 2 bytes",
+      "    at __ldg(const unsigned short *)+0x5a0 in sm_32_intrinsics.hpp:123",
+      "    Device Frame: void follow<int>(T1 *)+0x590 in a.cu:110",
+      "    Device Frame: sum(int *)::[lambda(int) (instance 1)]::operator ()(int) const+0x90 in "
+      "a.cu:74", "    Device Frame: sum(int *)+0x80 in a.cu:73"],
+     ["Invalid __global__ read of size 2 bytes in __ldg at sm_32_intrinsics.hpp:123, called from "
+      "follow at a.cu:110, called from sum at a.cu:74"]),
     (["Out-of-range shared or local address", "    at 0x3b0 in void ops::blur<int>(T1 *)"],
      ["Out-of-range shared or local address in ops::blur"]),
     (["Warning: Race reported between Read access at scan(int *)+0x260",

@@ -34,7 +34,8 @@ static bool matches(const char *pattern, const char *text) {
     return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
 }
 
-/* Without its result, parameters and template arguments, which tuning changes. */
+/* Without its result, parameters and template arguments, which tuning changes. A lambda goes by the
+ * function around it. */
 static char *bare_name(const char *signature) {
     g_autoptr(GString) outside = g_string_new(NULL);
     int depth = 0;
@@ -44,6 +45,9 @@ static char *bare_name(const char *signature) {
             g_string_append_c(outside, *at);
         depth -= depth && (*at == '>' || *at == ')' || *at == ']');
     }
+    const char *lambda = strstr(outside->str, "::::");
+    if (lambda)
+        g_string_truncate(outside, lambda - outside->str);
     g_auto(GStrv) name = match("(\\w[\\w:~]*)\\W*?(?: const)? *$", outside->str);
     return g_strdup(name ? name[1] : signature);
 }
@@ -129,19 +133,31 @@ static const char *last_after(char **details, const char *lead) {
     return found;
 }
 
-/* The last frame is the kernel, where the access is in a function that it calls. The size of an
- * access is the compiler's choice, so it is no part of the identity. */
+/* Every caller is named, since the access itself may lie in a toolkit header, as __ldg does. The
+ * last is the kernel. The size of an access is the compiler's choice, so it is no part of the
+ * identity. */
 static void read_fault(struct reader *reader, const char *heading, char **details) {
-    const char *at = last_after(details, "at "), *frame = last_after(details, "Device Frame:");
-    g_auto(Site) site = site_of(at ? at : "?"), kernel = site_of(frame ? frame : at ? at : "?");
+    const char *at = last_after(details, "at ");
+    g_auto(Site) site = site_of(at ? at : "?");
+    g_autofree char *place = describe_site(&site), *outermost = g_strdup(site.function);
+    GString *text = g_string_new(NULL), *lines = g_string_new(site.line);
+    g_string_printf(text, "%s in %s", heading, place);
+    for (; *details; details++) {
+        const char *frame = last_after((char *[]){*details, NULL}, "Device Frame:");
+        if (!frame)
+            continue;
+        g_auto(Site) caller = site_of(frame);
+        g_autofree char *caller_place = describe_site(&caller);
+        if (!g_str_equal(caller.function, outermost))
+            g_string_append_printf(text, ", called from %s", caller_place);
+        g_string_append(lines, caller.line);
+        g_free(outermost);
+        outermost = g_strdup(caller.function);
+    }
     g_auto(GStrv) kind = g_strsplit(heading, " of size ", 2);
-    g_autofree char *place = describe_site(&site), *caller = describe_site(&kernel);
-    bool is_called = !g_str_equal(site.function, kernel.function);
-    add_defect(reader,
-               (struct defect){g_strconcat(heading, " in ", place,
-                                           is_called ? ", called from " : NULL, caller, NULL),
-                               g_strjoin(" ", kind[0], site.function, kernel.function, NULL),
-                               g_strconcat(site.line, kernel.line, NULL)});
+    add_defect(reader, (struct defect){g_string_free(text, FALSE),
+                                       g_strjoin(" ", kind[0], site.function, outermost, NULL),
+                                       g_string_free(lines, FALSE)});
 }
 
 static void read_summary(struct reader *reader, const char *heading) {
