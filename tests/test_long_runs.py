@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import re
+import select
 import signal
 import subprocess
 import time
@@ -42,19 +43,29 @@ def test_a_log_gets_a_few_lines_with_the_round_and_the_time_left():
     assert re.fullmatch(r"Round \d+ of 12; about \d+ s left in this stage", rounds[-1])
 
 
+def read_until(terminal, words):
+    said = b""
+    while words not in said:
+        assert select.select([terminal], [], [], 60)[0], said
+        said += terminal.read(4096)
+    return said
+
+
 def test_waiting_for_the_gpu_is_no_part_of_the_time_left():
     install_backend("tests/pinning_backend.c")
-    command = ["./kernelgate", "run", "--device=cuda", "--rounds=100", "--filter=lapses/fake_gpu",
+    command = ["./kernelgate", "run", "--device=cuda", "--rounds=60", "--filter=lapses/fake_gpu",
                f"--load={BUILD}/fixtures/cpu/lapses.so"]
-    with open("/tmp/kernelgate-pinning.lock", "a") as lock:
+    ours, theirs = pty.openpty()
+    with open("/tmp/kernelgate-pinning.lock", "a") as lock, open(ours, "rb", 0) as terminal:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as runner:
-            assert any("waiting for its turn" in line for line in runner.stderr)
+        with subprocess.Popen(command, stderr=theirs) as runner:
+            said = read_until(terminal, b"waiting for its turn")
             time.sleep(2.5)
             fcntl.flock(lock, fcntl.LOCK_UN)
-            line = next(line for line in runner.stderr if line.startswith("Round"))
+            said += read_until(terminal, b"Round 3 ")
             runner.kill()
-    assert "min left" not in line
+    os.close(theirs)
+    assert b"min left" not in said
 
 
 def seconds_by_name(rows):
