@@ -4,16 +4,17 @@ import numpy as np
 import pytest
 from hypothesis import given, settings, strategies
 
-from support import check, kernelgate
+from support import check, dumped, kernelgate
 
 CASE = "fstat/zero_padded"
+USUAL = {"samples": 2693, "skies": 2, "spindowns": 3, "band": 0, "threshold": 8}
 NOISE = np.random.default_rng(1).normal(size=1000)
 
 
 def search(device, sanitized=True, **parameters):
     """Returns the rows of F, the listed candidates, and how many were found."""
     kernelgate("check", "--device", device, "--small", "--filter", CASE, "--dump", "dump",
-               *(f"--set={name}={value}" for name, value in parameters.items()),
+               *(f"--set={name}={value}" for name, value in (USUAL | parameters).items()),
                sanitized=sanitized)
     folder = Path("dump", CASE)
     found = np.fromfile(folder / "found.bin", np.uint32)[0]
@@ -65,13 +66,17 @@ def test_full_list_keeps_the_first_candidates_and_the_count(device):
     assert found > len(candidates) == 1024
 
 
+def test_the_small_size_overfills_the_list():
+    assert dumped("cpu", CASE, "found", np.uint32)[0] > 1024
+
+
 @pytest.mark.parametrize("parameters", [
     {"samples": 256, "skies": 64, "spindowns": 1},
     {"samples": 341, "skies": 1, "spindowns": 256, "band": 928},
     {"samples": 342, "padding": "interbin", "normalisation": "running", "amplitude": 1},
 ])
 def test_extreme_parameters(device, parameters):
-    check(device, CASE, **parameters)
+    check(device, CASE, **USUAL | parameters)
 
 
 @settings(max_examples=5)

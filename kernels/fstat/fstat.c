@@ -105,7 +105,9 @@ static const struct kg_param params[] = {
 #define KNOWN(hook) .verify = (hook), .flags = KG_KNOWN_ANSWER
 
 static const struct kg_case cases[] = {
-    {"zero_padded", "", TIMED},
+    /* A series shorter than one block's window, and more candidates than the list holds. */
+    {"zero_padded", "", TIMED,
+     .small_size = "samples=341 skies=1 spindowns=32 band=928 threshold=2"},
     {"interbinned", "padding=interbin skies=1", TIMED},
     {"running_mean", "normalisation=running skies=1 spindowns=2", TIMED},
     {"cufft_alone", "", .launch = fstat_transforms_launch, .prepare = fstat_prepare,

@@ -158,7 +158,8 @@ static const struct kg_case cases[] = {
     {"128_disparities", "", MATCH},
     {"64_disparities", "disparities=64", MATCH},
     {"16_bit_subpixel_4_paths", "input_bits=16 output_bits=16 subpixel=1 paths=4", MATCH},
-    {"host_buffers", "buffers=host disparities=64 output_bits=16", MATCH, .flags = KG_HOST_BOUND},
+    {"host_buffers", "buffers=host disparities=64 output_bits=16", MATCH, .flags = KG_HOST_BOUND,
+     .small_size = "width=7 height=5"}, /* fewer pixels than one block takes */
     {"shift_is_recovered", "scene=shifted width=139 height=27", "disparities=64,128",
      KNOWN(stereo_verify_shift)},
     {"cones", CONES, "subpixel=0,1", .setup = setup_with_truth, KNOWN(stereo_verify_cones)},
