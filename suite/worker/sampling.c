@@ -40,10 +40,6 @@ static bool other_cores_are_busy(void) {
     return run_queues_are_long();
 }
 
-static double other_threads_ns(void) {
-    return clock_ns(CLOCK_PROCESS_CPUTIME_ID) - clock_ns(CLOCK_THREAD_CPUTIME_ID);
-}
-
 struct sample {
     double elapsed_ns;
     double host_speed;
@@ -54,14 +50,16 @@ struct sample {
 static void time_launch(struct case_run *run, struct sample *sample) {
     struct timed_work work = case_work(run);
     long switches = preemptions();
-    double threads_ns = other_threads_ns();
+    /* Read first and last, so that reading the clocks is never put down to other threads. */
+    double start_own_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     double start_ns = clock_ns(CLOCK_MONOTONIC), start_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     double elapsed_ns = run->backend->sample_ns(&work, &(struct sample_request){0});
     double cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start_cpu_ns;
+    double own_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_own_ns;
     sample->cost_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
     sample->preempted = preemptions() > switches && cpu_ns < 0.9 * sample->cost_ns;
     /* Threads that wait for a core leave no such trace. */
-    if (run->result->host_bound && other_threads_ns() - threads_ns > 0.1 * elapsed_ns)
+    if (run->result->host_bound && cpu_ns - own_ns > 0.1 * elapsed_ns)
         sample->preempted |= other_cores_are_busy();
     sample->elapsed_ns = fmax(1, round(elapsed_ns));
 }
