@@ -21,7 +21,7 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("KERNELGATE_CACHE", str(tmp_path_factory.mktemp("cache")))
     for name in ("CI", "GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "MAKEFLAGS",
-                 "MAKELEVEL", "KERNELGATE_COMMIT"):
+                 "MAKELEVEL", "KERNELGATE_COMMIT", "PYTEST_XDIST_WORKER"):
         monkeypatch.delenv(name, raising=False)
 
 

@@ -53,7 +53,8 @@ PIECES = strategies.sampled_from([b"_Z", b"N", b"9", b"39_GLOBAL__N__0a1b2c3d_7_
 
 
 @FEW
-@given(strategies.sets(strategies.lists(PIECES, min_size=1).map(b"".join), min_size=1, max_size=20))
+@given(strategies.lists(strategies.lists(PIECES, min_size=1).map(b"".join), min_size=1,
+                        max_size=20).map(set))
 def test_no_symbol_loses_its_time(symbols):
     names(*symbols)
     found = launches(by_name(json.loads(Path("run.json").read_text())))
