@@ -16,8 +16,10 @@ def device(request):
 
 
 @pytest.fixture(autouse=True)
-def isolated(tmp_path, tmp_path_factory, monkeypatch):
-    """Each test starts in an empty folder, outside any CI job."""
+def isolated(request, tmp_path, tmp_path_factory, monkeypatch):
+    """Each test starts in an empty folder, outside any CI job, and sees a GPU only if it asks."""
+    if not request.node.get_closest_marker("gpu"):
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("KERNELGATE_CACHE", str(tmp_path_factory.mktemp("cache")))
     for name in ("CI", "GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "MAKEFLAGS",
