@@ -78,7 +78,7 @@ def disassembler(tmp_path_factory, monkeypatch):
 def commit_module(work):
     Path("w.c").write_text(MODULE.replace("WORK", work))
     build = f"cc -shared -fPIC -I{ROOT}/suite/include w.c -o w.so {BUILD}/fake/libcuda.so.1"
-    Path("Makefile").write_text(f"all:\n\t{build} -Wl,-rpath,{BUILD}/fake\n")
+    Path("Makefile").write_text(f"all:\n\t{build}\n")
     Path("kernelgate.ini").write_text("[general]\nload = w.so\nbuild = make\n[w]\ntimer = trace\n")
     Path(".gitignore").write_text("build\nw.so\n")
     subprocess.run(["make", "-s"], check=True)

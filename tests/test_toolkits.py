@@ -90,7 +90,7 @@ def test_an_activated_conda_environment_compiles_only_with_its_own_libraries():
     compiler = program("bin/x86_64-conda-linux-gnu-cc", 'exec gcc -nostdinc "$@"')
     program("bin/pkg-config", "exit 1")
     activated = {"CONDA_PREFIX": str(Path.cwd()), "CC": str(compiler), "CFLAGS": "-nostdinc",
-                 "LDFLAGS": "-nostdlib"}
+                 "LDFLAGS": "-nostdlib", "PKG_CONFIG_PATH": os.environ.get("PKG_CONFIG_PATH", "")}
     make(built("stats.so"), built("obj/suite/store/shards.c.o"), **activated)
     assert Path("build/obj/c.flags").read_text().startswith("/usr/bin/gcc -O2 -g ")
     for package in ("glib-2.0", "jansson", "gsl", "inih", "libpng"):

@@ -94,7 +94,7 @@ KG_MODULE(&workload);
 def test_a_modules_case_can_take_its_time_from_the_tracer():
     Path("w.c").write_text(MODULE)
     subprocess.run(["cc", "-shared", "-fPIC", f"-I{ROOT}/suite/include", "w.c", "-o", "w.so",
-                    BUILD / "fake/libcuda.so.1", f"-Wl,-rpath,{BUILD}/fake"], check=True)
+                    BUILD / "fake/libcuda.so.1"], check=True)
     Path("kernelgate.ini").write_text("[w/a]\ntimer = trace\n")
     cases = measure("--load", "w.so", program=None)
     assert cases["w/a"]["median_ns"] == 3000

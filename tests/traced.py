@@ -22,6 +22,8 @@ def install(home, monkeypatch):
                         "FAKE_CARD": "card", "PYTHONPATH": ROOT / "tests/tracing",
                         "PYTHONDONTWRITEBYTECODE": 1, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1}.items():
         monkeypatch.setenv(name, str(value))
+    # A real driver's folder is often on this path, which outranks a module's own.
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(FAKE_CUDA.parent), prepend=os.pathsep)
 
 
 def write_program(text, path="program.py"):
