@@ -109,6 +109,38 @@ def test_a_wrong_output_gets_its_source_line(project):
     change("/* RUN */", '((uint32_t *)kg_data(run, "to"))[1]++;')
     gate("--base=HEAD", status=3)
     assert "to[1]" in second()["reason"] and "blur at kernels.cu:12" in second()["reason"]
+    assert second()["reason"].count("to[1]") == 1
+
+
+WRONG_UNDER_A_TOOL = 'if (getenv("UNDER_SANITIZER")) ((uint32_t *)kg_data(run, "to"))[1]++;'
+
+
+@BASES
+def test_output_that_is_wrong_only_under_a_tool_fails_unless_the_bases_is(project, base):
+    settle(base)
+    change("/* RUN */", WRONG_UNDER_A_TOOL)
+    gate(*base, status=3)
+    assert "racecheck: wrong output: to[1]" in second()["reason"]
+    assert second()["reason"].endswith("It is right without the tool, so look for a race")
+    assert checks(FIRST) == CLEAN and report()["warnings"] == []
+    settle(base)
+    plant()
+    gate(*base)
+    assert "finds this in the base too: wrong output: to[1]" in second()["warnings"][0]
+
+
+def test_output_that_is_always_wrong_is_not_put_down_to_a_race(project):
+    change("/* RUN */", '((uint32_t *)kg_data(run, "to"))[1]++;')
+    gate("--base=HEAD", status=3)
+    assert "to[1]" in second()["reason"] and "sanitizer" not in second()["reason"]
+
+
+def test_without_a_small_size_no_reference_takes_the_tools_time(project):
+    edit("gate.c", ' .small_size = "count=3",', "")
+    commit_all()
+    change("/* RUN */", WRONG_UNDER_A_TOOL)
+    gate("--base=HEAD")
+    assert checks()["racecheck"] == "passed"
 
 
 def test_a_new_case_has_no_base_to_excuse_it(project):

@@ -19,7 +19,8 @@ GATE_STAGES = {"quick": f"{ONE_ROUND} --sanitize=none --timeout=20", "sanitized"
                "plain": ""}
 STAGES = ["build", *GATE_STAGES]
 # The first that fits a failure's reason is its check.
-CHECKS = {"memcheck": r"sanitizer's memcheck", "racecheck": r"sanitizer's racecheck",
+CHECKS = {"output under a sanitizer": r"right without the tool",
+          "memcheck": r"sanitizer's memcheck", "racecheck": r"sanitizer's racecheck",
           "small size": r"at the small size", "timeout": r"timed out",
           "crash": r"its process|CUDA error|illegal|misaligned", "every launch": r"timed launch",
           "timed size": r""}

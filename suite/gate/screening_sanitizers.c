@@ -58,9 +58,11 @@ static void probe_candidate(const struct gate *gate, const GPtrArray *subjects) 
     g_autoptr(GPtrArray) probes = g_ptr_array_new();
     for (size_t i = 0; i < subjects->len; i++) {
         struct subject *subject = subjects->pdata[i];
-        for (enum sanitizer_tool tool = 0; tool < TOOLS; tool++)
+        for (enum sanitizer_tool tool = 0; tool < TOOLS; tool++) {
             g_ptr_array_add(
                 probes, aim(&subject->probes[tool], gate->candidate, subject->result->name, tool));
+            subject->probes[tool].is_known_wrong = subject->result->status == CASE_FAILED;
+        }
     }
     progress("Sanitizing %u case%s", subjects->len, plural(subjects->len));
     gate->candidate->source->kind->sanitize(probes);

@@ -4,7 +4,7 @@
 
 #include <glib.h>
 
-/* One faulty access, or one pair that races, however many threads had it. */
+/* One faulty access, or one pair that races, however many threads had it. Or a wrong output. */
 struct defect {
     char *text;     /* for people */
     char *identity; /* the kind and the functions: what stays when lines shift */

@@ -33,29 +33,46 @@ static char *find_program(void) {
 }
 
 /* Guards would turn an overrun into an access that is in bounds. The alarm ends a worker that the
- * tool has put beyond the reach of our signal. */
+ * tool has put beyond the reach of our signal. At the timed size, the reference could use up the
+ * tool's time. */
 static bool write_job(const struct probe *probe, const char *path, double limit_s, GError **error) {
     struct request small = *probe->request;
     small.small = true;
     g_autoptr(json_t) job = request_job(&small, "run");
     json_object_set_new(job, "cases", json_pack("[o]", small_entry(probe->listed)));
-    json_object_set_new(job, "launch_only", json_true());
+    json_object_set_new(job, "launch_once", json_true());
+    if (!probe->is_known_wrong)
+        json_object_set(job, "compare", json_object_get(probe->listed, "has_small_size"));
     json_object_set_new(job, "alarm_s", json_integer((int)limit_s + 2));
     g_autofree char *text = json_dumps(job, JSON_COMPACT);
     return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
 }
 
-/* Null if the worker launched the case and saw it end. */
-static char *read_complaint(const char *path) {
+static json_t *read_last_reply(const char *path) {
     g_autofree char *text = file_read_text(path, LOG_LIMIT_MIB, NULL);
     const char *last = text ? strrchr(g_strchomp(text), '\n') : NULL;
-    g_autoptr(json_t) reply = text ? json_loads(last ? last : text, 0, NULL) : NULL;
+    return text ? json_loads(last ? last : text, 0, NULL) : NULL;
+}
+
+/* Null if the worker launched the case and saw it end. */
+static char *complaint_in(const json_t *reply) {
     const json_t *result = json_object_get(reply, "case");
     const char *message = result ? json_text(result, "message") : json_text(reply, "error");
-    if (g_strcmp0(json_text(result, "status"), case_status_names[CASE_OK]) == 0)
+    if (g_strcmp0(json_text(result, "status"), case_status_names[CASE_OK]) == 0 ||
+        json_is_true(json_object_get(result, "wrong_output")))
         return NULL;
     return message ? g_strconcat("the case stopped under it: ", message, NULL)
                    : g_strdup("the case did not reach its end under it");
+}
+
+/* A tool upsets the threads' usual order, and so can bring out a race that it does not see. */
+static void note_wrong_output(struct probe *probe, const json_t *result) {
+    if (probe->log.defects->len || !json_is_true(json_object_get(result, "wrong_output")))
+        return;
+    struct defect defect = {g_strconcat(json_text(result, "message"),
+                                        ". It is right without the tool, so look for a race", NULL),
+                            g_strdup("wrong output"), g_strdup("unknown")};
+    g_array_append_val(probe->log.defects, defect);
 }
 
 /* Takes the doubt, in place of any other. */
@@ -76,8 +93,10 @@ static void doubt_for_time(struct probe *probe) {
 static void read_outcome(struct probe *probe, const char *log, const char *replies,
                          const char *ending) {
     g_autofree char *text = file_read_text(log, LOG_LIMIT_MIB, NULL);
-    g_autofree char *complaint = read_complaint(replies);
+    g_autoptr(json_t) reply = read_last_reply(replies);
+    g_autofree char *complaint = complaint_in(reply);
     probe->log = sanitizer_log_parse(text ? text : "");
+    note_wrong_output(probe, json_object_get(reply, "case"));
     if (ending && !(text && *text))
         set_doubt(probe, g_strdup_printf("it %s, and left no report", ending));
     else if (complaint && (!probe->log.doubt || is_crowded_out(complaint)))

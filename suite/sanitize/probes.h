@@ -13,6 +13,7 @@ struct probe {
     const struct request *request;
     const json_t *listed; /* the case, from that request's catalog */
     enum sanitizer_tool tool;
+    bool is_known_wrong;      /* so a wrong output under the tool would be no news */
     struct sanitizer_log log; /* the outcome; a tool that did not run leaves a doubt */
 };
 

@@ -117,6 +117,8 @@ void case_measure(struct case_run *run);
  * are wrong. */
 void case_check_before(struct case_run *run, uint64_t inputs_digest, bool queues_work);
 void case_check_after(struct case_run *run, uint64_t inputs_digest);
+/* The same after a sanitizer's one launch. */
+void case_check_under_tool(struct case_run *run);
 /* After each timed launch. Ends the case if its outputs are wrong. */
 void case_check_launch(struct case_run *run);
 

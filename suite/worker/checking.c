@@ -171,6 +171,16 @@ void case_check_after(struct case_run *run, uint64_t inputs_digest) {
         note_complaint(run, check_sample(run, poison_of_round(run), false));
 }
 
+/* A tool would slow a reference on the GPU, and blame the case for its faults. A verify hook may
+ * judge times, which mean nothing under a tool. */
+void case_check_under_tool(struct case_run *run) {
+    if (uses_gpu_reference(run))
+        return;
+    buffers_download(run);
+    outputs_expect(run);
+    note_complaint(run, outputs_compare(run));
+}
+
 /* The expected values beside the live ones, or null if there is no room to spare. */
 static const void *expected_beside(struct case_run *run, struct buffer *buffer) {
     if (buffer->owner == &cpu_backend)

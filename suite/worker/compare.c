@@ -135,7 +135,7 @@ static char *verify(struct case_run *run) {
     return mismatch ? g_strconcat("wrong output: ", mismatch, NULL) : NULL;
 }
 
-char *outputs_judge(struct case_run *run) {
+char *outputs_compare(struct case_run *run) {
     g_autoptr(GString) complaints = g_string_new(NULL);
     for (size_t i = 0; i < run->buffers->len; i++) {
         struct buffer *buffer = buffer_at(run, i);
@@ -143,5 +143,10 @@ char *outputs_judge(struct case_run *run) {
         if (complaint)
             g_string_append_printf(complaints, "%s%s", complaints->len ? ". Also " : "", complaint);
     }
-    return complaints->len ? g_strdup(complaints->str) : verify(run);
+    return complaints->len ? g_strdup(complaints->str) : NULL;
+}
+
+char *outputs_judge(struct case_run *run) {
+    char *complaint = outputs_compare(run);
+    return complaint ? complaint : verify(run);
 }

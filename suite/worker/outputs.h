@@ -9,9 +9,11 @@
 /* reference.c: runs the reference, unless it has run. One on the GPU overwrites the live outputs.
  */
 void outputs_expect(struct case_run *run);
+bool uses_gpu_reference(const struct case_run *run);
 
 /* compare.c */
 char *buffer_compare(struct buffer *buffer);
+char *outputs_compare(struct case_run *run);
 /* Compares every output, then calls the verify hook. */
 char *outputs_judge(struct case_run *run);
 

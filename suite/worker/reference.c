@@ -13,7 +13,7 @@ static void run_gpu_reference(struct case_run *run) {
     }
 }
 
-static bool uses_gpu_reference(const struct case_run *run) {
+bool uses_gpu_reference(const struct case_run *run) {
     return run->public.device->is_gpu && run->plan->workload.gpu_reference;
 }
 

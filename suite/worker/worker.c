@@ -216,10 +216,16 @@ static void exercise(struct case_run *run, const char *trusted_inputs) {
 }
 
 /* A sanitizer needs no more, and makes each launch dear. */
-static void launch_only(struct case_run *run) {
+static void launch_once(struct case_run *run, bool compares) {
     case_set_up(run);
     run->poison = POISON_FIRST;
     case_launch_and_wait(run);
+    if (compares)
+        case_check_under_tool(run);
+}
+
+static bool job_flag(const struct worker *worker, const char *key) {
+    return json_is_true(json_object_get(worker->job, key));
 }
 
 static void run_case(struct worker *worker, const json_t *entry) {
@@ -241,8 +247,8 @@ static void run_case(struct worker *worker, const json_t *entry) {
     int repeats = (int)json_integer_value(json_object_get(entry, "repeats"));
     if (repeats)
         traced_survey(run, repeats);
-    else if (json_is_true(json_object_get(worker->job, "launch_only")))
-        launch_only(run);
+    else if (job_flag(worker, "launch_once"))
+        launch_once(run, job_flag(worker, "compare"));
     else
         exercise(run, json_text(entry, "trusted_on"));
     case_release(run); /* before the reply, so that a crash here is this case's */
@@ -251,10 +257,6 @@ static void run_case(struct worker *worker, const json_t *entry) {
     reply_with_case(run, worker->is_spoilt);
     current_case = NULL;
     case_run_free(run);
-}
-
-static bool job_flag(const struct worker *worker, const char *key) {
-    return json_is_true(json_object_get(worker->job, key));
 }
 
 /* glibc raises these limits to these values as large blocks are freed. Until then, work that
