@@ -1,5 +1,4 @@
 """From the tracer's files to cases and their names."""
-import json
 import shutil
 import subprocess
 from pathlib import Path
@@ -8,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings, strategies
 
 from projects import NVCC, cuda_home
-from support import BUILD, ROOT, by_name, kernelgate
-from traced import launches, measure
+from support import BUILD, ROOT
+from traced import FEATURES, launches, measure
 
 pytestmark = pytest.mark.usefixtures("fake_gpu")
 FEW = settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -101,12 +100,6 @@ def test_a_modules_case_can_take_its_time_from_the_tracer():
     assert [cases[name]["provenance"]["timer"] for name in ("w/a", "w/b")] == ["trace", "events"]
 
 
-FEATURES = {"kernel/by_default": 3, "kernel/in_stream": 4, "kernel/in_thread": 5,
-            "kernel/in_graph": 6, "kernel/in_child": 7, "kernel/before_reset": 8,
-            "kernel/never_awaited": 9, "kernel/memset on device": 1, "total": 43, "range/outer": 12,
-            "range/inner µ": 4, "range/replays": 6, "range/loop": 7, "copies/to_device": 1}
-
-
 def replay_recorded(pattern):
     Path("traces").mkdir()
     for path in (ROOT / "tests/recordings/traces").glob(pattern):
@@ -124,12 +117,3 @@ def test_a_recorded_pytorch_training_has_short_names_that_add_up_to_its_total():
     assert sum(case["median_ns"] for case in parts) == cases["total"]["median_ns"]
     assert launches(cases)["kernel/jitter_kernel"] == 20
     assert max(map(len, cases)) < 90 and not any("_Z" in name for name in cases)
-
-
-@pytest.mark.gpu
-def test_every_way_of_launching_is_seen(monkeypatch):
-    monkeypatch.delenv("KERNELGATE_CUPTI")
-    subprocess.run([NVCC, "-arch=native", "-ldl", ROOT / "tests/tracing/features.cu",
-                    "-o", "features"], check=True)
-    kernelgate("run", "--device", "cuda", "--rounds", 2, "-o", "run.json", "--", "./features")
-    assert launches(by_name(json.loads(Path("run.json").read_text()))) == FEATURES

@@ -10,6 +10,11 @@ from support import BUILD, PLAIN, ROOT, SANITIZED, by_name
 
 FAKE_CUDA = BUILD / "fake/libcuda.so.1"
 PROGRAM = (sys.executable, "-B", "program.py")
+# The launches of tracing/features.cu.
+FEATURES = {"kernel/by_default": 3, "kernel/in_stream": 4, "kernel/in_thread": 5,
+            "kernel/in_graph": 6, "kernel/in_child": 7, "kernel/before_reset": 8,
+            "kernel/never_awaited": 9, "kernel/memset on device": 1, "total": 43, "range/outer": 12,
+            "range/inner µ": 4, "range/replays": 6, "range/loop": 7, "copies/to_device": 1}
 
 
 def install(home, monkeypatch):
