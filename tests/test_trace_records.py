@@ -1,4 +1,5 @@
 """From the tracer's files to cases and their names."""
+import json
 import shutil
 import subprocess
 from pathlib import Path
@@ -7,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings, strategies
 
 from projects import NVCC, cuda_home
-from support import BUILD, ROOT
+from support import BUILD, ROOT, by_name
 from traced import FEATURES, launches, measure
 
 pytestmark = pytest.mark.usefixtures("fake_gpu")
