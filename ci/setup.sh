@@ -3,7 +3,7 @@
 # With no goal, it installs those of all goals.
 set -euo pipefail
 
-to_run=(gcc g++ make git pkg-config libgsl-dev libjansson-dev libglib2.0-dev libinih-dev libpng-dev
+to_run=(gcc g++ make git pkg-config libgsl-dev libjansson-dev libglib2.0-dev libpng-dev
   gnuplot-nox fonts-dejavu-core python3)
 to_test=(python3-pytest python3-hypothesis python3-scipy python3-yaml python3-pytest-benchmark
   libbenchmark-dev hyperfine cmake cmark-gfm)

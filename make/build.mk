@@ -1,6 +1,6 @@
 # The runner, its CUDA back end, and a CPU and a CUDA module for each folder in kernels/.
 WARNINGS := -Wall -Wextra $(if $(WERROR),-Werror)
-PACKAGES := glib-2.0 jansson gsl inih libpng
+PACKAGES := glib-2.0 jansson gsl libpng
 SHOW = @printf '  %-5s %s\n' $1 $@ >&2; mkdir -p $(@D);
 
 include make/toolchain/conda.mk make/toolchain/cuda.mk

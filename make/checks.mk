@@ -31,6 +31,11 @@ $(BUILD)/fixtures/cuda/%.so: $$(call own_objects,tests/workloads/$$*)
 # The tests call the statistics directly, to compare them with SciPy's.
 $(BUILD)/stats.so: $(wildcard stats/*.[ch]) $(BUILD)/obj/c.flags
 	$(call SHOW,LINK) $(CC) $(RUNNER_FLAGS) $(WARNINGS) $(CFLAGS) $(LDFLAGS) -fPIC -shared -o $@ $(filter %.c,$^) $$($(PKG_CONFIG) --libs gsl)
+# The reader of INI files, by itself.
+test-programs: $(BUILD)/print-ini
+$(BUILD)/print-ini: tests/print_ini.c suite/config/ini.c $(patsubst %,$(BUILD)/obj/suite/util/%.c.o,error files progress text)
+	$(call SHOW,LINK) $(CC) $(RUNNER_FLAGS) $(WARNINGS) $(if $(NO_SANITIZERS),$(CFLAGS),$(SANITIZERS)) $(LDFLAGS) \
+		-o $@ $^ $(RUNNER_LIBS)
 
 lint: | $(AFTER_SETUP) ## Check formatting and run the linters; LINT=DIR narrows it
 	$(call when,@clang-format --dry-run --Werror,$(FORMATTED))

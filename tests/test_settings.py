@@ -65,7 +65,6 @@ def test_any_percentage_reads_back(hundredths, sign, comment, end):
     (b"[a\nthreshold = 2\n", "line 1: write a section"),
     (b"[a]\nthreshold = 2\nThreshold = 3\n", "line 3: 'Threshold' is given twice"),
     (b"[gr\xf6\xdfe]\n", "line 1: not UTF-8"),
-    (b"[general]\nbuild = " + b"x" * 300, "line 2: longer than the limit"),
     ("[a]\n".encode("utf-16"), "holds NUL bytes"),
 ])
 def test_bad_settings(contents, message):
