@@ -1,6 +1,9 @@
 # Tests and lint.
 PYTHON ?= /usr/bin/python3
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+# A file's tests stay in one process, where they share what they build. TEST_JOBS=1 needs no xdist.
+TEST_JOBS ?= $(shell nproc)
+IN_PARALLEL = $(if $(filter-out 1,$(TEST_JOBS)),--numprocesses=$(TEST_JOBS) --dist=loadfile)
 # Make has a LINT of its own.
 ifeq ($(origin LINT),default)
 LINT := $(filter-out build/ baselines/ docs/,$(wildcard */)) .ci
@@ -15,7 +18,7 @@ when = $(if $(strip $2),$1 $2)
 
 .PHONY: test test-programs sanitized lint tidy format
 test: test-programs ## Run the tests, with the GPU's if there is one
-	@KERNELGATE_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q $(or $(TESTS),tests)
+	@KERNELGATE_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -p no:benchmark $(IN_PARALLEL) $(or $(TESTS),tests)
 
 FIXTURES := $(patsubst tests/workloads/%/,%,$(wildcard tests/workloads/*/))
 test-programs: all $(FIXTURES:%=$(BUILD)/fixtures/cpu/%.so) $(BUILD)/stats.so \

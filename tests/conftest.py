@@ -1,10 +1,14 @@
+import fcntl
+import os
 import signal
+import sys
 
 import pytest
 from hypothesis import settings
 
+import support
 import traced
-from support import has_gpu
+from support import BUILD, has_gpu
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -15,11 +19,21 @@ def device(request):
     return request.param
 
 
+@pytest.fixture(scope="session", autouse=True)
+def plain_python(tmp_path_factory):
+    """A version manager's python3 is a script that takes eight times as long to start."""
+    folder = tmp_path_factory.mktemp("python")
+    (folder / "python3").symlink_to(sys.executable)
+    os.environ["PATH"] = f"{folder}:{os.environ['PATH']}"
+
+
 @pytest.fixture(autouse=True)
 def isolated(request, tmp_path, tmp_path_factory, monkeypatch):
     """Each test starts in an empty folder, outside any CI job, and sees a GPU only if it asks."""
     if not request.node.get_closest_marker("gpu"):
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    monkeypatch.setattr(support, "test_is_sanitized",
+                        bool(request.node.get_closest_marker("sanitized")))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("KERNELGATE_CACHE", str(tmp_path_factory.mktemp("cache")))
     for name in ("CI", "GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "MAKEFLAGS",
@@ -34,11 +48,21 @@ def fake_gpu(tmp_path_factory, monkeypatch):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "gpu: needs a GPU")
+    config.addinivalue_line("markers", "sanitized: measures under ASan and UBSan")
     # Under nohup or `&` these are ignored, and the programs that tests interrupt would inherit
     # that. A handler is not inherited.
     for number in (signal.SIGINT, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_IGN:
             signal.signal(number, lambda *_: None)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol(item):
+    """A test on the GPU has the machine to itself."""
+    with open(BUILD / "tests.lock", "a+") as lock:
+        is_alone = item.get_closest_marker("gpu") and has_gpu()
+        fcntl.flock(lock, fcntl.LOCK_EX if is_alone else fcntl.LOCK_SH)
+        yield
 
 
 def pytest_runtest_setup(item):
@@ -48,7 +72,7 @@ def pytest_runtest_setup(item):
 
 def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
-    if reporter:
+    if reporter and not hasattr(config, "workerinput"):
         passed, failed, errors, skipped = (
             len(reporter.stats.get(key, [])) for key in ("passed", "failed", "error", "skipped"))
         print(f"{passed} passed, {failed + errors} failed, {skipped} skipped")

@@ -13,6 +13,8 @@ BUILD = Path(os.environ.get("KERNELGATE_BUILD", ROOT / "build"))
 PLAIN = BUILD / "kernelgate"
 SANITIZED = BUILD / "sanitized" / "kernelgate"
 MACHINE = {"backend": "cuda", "device": "Test GPU", "device_uuid": "card-1", "host": "host-1"}
+MEASURING_COMMANDS = {"check", "run", "baseline", "regress", "bisect"}
+test_is_sanitized = False
 
 
 @functools.cache
@@ -25,11 +27,21 @@ def has_gpu():
         return False
 
 
-def kernelgate(*arguments, status=0, env=None, sanitized=True):
-    """Runs under ASan and UBSan, except on the GPU. status=None accepts any exit status."""
+def runner(sanitized=None):
+    """The build under ASan and UBSan, or the plain one. By default the test's mark decides."""
+    if sanitized is None:
+        sanitized = test_is_sanitized
+    return SANITIZED if sanitized and SANITIZED.exists() else PLAIN
+
+
+def kernelgate(*arguments, status=0, env=None, sanitized=None):
+    """The sanitizers make each worker cost four times as much. So a command that measures has them
+    only in a test marked `sanitized`, and never on the GPU. status=None accepts any exit status."""
     arguments = [str(argument) for argument in arguments]
-    program = SANITIZED if sanitized and "cuda" not in arguments and SANITIZED.exists() else PLAIN
-    done = subprocess.run([program, *arguments], capture_output=True, text=True, timeout=300,
+    if sanitized is None and not MEASURING_COMMANDS.intersection(arguments[:1]):
+        sanitized = True
+    done = subprocess.run([PLAIN if "cuda" in arguments else runner(sanitized), *arguments],
+                          capture_output=True, text=True, timeout=300,
                           env={**os.environ, **(env or {})}, errors="replace")
     assert "Sanitizer" not in done.stderr and "runtime error" not in done.stderr, done.stderr
     assert status is None or done.returncode == status, done.stdout + done.stderr

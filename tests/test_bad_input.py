@@ -78,6 +78,7 @@ def test_no_value_in_a_case_crashes_the_reader(key, value):
     assert compare_with(document(cases=[{**slower, key: value}]), None).returncode in (1, 2, 3)
 
 
+@pytest.mark.sanitized
 @pytest.mark.parametrize("arguments, message", [
     (["frobnicate"], "unknown command"),
     (["run", "--frobnicate"], "--frobnicate"),

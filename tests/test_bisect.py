@@ -220,10 +220,9 @@ def good(monkeypatch):
 QUICK = ["--device=cpu", "--rounds=1", "--budget=0"]
 
 
-def bisect(good, *options, sanitized=False):
-    """The sanitizers slow every process's start, and a search starts many."""
-    return json.loads(kernelgate("bisect", "--good", good, "--format=json", *QUICK, *options,
-                                 sanitized=sanitized).stdout)
+def bisect(good, *options):
+    return json.loads(
+        kernelgate("bisect", "--good", good, "--format=json", *QUICK, *options).stdout)
 
 
 def checkout_state():
@@ -251,6 +250,7 @@ def merge(branch):
     return git("rev-parse", "HEAD").strip()
 
 
+@pytest.mark.sanitized
 def test_the_search_enters_a_merged_branch(good):
     git("checkout", "-b", "topic")
     commit()
@@ -259,7 +259,7 @@ def test_the_search_enters_a_merged_branch(good):
     git("checkout", "main")
     later = commit()
     merged = merge("topic")
-    answer = bisect(later, sanitized=True)
+    answer = bisect(later)
     assert (answer["commit"], answer["subject"], answer["merge"]) == (culprit, "Inside", merged)
 
 

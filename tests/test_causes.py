@@ -180,6 +180,7 @@ with nvtx_range("step"):
         assert cases[name]["clues"][1:] == block[1:]
 
 
+@pytest.mark.sanitized
 @pytest.mark.skipif(not all(map(shutil.which, ("nvcc", "nvdisasm"))), reason="no CUDA toolkit")
 def test_real_machine_code():
     causes = {"unrolled": "it spills registers or an array to local memory (0 -> ",
@@ -283,12 +284,14 @@ ANYTHING = strategies.recursive(
 FACTS = strategies.dictionaries(strategies.sampled_from([*KERNEL, *SM, "instructions"]), ANYTHING)
 
 
+@pytest.mark.sanitized
 @FEW
 @given(FACTS, FACTS, FACTS)
 def test_a_damaged_profile_changes_no_verdict(before, after, sm):
     assert all(explain([changed(before, **after), {"after": after}, None], {**SM, **sm}))
 
 
+@pytest.mark.sanitized
 @settings(FEW, max_examples=3)
 @given(strategies.binary(max_size=200), strategies.integers(0, 99))
 def test_a_listing_is_read_whatever_else_it_holds(disassembler, noise, line):

@@ -64,6 +64,7 @@ def test_controls_are_read_around_a_command(device):
     assert taken["host_speed"] > 0 and ("sm_clock_mhz" in taken) == (device == "cuda")
 
 
+@pytest.mark.sanitized
 def test_the_command_runs_once_a_round_and_leaves_nothing(tmp_path):
     Path("scratch").mkdir()
     results = run(f"echo x >>count; {COPY}", "--filter", "b", "--bound", "device",

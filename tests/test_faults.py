@@ -51,6 +51,7 @@ def assert_fails_alone(device, fault, message):
     assert f"--set fault={fault} --filter faults/faulty\n" in done.stdout
 
 
+@pytest.mark.sanitized
 def test_without_a_fault_all_pass(device):
     assert [entry["status"] for entry in run_with(device, "none", 0)[1]] == ["ok", "ok"]
 

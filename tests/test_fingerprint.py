@@ -51,6 +51,7 @@ def test_parameters_count():
     assert fingerprint("--set=count=7") != fingerprint()
 
 
+@pytest.mark.sanitized
 def test_a_library_counts_from_any_folder(monkeypatch):
     def link(answer):
         shell(f"echo 'int answer(void) {{ return {answer}; }}' | cc -xc -shared -o libanswer.so -;"

@@ -11,11 +11,10 @@ USUAL = {"samples": 2693, "skies": 2, "spindowns": 3, "band": 0, "threshold": 8}
 NOISE = np.random.default_rng(1).normal(size=1000)
 
 
-def search(device, sanitized=True, **parameters):
+def search(device, **parameters):
     """Returns the rows of F, the listed candidates, and how many were found."""
     kernelgate("check", "--device", device, "--small", "--filter", CASE, "--dump", "dump",
-               *(f"--set={name}={value}" for name, value in (USUAL | parameters).items()),
-               sanitized=sanitized)
+               *(f"--set={name}={value}" for name, value in (USUAL | parameters).items()))
     folder = Path("dump", CASE)
     found = np.fromfile(folder / "found.bin", np.uint32)[0]
     return (np.fromfile(folder / "statistic.bin", np.float32),
@@ -28,8 +27,7 @@ def search_samples(device, samples, **parameters):
 
 
 def search_two_days(device, **parameters):
-    return search(device, sanitized=False, samples=344656, skies=1, spindowns=1, threshold=20,
-                  **parameters)
+    return search(device, samples=344656, skies=1, spindowns=1, threshold=20, **parameters)
 
 
 def test_noise_matches_the_separate_program(device):

@@ -86,7 +86,7 @@ def emulate_kernel(x, weight, bias, rsqrt_ulps, fused):
 def test_the_kernels_arithmetic_stays_within_the_tolerance(built, size, tmp_path, monkeypatch):
     """rsqrtf may be two units in the last place off, and nvcc may fuse the last two operations."""
     monkeypatch.chdir(built)
-    kernelgate("check", *ON_THE_CPU, *size, "--dump", tmp_path, sanitized=False)
+    kernelgate("check", *ON_THE_CPU, *size, "--dump", tmp_path)
     x, weight, bias, expected = (load_bf16(tmp_path / CASE / f"{name}.bin")
                                  for name in ("x", "weight", "bias", "y"))
     x, expected = x.reshape(-1, len(bias)), expected.reshape(-1, len(bias))

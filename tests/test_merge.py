@@ -33,9 +33,9 @@ def shard(index, level=100, count=3, suite="s", **fields):
 @pytest.mark.parametrize("count, pattern", [(3, FILTER), (2, "--filter=scripted/single")])
 def test_merged_shards_have_the_cases_of_a_whole_run(count, pattern):
     run = ["run", *SCRIPTED, pattern, "--rounds=1"]
-    kernelgate(*run, "-o", "whole.json", status=None, sanitized=False)
+    kernelgate(*run, "-o", "whole.json", status=None)
     for index in range(1, count + 1):
-        kernelgate(*run, f"--shard={index}/{count}", "-o", index, status=None, sanitized=False)
+        kernelgate(*run, f"--shard={index}/{count}", "-o", index, status=None)
     kernelgate("merge", *range(count, 0, -1), "-o", "merged.json")
     assert names("merged.json") == names("whole.json") != []
     assert "shard" not in read("merged.json")
@@ -103,7 +103,7 @@ def test_bases_measured_in_alternation_are_merged_too(mark, mode):
 
 def test_a_shard_takes_the_rounds_that_the_whole_suite_needs():
     options = [*SCRIPTED, "--filter=scripted/copies", "--budget=0"]
-    kernelgate("regress", *options, "--shard=1/20", "-o", "1", status=None, sanitized=False)
+    kernelgate("regress", *options, "--shard=1/20", "-o", "1", status=None)
     # 20 cases at the first look need p <= 0.01 / 2 / 20. Seven a side reach only 1 / C(14, 7).
     assert [len(each["rounds"]) for each in read("1/results.json")["cases"]] == [8]
 
@@ -115,7 +115,7 @@ def test_the_slurm_array_on_a_real_cluster():
                                *SCRIPTED, "--budget=0"], capture_output=True, text=True, timeout=90,
                               env={**cluster, "KERNELGATE": str(program), "SHARD_OPTIONS": ""})
 
-    kernelgate("baseline", *SCRIPTED, FILTER, status=None, sanitized=False)
+    kernelgate("baseline", *SCRIPTED, FILTER, status=None)
     kernelgate("run", *SCRIPTED, FILTER, "--rounds=1", "-o", "whole.json", status=None)
     dying = Path("dying").resolve()
     dying.write_text(f'#!/bin/sh\n[ "$SLURM_ARRAY_TASK_ID" = 2 ] && exit 9\nexec {PLAIN} "$@"\n')

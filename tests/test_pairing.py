@@ -37,6 +37,7 @@ def test_unchanged_code_needs_no_build():
     assert outcome() == ("same", "identical")
 
 
+@pytest.mark.sanitized
 def test_changed_code_is_paired_with_a_build_that_is_kept():
     record_elsewhere()
     slow_second()

@@ -319,7 +319,7 @@ def test_a_limits_loop_issues_what_it_counts(kernel, instruction, share):
 
 def test_the_limits_pass_their_checks(device):
     kernelgate("check", "--device", device, "--small", "--prove", "--load",
-               BUILD / "peers" / device / "limits.so", sanitized=False)
+               BUILD / "peers" / device / "limits.so")
 
 
 def test_rows_are_measured_by_the_real_runner(device):

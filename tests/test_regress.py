@@ -43,6 +43,7 @@ def stored():
     return json.loads(baseline_path().read_text())
 
 
+@pytest.mark.sanitized
 def test_baseline_then_regress(device):
     gate("baseline", *BOTH, device=device)
     assert [len(entry["rounds"]) for entry in stored()["cases"]] == [20, 20]
@@ -74,7 +75,7 @@ def test_the_first_case_of_a_process_does_not_fault_its_memory_in_for_each_sampl
     def page_faults(**env):
         before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt
         kernelgate("run", "--device=cpu", "--filter=life/plain", "--rounds=5", "-o", "run.json",
-                   sanitized=False, env=env)
+                   env=env)
         return resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt - before
 
     settled_heap = page_faults(MALLOC_MMAP_THRESHOLD_="30000000", MALLOC_TRIM_THRESHOLD_="60000000")

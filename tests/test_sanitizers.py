@@ -152,6 +152,7 @@ def test_a_new_case_has_no_base_to_excuse_it(project):
     assert second()["verdict"] == "failed"
 
 
+@pytest.mark.sanitized
 @BASES
 def test_a_finding_that_the_base_has_on_another_line_is_a_warning(project, base):
     plant("racecheck blur<(int)16> 12")

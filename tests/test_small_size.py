@@ -41,6 +41,7 @@ def test_a_wrong_small_output_fails_here_and_from_the_files(base):
         assert "wrong output: to[2]" in cases[SECOND]["reason"]
 
 
+@pytest.mark.sanitized
 def test_a_crash_there_fails_only_its_case():
     change("copy_and_wait(run, FIRST_US);", "copy_and_wait(run, FIRST_US);" + IF_SMALL + "abort();")
     gate("regress", status=3)
@@ -110,7 +111,7 @@ def test_many_cases_are_shared_out_and_each_keeps_its_own_outcome():
     change("/* RUN */", 'if (kg_int(run, "lot", 0, 99) % 20 == 4) ' + WRONG)
     Path("cores.c").write_text("unsigned g_get_num_processors(void) { return 8; }")
     waits.shell("cc -shared -o build/cores.so cores.c && rm cores.c")
-    gate("regress", "--rounds=1", "--budget=0", status=3, sanitized=False,
+    gate("regress", "--rounds=1", "--budget=0", status=3,
          env={"LD_PRELOAD": str(Path("build/cores.so").resolve())})
     assert [name for name, done in checks().items() if done != {"small": "passed"}] == [
         f"{SECOND}:lot={lot}" for lot in (4, 24, 44)]

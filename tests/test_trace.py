@@ -13,6 +13,7 @@ pytestmark = pytest.mark.usefixtures("fake_gpu")
 WORK = 'launch("work", 10000, 5)'
 
 
+@pytest.mark.sanitized
 def test_the_cases_are_the_total_ranges_kernels_rest_and_copies():
     write_program("""
 launch("big", 100000, 3)

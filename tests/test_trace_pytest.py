@@ -22,6 +22,7 @@ def short(cases):
     return {name.removeprefix("test_s.py::"): case for name, case in cases.items()}
 
 
+@pytest.mark.sanitized
 def test_a_test_counts_its_own_launches_and_its_childrens():
     write_program('launch("k", 7000, 4)')
     suite("""

@@ -29,6 +29,7 @@ def names(*symbols):
                   if name != "total")
 
 
+@pytest.mark.sanitized
 @pytest.mark.parametrize("symbol, name", [
     ("softmax_kernel", "softmax_kernel"), ("_Z3addPKfPf", "add"),
     ("_ZN3lib4scanILi128EfEEvPT0_", "lib::scan<128, float>"), ("_Z5applyPFvfE", "apply"),
@@ -52,6 +53,7 @@ PIECES = strategies.sampled_from([b"_Z", b"N", b"9", b"39_GLOBAL__N__0a1b2c3d_7_
                                   b"E", b"\xff", "µ".encode(), b"<", b"~", b"(", b")", b"x" * 80])
 
 
+@pytest.mark.sanitized
 @FEW
 @given(strategies.lists(strategies.lists(PIECES, min_size=1).map(b"".join), min_size=1,
                         max_size=20).map(set))
@@ -61,6 +63,7 @@ def test_no_symbol_loses_its_time(symbols):
     assert found.pop("total") == sum(found.values()) == len(symbols)
 
 
+@pytest.mark.sanitized
 @FEW
 @given(strategies.lists(strategies.sampled_from(["", "0", "-1", "1e9", "x", "9" * 30]), max_size=9))
 def test_a_damaged_trace_is_refused(fields):
@@ -112,6 +115,7 @@ def test_a_recorded_program_and_its_child():
     assert launches(replay_recorded("features*")) == FEATURES
 
 
+@pytest.mark.sanitized
 def test_a_recorded_pytorch_training_has_short_names_that_add_up_to_its_total():
     cases = replay_recorded("training*")
     parts = [case for name, case in cases.items() if name.startswith(("kernel/", "rest"))]

@@ -25,6 +25,7 @@ def test_every_workload_is_in_the_docs():
 
 
 @pytest.mark.parametrize("workload", WORKLOADS)
+@pytest.mark.sanitized
 def test_checks_pass_and_reject_corrupted_nan_and_unwritten_outputs(device, workload):
     done = kernelgate("check", "--device", device, "--filter", workload, "--small", "--prove")
     assert " 0 failed" in done.stdout

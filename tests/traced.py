@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from support import BUILD, PLAIN, ROOT, SANITIZED, by_name
+from support import BUILD, ROOT, by_name, runner
 
 FAKE_CUDA = BUILD / "fake/libcuda.so.1"
 PROGRAM = (sys.executable, "-B", "program.py")
@@ -18,7 +18,7 @@ FEATURES = {"kernel/by_default": 3, "kernel/in_stream": 4, "kernel/in_thread": 5
 
 
 def install(home, monkeypatch):
-    shutil.copy(SANITIZED if SANITIZED.exists() else PLAIN, home)
+    shutil.copy(runner(), home)
     shutil.copy(BUILD / "tracer.so", home)
     shutil.copy(BUILD / "fake/backend-cuda.so", home)
     (home / "scripts").symlink_to(ROOT / "suite/scripts")
