@@ -4,7 +4,7 @@
 set -euo pipefail
 
 to_run=(gcc g++ make git pkg-config libgsl-dev libjansson-dev libglib2.0-dev libpng-dev
-  gnuplot-nox fonts-dejavu-core python3)
+  libelf-dev libiberty-dev gnuplot-nox fonts-dejavu-core python3)
 to_test=(python3-pytest python3-pytest-xdist python3-hypothesis python3-scipy python3-yaml
   python3-pytest-benchmark libbenchmark-dev hyperfine cmake cmark-gfm)
 # Ubuntu has Chromium only as a snap, so there the browser tests are skipped.

@@ -1,6 +1,6 @@
 # The runner, its CUDA back end, and a CPU and a CUDA module for each folder in kernels/.
 WARNINGS := -Wall -Wextra $(if $(WERROR),-Werror)
-PACKAGES := glib-2.0 jansson gsl libpng
+PACKAGES := glib-2.0 jansson gsl libpng libelf
 SHOW = @printf '  %-5s %s\n' $1 $@ >&2; mkdir -p $(@D);
 
 include make/toolchain/conda.mk make/toolchain/cuda.mk
@@ -9,7 +9,7 @@ CFLAGS ?= -O2 -g
 # Asked for in each recipe, because `make setup` may install the packages in this same run.
 RUNNER_FLAGS = -std=c11 -D_GNU_SOURCE -Isuite -Isuite/include -I. \
 	$$($(PKG_CONFIG) --cflags $(PACKAGES) | sed -E 's/(^| )-I/ -isystem /g')
-RUNNER_LIBS = $$($(PKG_CONFIG) --libs $(PACKAGES)) -ldl -lm -pthread
+RUNNER_LIBS = -liberty $$($(PKG_CONFIG) --libs $(PACKAGES)) -ldl -lm -pthread
 # Without contraction, a reference rounds alike on every host.
 MODULE_FLAGS := -std=c11 -D_GNU_SOURCE -Isuite/include -fPIC -fvisibility=hidden \
 	-ffp-contract=off -fno-math-errno

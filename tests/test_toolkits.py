@@ -93,8 +93,9 @@ def test_an_activated_conda_environment_compiles_only_with_its_own_libraries():
                  "LDFLAGS": "-nostdlib", "PKG_CONFIG_PATH": os.environ.get("PKG_CONFIG_PATH", "")}
     make(built("stats.so"), built("obj/suite/store/shards.c.o"), **activated)
     assert Path("build/obj/c.flags").read_text().startswith("/usr/bin/gcc -O2 -g ")
-    for package in ("glib-2.0", "jansson", "gsl", "libpng"):
+    for package in ("glib-2.0", "jansson", "gsl", "libpng", "libelf"):
         program(f"lib/pkgconfig/{package}.pc", "")
+    program("lib/libiberty.a", "")
     make(built("obj/c.flags"), **activated)
     assert Path("build/obj/c.flags").read_text().startswith(f"{compiler} -nostdinc ")
 

@@ -1,4 +1,5 @@
 """From the tracer's files to cases and their names."""
+import hashlib
 import json
 import shutil
 import subprocess
@@ -47,6 +48,14 @@ def test_names_that_would_be_alike_stay_distinct_and_the_same_in_every_build():
     assert [name.split("<")[0].split("~")[0] for name in found] == ["kernel"] * 2 + ["scan"] * 2
     assert found == names(long + b"fEEvv", long + b"dEEvv", b"_Z4scanPd",
                           LOCAL.format(44, "99999999", "12345678_4711").encode())
+
+
+@pytest.mark.parametrize("start, name", [
+    (b"_ZN2at6native7kernel2I", "kernel2<...>"), (b"_ZL4scanI", "scan<...>"),
+    (b"_ZN12_GLOBAL__N_14scanI", "scan<...>"), (b"_ZN3libL4scanI", "lib<...>")])
+def test_a_symbol_too_long_to_demangle_has_the_name_that_baselines_hold(start, name):
+    symbol = start + b"N3c104HalfE" * 450 + b"EEvv"
+    assert names(symbol) == [f"{name}~{hashlib.sha256(symbol).hexdigest()[:6]}"]
 
 
 PIECES = strategies.sampled_from([b"_Z", b"N", b"9", b"39_GLOBAL__N__0a1b2c3d_7_", b"4scan", b"I",

@@ -4,7 +4,8 @@
 PKG_CONFIG ?= pkg-config
 
 from_environment = $(filter environment,$(origin $1))
-CONDA_LACKS := $(foreach package,$(PACKAGES),$(if $(wildcard $(CONDA_PREFIX)/lib/pkgconfig/$(package).pc),,$(package)))
+CONDA_LACKS := $(foreach package,$(PACKAGES),$(if $(wildcard $(CONDA_PREFIX)/lib/pkgconfig/$(package).pc),,$(package))) \
+	$(if $(wildcard $(CONDA_PREFIX)/lib/libiberty.a),,libiberty)
 ifneq ($(and $(call from_environment,CC),$(findstring -conda,$(CC)),$(strip $(CONDA_LACKS))),)
 # By full path, because the environment may have programs of the same names, and a linker.
 CC := /usr/bin/gcc

@@ -16,8 +16,7 @@ struct attribute {
 
 struct cubin {
     const char *path;
-    GMappedFile *file;
-    GArray *sections;
+    struct elf_file file;
 };
 
 struct cubins {
@@ -27,8 +26,7 @@ struct cubins {
 
 static void cubin_clear(void *data) {
     struct cubin *cubin = data;
-    g_array_unref(cubin->sections);
-    g_mapped_file_unref(cubin->file);
+    elf_file_clear(&cubin->file);
 }
 
 static void free_codes(void *codes) {
@@ -60,9 +58,9 @@ static struct kernel_code code_in(const struct cubin *cubin, const struct elf_se
 }
 
 static void add_codes(GHashTable *found, const struct cubin *cubin) {
-    const struct elf_section *info = elf_find(cubin->sections, ".nv.info");
-    for (size_t i = 0; i < cubin->sections->len; i++) {
-        const struct elf_section *section = elf_section_at(cubin->sections, i);
+    const struct elf_section *info = elf_file_find(&cubin->file, ".nv.info");
+    for (size_t i = 0; i < cubin->file.count; i++) {
+        const struct elf_section *section = &cubin->file.sections[i];
         if (!g_str_has_prefix(section->name, CODE_PREFIX))
             continue;
         g_autofree char *identity = symbol_identity(section->name + strlen(CODE_PREFIX));
@@ -79,17 +77,10 @@ struct cubins *cubins_open(const GPtrArray *paths) {
                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_codes)};
     g_array_set_clear_func(cubins.files, cubin_clear);
     for (size_t i = 0; i < paths->len; i++) {
-        g_autoptr(GMappedFile) file = g_mapped_file_new(paths->pdata[i], FALSE, NULL);
-        GArray *sections =
-            file ? elf_sections(g_mapped_file_get_contents(file), g_mapped_file_get_length(file))
-                 : NULL;
-        if (sections)
-            g_array_append_vals(cubins.files,
-                                &(struct cubin){paths->pdata[i], g_steal_pointer(&file), sections},
-                                1);
+        struct cubin cubin = {paths->pdata[i], elf_file_open(paths->pdata[i])};
+        g_array_append_val(cubins.files, cubin);
+        add_codes(cubins.found, &cubin);
     }
-    for (size_t i = 0; i < cubins.files->len; i++)
-        add_codes(cubins.found, &g_array_index(cubins.files, struct cubin, i));
     return g_memdup2(&cubins, sizeof cubins);
 }
 

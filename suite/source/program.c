@@ -2,6 +2,7 @@
 
 #include "source/readings.h"
 #include "store/import.h"
+#include "util/files.h"
 #include "util/progress.h"
 #include "util/text.h"
 #include "util/timesheet.h"
@@ -32,13 +33,8 @@ const char *program_folder(const struct request *request) {
                : request->settings->project;
 }
 
-static char *end_of_log(const char *log, const char *bytes) {
-    char *end = process_output((const char *const[]){"tail", "-c", bytes, log, NULL}, NULL);
-    return end ? end : g_strdup("");
-}
-
 char *program_describe_failure(const struct request *request, const char *ending, const char *log) {
-    g_autofree char *end = end_of_log(log, "300");
+    g_autofree char *end = file_read_end(log, 300);
     const char *last_line = strrchr(end, '\n') ? strrchr(end, '\n') + 1 : end;
     return g_strdup_printf(
         "`%s` %s%s%s%s", settings_command(request->settings), ending,
@@ -47,7 +43,7 @@ char *program_describe_failure(const struct request *request, const char *ending
 }
 
 void program_show_log(const char *log) {
-    g_autofree char *end = end_of_log(log, "2000");
+    g_autofree char *end = file_read_end(log, 2000);
     if (!*end)
         return;
     notice("the command's output ended with:");

@@ -2,10 +2,11 @@
 
 #include "util/text.h"
 
-#include <dlfcn.h>
+#define HAVE_DECL_BASENAME 1 /* or libiberty declares it again */
+#include <libiberty/demangle.h>
 #include <stdlib.h>
 
-enum { LONGEST_NAME = 72, DIGEST_DIGITS = 6 };
+enum { LONGEST_SYMBOL = 1024, LONGEST_NAME = 72, DIGEST_DIGITS = 6 };
 
 /* A length, then _GLOBAL__N__HASH_LENGTH_FILE_HASH or the like. */
 #define LOCAL_NAME "(\\d+)(_GLOBAL__N_|_INTERNAL)_[0-9a-f]{8}_(\\d+)_"
@@ -54,24 +55,6 @@ char *symbol_identity(const char *symbol) {
     }
 }
 
-/* The demangler refuses a very long symbol. Its leading names are still easy to read. */
-static char *leading_names(const char *symbol) {
-    GString *name = g_string_new(NULL);
-    const char *at = symbol + strlen("_Z");
-    for (at += strspn(at, "NL"); g_ascii_isdigit(*at);) {
-        char *start;
-        size_t length = strtoul(at, &start, 10);
-        if (length > strlen(start))
-            break;
-        if (!g_str_has_prefix(start, "_GLOBAL__N_"))
-            g_string_append_printf(name, "%s%.*s", name->len ? "::" : "", (int)length, start);
-        at = start + length;
-    }
-    g_string_append(name, name->len ? "<...>" : symbol);
-    g_autofree char *bytes = g_string_free(name, FALSE);
-    return g_utf8_make_valid(bytes, -1);
-}
-
 static void cut_parameters(char *name) {
     int depth = 0;
     for (char *at = g_str_has_suffix(name, ")") ? strchr(name, '\0') : name; at-- > name;) {
@@ -85,19 +68,27 @@ static void cut_parameters(char *name) {
 
 /* Null if it is mangled, and cannot be read. */
 static char *demangle(const char *symbol) {
-    static char *(*demangler)(const char *symbol, char *into, size_t *size, int *status);
     if (!g_str_has_prefix(symbol, "_Z"))
         return g_strdup(symbol);
-    void *library = demangler ? NULL : dlopen("libstdc++.so.6", RTLD_LAZY);
-    if (library)
-        demangler = dlsym(library, "__cxa_demangle");
-    char *bytes = demangler ? demangler(symbol, NULL, NULL, NULL) : NULL;
+    char *bytes = cplus_demangle_v3(symbol, DMGL_PARAMS);
     g_autofree char *whole = bytes ? g_utf8_make_valid(bytes, -1) : NULL;
     free(bytes);
     if (!whole)
         return NULL;
     cut_parameters(whole);
     return replace(whole, "^void |\\(anonymous namespace\\)::| (?=>)", "");
+}
+
+/* The demangler refuses a very long symbol, but reads one that ends with the leading names. */
+static char *leading_names(const char *symbol) {
+    const char *ending = g_str_has_prefix(symbol, "_ZN") ? "E" : "";
+    for (int end = 1; end < LONGEST_SYMBOL && symbol[end - 1]; end++) {
+        g_autofree char *start = g_strdup_printf("%.*s%s", end, symbol, ending);
+        g_autofree char *names = end > 2 && !g_ascii_isdigit(symbol[end]) ? demangle(start) : NULL;
+        if (names)
+            return g_strconcat(names, "<...>", NULL);
+    }
+    return g_strdup(symbol);
 }
 
 static char *with_digest(const char *name, const char *symbol) {

@@ -1,52 +1,51 @@
 #include "util/elf_file.h"
 
 #include <stdbool.h>
-#include <string.h>
 
-static bool fits(size_t offset, size_t size, size_t length) {
-    return offset <= length && size <= length - offset;
+static bool read_section(Elf *elf, size_t index, size_t names, struct elf_section *section) {
+    section->handle = elf_getscn(elf, index);
+    const Elf_Data *data = elf_rawdata(section->handle, NULL);
+    if (!data || !gelf_getshdr(section->handle, &section->header))
+        return false;
+    section->name = elf_strptr(elf, names, section->header.sh_name);
+    section->bytes = data->d_buf ? data->d_buf : "";
+    section->size = data->d_buf ? data->d_size : 0;
+    return section->name;
 }
 
-static bool name_sections(GArray *sections, const struct elf_section *names) {
-    for (size_t i = 0; i < sections->len; i++) {
-        struct elf_section *section = &g_array_index(sections, struct elf_section, i);
-        size_t start = section->header.sh_name;
-        if (start >= names->size || !memchr(names->bytes + start, 0, names->size - start))
-            return false;
-        section->name = names->bytes + start;
-    }
-    return true;
+struct elf_file elf_file_read(const char *image, size_t length) {
+    elf_version(EV_CURRENT);
+    struct elf_file file = {.handle = elf_memory((char *)image, length)};
+    size_t count, names;
+    if (elf_getshdrnum(file.handle, &count) != 0 || elf_getshdrstrndx(file.handle, &names) != 0)
+        return file;
+    file.sections = g_new(struct elf_section, count);
+    for (size_t i = 0; i < count; i++)
+        if (!read_section(file.handle, i, names, &file.sections[i]))
+            return file;
+    file.count = count;
+    return file;
 }
 
-GArray *elf_sections(const char *image, size_t length) {
-    Elf64_Ehdr header;
-    if (length < sizeof header || memcmp(image, ELFMAG, SELFMAG) != 0)
-        return NULL;
-    memcpy(&header, image, sizeof header);
-    if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_shstrndx >= header.e_shnum ||
-        !fits(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr), length))
-        return NULL;
-    g_autoptr(GArray) sections = g_array_new(FALSE, FALSE, sizeof(struct elf_section));
-    for (size_t i = 0; i < header.e_shnum; i++) {
-        struct elf_section section = {.bytes = image};
-        memcpy(&section.header, image + header.e_shoff + i * sizeof(Elf64_Shdr),
-               sizeof(Elf64_Shdr));
-        if (section.header.sh_type != SHT_NOBITS) {
-            if (!fits(section.header.sh_offset, section.header.sh_size, length))
-                return NULL;
-            section.bytes += section.header.sh_offset;
-            section.size = section.header.sh_size;
-        }
-        g_array_append_val(sections, section);
-    }
-    return name_sections(sections, elf_section_at(sections, header.e_shstrndx))
-               ? g_steal_pointer(&sections)
-               : NULL;
+struct elf_file elf_file_open(const char *path) {
+    GMappedFile *mapping = g_mapped_file_new(path, FALSE, NULL);
+    if (!mapping)
+        return (struct elf_file){0};
+    struct elf_file file =
+        elf_file_read(g_mapped_file_get_contents(mapping), g_mapped_file_get_length(mapping));
+    file.mapping = mapping;
+    return file;
 }
 
-const struct elf_section *elf_find(const GArray *sections, const char *name) {
-    for (size_t i = 0; sections && i < sections->len; i++)
-        if (g_str_equal(elf_section_at(sections, i)->name, name))
-            return elf_section_at(sections, i);
+void elf_file_clear(struct elf_file *file) {
+    g_free(file->sections);
+    elf_end(file->handle);
+    g_clear_pointer(&file->mapping, g_mapped_file_unref);
+}
+
+const struct elf_section *elf_file_find(const struct elf_file *file, const char *name) {
+    for (size_t i = 0; i < file->count; i++)
+        if (g_str_equal(file->sections[i].name, name))
+            return &file->sections[i];
     return NULL;
 }

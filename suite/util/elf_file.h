@@ -1,25 +1,35 @@
-/* The sections of a 64-bit ELF image: a host's library, or a cubin. */
+/* The sections of an ELF image, through libelf: a host's library, or a cubin. */
 #ifndef UTIL_ELF_FILE_H
 #define UTIL_ELF_FILE_H
 
-#include <elf.h>
+#include <gelf.h>
 #include <glib.h>
 
 struct elf_section {
+    Elf_Scn *handle;
     const char *name;
-    Elf64_Shdr header;
-    const char *bytes; /* in the image */
-    size_t size;       /* 0 for a section that takes no room there */
+    GElf_Shdr header;
+    const char *bytes;
+    size_t size; /* 0 for a section that takes no room in the image */
 };
 
-/* An array of struct elf_section, or null if the image is not a whole ELF file. */
-GArray *elf_sections(const char *image, size_t length);
+/* It has no sections unless the image is a whole ELF file. */
+struct elf_file {
+    size_t count;
+    struct elf_section *sections;
+    Elf *handle;
+    GMappedFile *mapping;
+};
 
-static inline const struct elf_section *elf_section_at(const GArray *sections, size_t index) {
-    return &g_array_index(sections, struct elf_section, index);
-}
+/* The image must outlive the result. */
+struct elf_file elf_file_read(const char *image, size_t length);
+struct elf_file elf_file_open(const char *path);
+void elf_file_clear(struct elf_file *file);
 
-/* The first of this name, or null. `sections` may be null. */
-const struct elf_section *elf_find(const GArray *sections, const char *name);
+/* The first of this name, or null. */
+const struct elf_section *elf_file_find(const struct elf_file *file, const char *name);
+
+typedef struct elf_file elf_file;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(elf_file, elf_file_clear)
 
 #endif

@@ -32,6 +32,13 @@ char *file_read_text(const char *path, size_t limit_mib, GError **error) {
     return NULL;
 }
 
+char *file_read_end(const char *path, size_t bytes) {
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    size_t length = file ? g_mapped_file_get_length(file) : 0, kept = MIN(length, bytes);
+    return g_strchomp(
+        g_strndup(kept ? g_mapped_file_get_contents(file) + length - kept : "", kept));
+}
+
 const char *skip_byte_order_mark(const char *text) {
     return g_str_has_prefix(text, "\xEF\xBB\xBF") ? text + 3 : text;
 }

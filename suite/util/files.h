@@ -9,6 +9,9 @@ char *file_read(const char *path, size_t limit_mib, size_t *length, GError **err
 /* As file_read, for text: a file with NUL bytes is refused. */
 char *file_read_text(const char *path, size_t limit_mib, GError **error);
 
+/* Its last bytes, without white space at the end. Empty if it cannot be read. */
+char *file_read_end(const char *path, size_t bytes);
+
 /* The text after a UTF-8 byte-order mark, if it has one. */
 const char *skip_byte_order_mark(const char *text);
 

@@ -18,12 +18,9 @@ static const char *const build_id_section[] = {".note.gnu.build-id", NULL};
 static const char *const compilers_section[] = {".comment", NULL};
 
 static void hash_sections(GChecksum *hash, const char *path, const char *const *wanted) {
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
-    g_autoptr(GArray) sections =
-        file ? elf_sections(g_mapped_file_get_contents(file), g_mapped_file_get_length(file))
-             : NULL;
-    for (size_t i = 0; sections && i < sections->len; i++) {
-        const struct elf_section *section = elf_section_at(sections, i);
+    g_auto(elf_file) file = elf_file_open(path);
+    for (size_t i = 0; i < file.count; i++) {
+        const struct elf_section *section = &file.sections[i];
         if (g_strv_contains(wanted, section->name))
             g_checksum_update(hash, (const guchar *)section->bytes, (gssize)section->size);
     }

@@ -53,12 +53,12 @@ static void add_section(GChecksum *hash, const struct elf_section *section) {
 
 /* A cubin's launch bounds and register counts are in sections that are not loaded. */
 static void add_device_image(GChecksum *hash, const char *image, size_t length) {
-    g_autoptr(GArray) sections = elf_sections(image, length);
-    if (!sections) /* PTX, or compressed */
+    g_auto(elf_file) file = elf_file_read(image, length);
+    if (!file.count) /* PTX, or compressed */
         add_without_path_hashes(hash, image, length);
-    for (size_t i = 0; sections && i < sections->len; i++) {
-        const struct elf_section *section = elf_section_at(sections, i);
-        Elf64_Word type = section->header.sh_type;
+    for (size_t i = 0; i < file.count; i++) {
+        const struct elf_section *section = &file.sections[i];
+        GElf_Word type = section->header.sh_type;
         if (type != SHT_STRTAB && type != SHT_SYMTAB && type != SHT_NOTE &&
             !strstr(section->name, ".debug_") && !strstr(section->name, ".nv_debug"))
             add_section(hash, section);
@@ -94,27 +94,27 @@ static size_t add_fatbins(GChecksum *hash, const char *bytes, size_t size) {
 
 /* A call to another imported function changes only this name. Not the whole string table, which
  * also holds the folders to search. */
-static void add_symbol_names(GChecksum *hash, const struct elf_section *symbols,
-                             const struct elf_section *strings) {
-    Elf64_Sym symbol;
-    for (size_t at = 0; strings && at + sizeof symbol <= symbols->size; at += sizeof symbol) {
-        memcpy(&symbol, symbols->bytes + at, sizeof symbol);
-        size_t start = MIN(symbol.st_name, strings->size);
-        add_without_path_hashes(hash, strings->bytes + start,
-                                strnlen(strings->bytes + start, strings->size - start));
+static void add_symbol_names(GChecksum *hash, const struct elf_file *file,
+                             const struct elf_section *section) {
+    Elf_Data *symbols = elf_getdata(section->handle, NULL);
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
+        const char *name = elf_strptr(file->handle, section->header.sh_link, symbol.st_name);
+        if (name)
+            add_without_path_hashes(hash, name, strlen(name));
     }
 }
 
 /* Null unless the linker has put the device code after all else, where its size moves nothing. */
-static const Elf64_Shdr *device_code_if_apart(const GArray *sections) {
-    const struct elf_section *code = elf_find(sections, ".nv_fatbin"),
-                             *table = elf_find(sections, FATBIN_TABLE);
+static const GElf_Shdr *device_code_if_apart(const struct elf_file *file) {
+    const struct elf_section *code = elf_file_find(file, ".nv_fatbin"),
+                             *table = elf_file_find(file, FATBIN_TABLE);
     return code && table && code->header.sh_addr > table->header.sh_addr ? &code->header : NULL;
 }
 
 /* Where each file's device code starts depends on the line tables of those before it. */
 static void add_without_pointers_into(GChecksum *hash, const struct elf_section *section,
-                                      const Elf64_Shdr *target) {
+                                      const GElf_Shdr *target) {
     g_autofree uint64_t *words = g_memdup2(section->bytes, section->size);
     for (size_t i = 0; i < section->size / sizeof *words; i++)
         if (words[i] - target->sh_addr < target->sh_size)
@@ -122,22 +122,22 @@ static void add_without_pointers_into(GChecksum *hash, const struct elf_section 
     add_bytes(hash, words, section->size);
 }
 
-static bool holds_code_or_data(const Elf64_Shdr *header) {
-    Elf64_Word type = header->sh_type;
+static bool holds_code_or_data(const GElf_Shdr *header) {
+    GElf_Word type = header->sh_type;
     return header->sh_flags & SHF_ALLOC && type != SHT_NOTE && type != SHT_STRTAB &&
            type != SHT_DYNAMIC && type != SHT_HASH && type != SHT_GNU_HASH &&
            type != SHT_GNU_verneed && type != SHT_GNU_verdef;
 }
 
 void code_hash_add(GChecksum *hash, const char *image, size_t length) {
-    g_autoptr(GArray) sections = elf_sections(image, length);
-    const Elf64_Shdr *apart = device_code_if_apart(sections);
-    if (!sections)
+    g_auto(elf_file) file = elf_file_read(image, length);
+    const GElf_Shdr *apart = device_code_if_apart(&file);
+    if (!file.count)
         add_bytes(hash, image, length);
-    for (size_t i = 0; sections && i < sections->len; i++) {
-        const struct elf_section *section = elf_section_at(sections, i);
+    for (size_t i = 0; i < file.count; i++) {
+        const struct elf_section *section = &file.sections[i];
         if (section->header.sh_type == SHT_DYNSYM) {
-            add_symbol_names(hash, section, elf_find(sections, ".dynstr"));
+            add_symbol_names(hash, &file, section);
         } else if (g_str_equal(section->name, ".nv_fatbin") ||
                    g_str_equal(section->name, "__nv_relfatbin")) {
             size_t understood = add_fatbins(hash, section->bytes, section->size);

@@ -81,11 +81,8 @@ static void add_named_files(struct fingerprinter *fingerprinter, GHashTable *dig
 /* The files that the code opens by itself, such as stored outputs, cubins and plug-ins. */
 static void add_literals(struct fingerprinter *fingerprinter, GHashTable *digests,
                          const char *library) {
-    g_autoptr(GMappedFile) file = g_mapped_file_new(library, FALSE, NULL);
-    g_autoptr(GArray) sections =
-        file ? elf_sections(g_mapped_file_get_contents(file), g_mapped_file_get_length(file))
-             : NULL;
-    const struct elf_section *constants = elf_find(sections, ".rodata");
+    g_auto(elf_file) file = elf_file_open(library);
+    const struct elf_section *constants = elf_file_find(&file, ".rodata");
     g_autofree char *beside = g_path_get_dirname(library), *here = g_get_current_dir();
     for (size_t at = 0, length; constants && at < constants->size; at += length + 1) {
         const char *text = constants->bytes + at;
