@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from projects import WIDE_CPU_MARGIN, commit, edit, shell, write_example
-from support import BUILD, kernelgate
+from support import BUILD, ROOT, kernelgate
 
 PAGE = "writing-workloads.md"
 LIBRARY = r"""
@@ -86,7 +86,16 @@ def test_a_module_of_another_interface_version_is_refused(with_library):
          "#undef KG_INTERFACE_VERSION\n#define KG_INTERFACE_VERSION 99\nKG_MODULE")
     shell("sh build.sh")
     said = kernelgate("run", "--device", "cpu", status=2).stderr
-    assert "gate.so: built for interface version 99" in said and "rebuild" in said
+    assert "gate.so: built for another interface; rebuild it" in said
+
+
+def test_a_base_with_its_own_older_header_is_named_as_the_one_to_rebuild(with_library):
+    shutil.copy(ROOT / "tests/released/kernelgate.h", ".")
+    edit("gate.cpp", "<kernelgate.h>", '"kernelgate.h"')
+    commit()
+    Path("kernelgate.h").unlink()
+    assert re.search(r"kernelgate-base-\w+/out/gate.so: built for another interface; rebuild it",
+                     paired(status=2).stderr)
 
 
 def assert_checks_catch_a_broken_kernel(command, **variables):

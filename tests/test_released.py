@@ -1,4 +1,4 @@
-"""Files that the first release stored open whole, and modules built with its header run."""
+"""Files that the first release stored open whole, and its modules ask to be rebuilt."""
 import json
 import shutil
 import subprocess
@@ -50,21 +50,10 @@ def test_the_history_has_every_point_and_takes_new_ones():
         name: recorded.count(name) for name in recorded}
 
 
-@pytest.fixture
-def released_module():
-    """The options that choose a case which was built with that header."""
+@pytest.mark.parametrize("command", ["list", "run", "check", "regress"])
+def test_a_module_of_the_first_interface_gets_one_line(command):
     subprocess.run(["cc", "-shared", "-fPIC", f"-I{RELEASED}", "-DKG_DEFAULT_STREAM=0",
                     ROOT / "tests/workloads/lapses/lapses.c", "-o", "lapses.so"], check=True)
-    return "--device=cpu", "--load=lapses.so", "--filter=lapses/double"
-
-
-def test_a_released_module_is_checked_in_every_launch(released_module):
-    assert "Warning" not in kernelgate("run", *released_module).stdout
-    assert "y[255]" in kernelgate("run", *released_module, "--set=lapse=sometimes_wrong",
-                                  status=3).stdout
-
-
-@pytest.mark.parametrize("command", ["run", "check", "regress"])
-def test_a_released_module_may_copy_its_input_in_the_first_launch(released_module, command):
-    said = kernelgate(command, *released_module, "--set=lapse=keeps_result").stdout
-    assert said.count("Warning: lapses/double: it may keep an earlier result") == 1
+    said = kernelgate(command, "--device=cpu", "--load=lapses.so", status=2).stderr
+    line, = (line for line in said.splitlines() if line.startswith("kernelgate:"))
+    assert "lapses.so: built for another interface; rebuild it" in line

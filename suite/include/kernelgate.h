@@ -20,7 +20,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Changes only when old modules can no longer work. Structs carry their size and only grow. */
+/* The runner loads only a module with this version and these sizes of structs. */
 #define KG_INTERFACE_VERSION 1
 
 #ifdef __cplusplus
@@ -108,7 +108,7 @@ struct kg_module {
     uint32_t size, workload_size, case_size, param_size;
     const struct kg_workload *const *workloads;
     size_t workload_count;
-    bool follows_inputs; /* no launch relies on an earlier launch's copy of a random input */
+    bool reserved; /* these bytes are part of every stored fingerprint */
 };
 
 /* Once a module: KG_MODULE(&first_workload, &second_workload); */

@@ -53,9 +53,9 @@ static int choice(kg_run *run, const char *name, const char *choices) {
 }
 
 static void declare(kg_run *run, const struct kg_buffer *given, size_t struct_size) {
-    struct kg_buffer spec = {0};
-    memcpy(&spec, given, MIN(struct_size, sizeof spec));
-    buffer_declare(case_of(run), spec);
+    if (struct_size != sizeof *given)
+        kg_reject(run, "a part of the module was " OTHER_INTERFACE);
+    buffer_declare(case_of(run), *given);
 }
 
 static void *data(kg_run *run, const char *name) {

@@ -1,7 +1,6 @@
 /* Work that hands out an earlier result passes every check on fixed inputs. So the inputs change
  * once, and an output that stays as it was must still agree with the reference. One that changes is
  * not compared: its tolerance was chosen for the usual inputs. */
-#include "store/checks.h"
 #include "worker/digests.h"
 #include "worker/outputs.h"
 
@@ -22,29 +21,19 @@ static bool change_inputs(struct case_run *run) {
     return changed;
 }
 
-/* Right work that copies its input in the first launch looks just the same. So only a module whose
- * header forbids that is failed. */
-static char *complain(struct case_run *run, const struct buffer *buffer, const char *difference) {
-    const char *remedy = "If its first launch only packs or copies an input, do that in prepare";
-    if (run->plan->module->follows_inputs)
-        return g_strdup_printf("it keeps an earlier result: on other inputs '%s' stayed the same, "
-                               "and the reference's did not; %s. %s",
-                               buffer->spec.name, difference, remedy);
-    case_warn(run->result,
-              "it may keep an earlier result: on other inputs '%s' stayed the same. This "
-              "fails once the module is built with the current kernelgate.h. %s",
-              buffer->spec.name, remedy);
-    return NULL;
-}
-
 static char *compare_again(struct case_run *run, const GPtrArray *unchanged) {
     buffers_download(run);
     buffers_forget_expected(run);
     outputs_expect(run);
     for (size_t i = 0; i < unchanged->len; i++) {
-        g_autofree char *difference = buffer_compare(unchanged->pdata[i]);
+        struct buffer *buffer = unchanged->pdata[i];
+        g_autofree char *difference = buffer_compare(buffer);
         if (difference)
-            return complain(run, unchanged->pdata[i], difference);
+            return g_strdup_printf(
+                "it keeps an earlier result: on other inputs '%s' stayed the same, "
+                "and the reference's did not; %s. If its first launch only packs or copies an "
+                "input, do that in prepare",
+                buffer->spec.name, difference);
     }
     return NULL;
 }

@@ -9,19 +9,12 @@ enum { MOST_CASES = 100000 };
 
 struct expansion {
     struct module *module;
-    const struct kg_module *entry;
     enum size_class size;
     json_t *settings;
     GHashTable *wanted;
     struct kg_workload workload;
     struct kg_case variant;
 };
-
-/* A module built before a struct grew leaves the new fields zero. */
-static void copy_element(void *to, size_t to_size, const void *array, size_t index, size_t size) {
-    memset(to, 0, to_size);
-    memcpy(to, (const char *)array + index * size, MIN(to_size, size));
-}
 
 static bool apply_list(json_t *parameters, const char *list, GError **error) {
     g_auto(GStrv) pairs = g_strsplit(list ? list : "", " ", -1);
@@ -67,8 +60,7 @@ static bool add_case(const struct expansion *expansion, const char *name, json_t
                                expansion->variant,      json_object(),     json_object()};
     g_ptr_array_add(expansion->module->cases, plan);
     for (size_t i = 0; i < plan->workload.param_count; i++) {
-        struct kg_param param;
-        copy_element(&param, sizeof param, plan->workload.params, i, expansion->entry->param_size);
+        struct kg_param param = plan->workload.params[i];
         json_object_set_new(plan->parameters, param.name,
                             text_to_json(param.value ? param.value : ""));
         json_object_set_new(
@@ -127,16 +119,15 @@ static bool add_variant(struct expansion *expansion, GError **error) {
     return add_combinations(expansion, name, axes, json_object_iter(axes), swept, error);
 }
 
-static bool add_workloads(struct expansion *expansion, GError **error) {
-    const struct kg_module *entry = expansion->entry;
+static bool add_workloads(struct expansion *expansion, const struct kg_module *entry,
+                          GError **error) {
     struct kg_workload *workload = &expansion->workload;
     for (size_t i = 0; i < entry->workload_count; i++) {
-        copy_element(workload, sizeof *workload, entry->workloads[i], 0, entry->workload_size);
+        *workload = *entry->workloads[i];
         if (!workload->name || workload->case_count == 0)
             return FAIL(error, "each workload needs a name and at least one case");
         for (size_t j = 0; j < workload->case_count; j++) {
-            copy_element(&expansion->variant, sizeof expansion->variant, workload->cases, j,
-                         entry->case_size);
+            expansion->variant = workload->cases[j];
             if (!add_variant(expansion, error))
                 return false;
         }
@@ -144,23 +135,25 @@ static bool add_workloads(struct expansion *expansion, GError **error) {
     return true;
 }
 
+static bool has_this_interface(const struct kg_module *entry) {
+    return entry->interface_version == KG_INTERFACE_VERSION && entry->size == sizeof *entry &&
+           entry->workload_size == sizeof(struct kg_workload) &&
+           entry->case_size == sizeof(struct kg_case) &&
+           entry->param_size == sizeof(struct kg_param);
+}
+
 static bool open_module(struct expansion *expansion, GError **error) {
     struct module *module = expansion->module;
     module->handle = dlopen(module->path, RTLD_NOW | RTLD_LOCAL);
     if (!module->handle)
         return FAIL(error, "cannot load it: %s; rebuild it, or fix its library path", dlerror());
-    expansion->entry = dlsym(module->handle, "kg_module_entry");
-    if (!expansion->entry)
+    const struct kg_module *entry = dlsym(module->handle, "kg_module_entry");
+    if (!entry)
         return FAIL(error, "not a workload module; export its workloads with KG_MODULE");
-    if (expansion->entry->interface_version != KG_INTERFACE_VERSION)
-        return FAIL(error,
-                    "built for interface version %u, but this kernelgate has version %d; rebuild "
-                    "it against this kernelgate.h",
-                    expansion->entry->interface_version, KG_INTERFACE_VERSION);
-    module->follows_inputs = expansion->entry->size > offsetof(struct kg_module, follows_inputs) &&
-                             expansion->entry->follows_inputs;
+    if (!has_this_interface(entry))
+        return FAIL(error, OTHER_INTERFACE);
     module->cuda_error = dlsym(module->handle, "kg_module_cuda_error");
-    return add_workloads(expansion, error);
+    return add_workloads(expansion, entry, error);
 }
 
 struct module *module_load(const char *path, enum size_class size, json_t *settings,

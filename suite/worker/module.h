@@ -6,6 +6,10 @@
 
 #include <kernelgate.h>
 
+#define OTHER_INTERFACE                                                                            \
+    "built for another interface; rebuild it against the kernelgate.h in `kernelgate "             \
+    "--include-dir`"
+
 enum size_class { SIZE_FULL, SIZE_CPU, SIZE_SMALL };
 
 struct case_plan {
@@ -21,8 +25,7 @@ struct module {
     char *path;
     void *handle;
     const char *(*cuda_error)(void); /* null without CUDA code */
-    bool follows_inputs; /* as in struct kg_module; false for a header without that promise */
-    GPtrArray *cases;    /* struct case_plan */
+    GPtrArray *cases;                /* struct case_plan */
 };
 
 /* `settings` maps parameter names to the user's values. Only the cases whose names are in `wanted`
