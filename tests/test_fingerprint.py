@@ -10,7 +10,8 @@ from projects import NVCC, shell
 from support import ROOT, by_name
 from waits import SECOND, change, gate
 
-KERNEL = """#include <cub/warp/warp_reduce.cuh>
+# Like CUB, the header brings symbols whose names hold a hash of the file's path.
+KERNEL = """#include <cuda/std/utility>
 namespace { __constant__ float scale[2] = {2, 3};
 __global__ void __launch_bounds__(64) times(float *x) { x[threadIdx.x] *= scale[blockIdx.x]; } }
 void start(float *x) { times<<<1, 64>>>(x); }
