@@ -16,6 +16,7 @@ from pathlib import Path
 
 import yaml
 
+import cpu_clock
 import support
 from support import PLAIN, ROOT
 
@@ -127,7 +128,7 @@ class Service:
         self.runs, self.log, self.summary = 0, "", home / "job-summary.md"
         self.caches = {}  # folders by key, the newest last
         url = f"http://127.0.0.1:{self.api.server_port}"
-        self.base = {"PATH": JOB_PATH, "CI": "true", "DEVICE": "cpu"}
+        self.base = {"PATH": JOB_PATH, "CI": "true", "DEVICE": "cpu", **cpu_clock.variables()}
         self.github = {"GITHUB_ACTIONS": "true", "GITHUB_REPOSITORY": "org/app",
                        "GITHUB_SERVER_URL": url, "GITHUB_API_URL": url,
                        "GITHUB_REF_NAME": "main", "GITHUB_RUN_ID": "0"}

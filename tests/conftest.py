@@ -6,6 +6,7 @@ import sys
 import pytest
 from hypothesis import settings
 
+import cpu_clock
 import support
 import traced
 from support import BUILD, has_gpu
@@ -39,6 +40,13 @@ def isolated(request, tmp_path, tmp_path_factory, monkeypatch):
     for name in ("CI", "GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "MAKEFLAGS",
                  "MAKELEVEL", "KERNELGATE_COMMIT", "PYTEST_XDIST_WORKER"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def quiet_machine(request, monkeypatch):
+    """For a test that times work on the CPU. On a GPU, it has the machine to itself anyway."""
+    if not request.node.get_closest_marker("gpu"):
+        cpu_clock.use(monkeypatch)
 
 
 @pytest.fixture

@@ -1,8 +1,11 @@
 """Runs the real program, and builds the files that it reads."""
+import atexit
 import functools
 import json
 import os
+import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 import numpy
@@ -25,6 +28,13 @@ def has_gpu():
         return subprocess.run(["nvidia-smi", "-L"], capture_output=True).returncode == 0
     except FileNotFoundError:
         return False
+
+
+def lasting_folder(name):
+    """For what is built once, and serves many tests."""
+    folder = Path(tempfile.mkdtemp(prefix=f"kernelgate-{name}-"))
+    atexit.register(shutil.rmtree, folder)
+    return folder
 
 
 def runner(sanitized=None):

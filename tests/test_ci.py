@@ -9,9 +9,12 @@ from pathlib import Path
 import pytest
 import yaml
 
+import cpu_clock
+import waits
 from ci_service import JOB_PATH, TOKEN, US, Service, evaluate, git
-from peer_files import FRESH
-from support import ROOT, kernelgate
+from projects import edit, shell
+from support import ROOT
+from waits import FIRST, SECOND
 
 WORKFLOWS = sorted((ROOT / "ci/github").glob("*.yml"))
 PUSH = {"github.event_name": "push"}
@@ -24,27 +27,26 @@ MERGE_REQUEST = {"CI_MERGE_REQUEST_IID": "12", "CI_MERGE_REQUEST_TARGET_BRANCH_N
 GITLAB_MAIN = {"CI_COMMIT_BRANCH": "main", "KERNELGATE_TOKEN": TOKEN}
 
 
-def set_time(project, nanoseconds):
-    """The project's benchmark reports scripted times, so that every verdict is certain."""
-    (project / "times.json").write_text(json.dumps({"context": {"host_name": "h"}, "benchmarks": [
-        {"name": name, "real_time": time, "cpu_time": time, "time_unit": "ns", "iterations": 1}
-        for name, time in (("edited", nanoseconds), ("untouched", 500))]}))
+def set_time(project, microseconds):
+    path = project / "gate.c"
+    path.write_text(re.sub(r"SECOND_US \d+", f"SECOND_US {microseconds}", path.read_text()))
+
+
+def saw_it_double(text):
+    return re.search(rf"^ *{SECOND} .* \+(9\d|10\d)\.\d+%", text, re.M)
 
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("ci") / "project"
-    kernelgate("init", folder)
+    folder = shutil.copytree(waits.template(), tmp_path_factory.mktemp("ci") / "project")
     shutil.copytree(ROOT / "ci/kernelgate-ci", folder / "ci/kernelgate-ci", dirs_exist_ok=True)
     (folder / ".gitignore").write_text("/build/\n__pycache__/\n")
-    (folder / "kernelgate.ini").write_text(
-        "[general]\nbuild = true\nexec = cp times.json {out}" + FRESH + "\n")
-    set_time(folder, 1000)
-    kernelgate("baseline", "--device=cpu", "--settings", folder / "kernelgate.ini",
-               env={"PATH": JOB_PATH})
-    git(folder, "init", "-b", "main")
+    edit(folder / "kernelgate.ini", "host_threshold = 100%", "host_threshold = 25%")
     git(folder, "add", ".")
-    git(folder, "commit", "-m", "Start")
+    git(folder, "commit", "-m", "Set up CI")
+    shell("make baseline DEVICE=cpu", folder, PATH=JOB_PATH, **cpu_clock.variables())
+    git(folder, "add", ".")
+    git(folder, "commit", "-m", "Record the baseline")
     return folder
 
 
@@ -57,10 +59,10 @@ def service(tmp_path, project):
     print(service.log)
 
 
-def push(service, branch, nanoseconds):
+def push(service, branch, microseconds):
     folder = service.checkout("main")
-    set_time(folder, nanoseconds)
-    git(folder, "commit", "-am", f"Take {nanoseconds} ns")
+    set_time(folder, microseconds)
+    git(folder, "commit", "-am", f"Take {microseconds} µs")
     git(folder, "push", "--force", "origin", f"HEAD:refs/heads/{branch}")
 
 
@@ -86,8 +88,8 @@ def write(path, text=""):
 
 
 def test_github_keeps_one_comment_whose_charts_are_published(service):
-    for nanoseconds, verdict in ((1500, "Slower"), (1001, "Passed")):
-        push(service, "topic", nanoseconds)
+    for microseconds, verdict in ((200, "Slower"), (101, "Passed")):
+        push(service, "topic", microseconds)
         assert service.run_github("kernelgate.yml", "topic", PULL) == {
             "gate": verdict == "Passed", "comment": True}
         [comment] = service.comments
@@ -99,7 +101,7 @@ def test_github_keeps_one_comment_whose_charts_are_published(service):
 
 
 def test_a_fork_gets_only_the_job_summary(service):
-    push(service, "topic", 1500)
+    push(service, "topic", 200)
     assert service.run_github("kernelgate.yml", "topic", FORK) == {"gate": False}
     assert "Slower" in service.summary.read_text() and ".png" not in service.summary.read_text()
 
@@ -112,8 +114,8 @@ def test_a_broken_build_replaces_the_old_verdict(service):
 
 
 def test_gitlab_keeps_one_comment_and_gives_a_fork_none(service):
-    for nanoseconds, verdict in ((1500, "Slower"), (1001, "Passed")):
-        push(service, "topic", nanoseconds)
+    for microseconds, verdict in ((200, "Slower"), (101, "Passed")):
+        push(service, "topic", microseconds)
         assert service.run_gitlab("topic", MERGE_REQUEST) == {
             "kernelgate": verdict == "Passed", "kernelgate-comment": True}
         [comment] = service.comments
@@ -132,7 +134,7 @@ def test_gitlab_keeps_one_comment_and_gives_a_fork_none(service):
 def test_main_is_recorded_slower_or_not_and_protected_or_not(service, run):
     assert list(run(service).values()) == [True, True]
     assert len(recorded(service, "main")) == 1 and not service.pulls
-    push(service, "main", 1500)
+    push(service, "main", 200)
     service.protect_main()
     assert list(run(service).values()) == [False, True]
     assert len(recorded(service, "main")) == len(service.pulls) == 1
@@ -140,16 +142,16 @@ def test_main_is_recorded_slower_or_not_and_protected_or_not(service, run):
 
 
 @pytest.mark.parametrize("run", [
-    lambda service: service.run_github("kernelgate-baseline.yml", "main", {"inputs.filter": "ed*"}),
-    lambda service: service.run_gitlab("main", {**GITLAB_MAIN, "FILTER": "ed*"}, manual=True)],
+    lambda service: service.run_github("kernelgate-baseline.yml", "main", {"inputs.filter": "*nd"}),
+    lambda service: service.run_gitlab("main", {**GITLAB_MAIN, "FILTER": "*nd"}, manual=True)],
     ids=["github", "gitlab"])
 def test_a_refresh_opens_a_pull_request(service, run):
-    push(service, "main", 2000)
+    push(service, "main", 200)
     assert set(run(service).values()) == {True}
     [pull] = service.pulls
     text = pull.get("description") or pull["body"]
     branch = pull.get("head") or pull["source_branch"]
-    assert re.search(r"^    edited .* \+100", text, re.M) and "untouched" not in text
+    assert saw_it_double(text) and f"\n    {SECOND} " in text and FIRST not in text
     assert git(service.bare, "diff", "--name-only", "main", branch).split() == [
         path for path in service.files("main") if path.endswith("baseline.json")]
 
@@ -198,9 +200,10 @@ def test_the_projects_own_tests_still_block_a_merge_request(service):
 def slow_down_then_edit(service, declared=False):
     """Two commits on main, of which the first is slower. Returns the commit before them."""
     folder = service.checkout("main")
-    set_time(folder, 1500)
+    set_time(folder, 200)
     if declared:
-        write(folder / "kernelgate-changes.ini", "[slower edited]\nup_to = 60%\nreason = Exact.\n")
+        write(folder / "kernelgate-changes.ini",
+              f"[slower {SECOND}]\nup_to = 150%\nreason = Exact.\n")
     for message in ("Slow down", "Change nothing"):
         git(folder, "add", ".")
         git(folder, "commit", "--allow-empty", "-m", message)
@@ -220,7 +223,7 @@ def slow_down_then_edit(service, declared=False):
 ], ids=["github", "shards", "gitlab"])
 def test_a_push_is_judged_as_a_whole(service, passes, declared):
     assert passes(service, slow_down_then_edit(service, declared)) == declared
-    assert "+50" in service.log and "alternation" in service.log
+    assert saw_it_double(service.log) and "alternation" in service.log
 
 
 @pytest.mark.parametrize("file, paired, declared", [
@@ -230,12 +233,12 @@ def test_a_merge_queue_gets_a_verdict_and_records_nothing(service, file, paired,
     queued = {"github.event_name": "merge_group",
               "github.event.merge_group.base_sha": slow_down_then_edit(service, declared)}
     jobs = service.run_github(file, "main", queued, PAIRED=paired)
-    assert jobs["gate"] == declared and "+50" in service.log
+    assert jobs["gate"] == declared and saw_it_double(service.log)
     assert not {"comment", "record"} & set(jobs)
 
 
 def test_a_fork_is_paired_without_variables_and_not_with_its_own_last_push(service):
-    push(service, "topic", 1500)
+    push(service, "topic", 200)
     updated = {**FORK, "github.event.before": "f" * 40}
     assert service.run_github("kernelgate.yml", "topic", updated, PAIRED="1") == {"gate": False}
     assert "alternation" in service.log
@@ -256,7 +259,7 @@ def test_the_base_is_the_parent_where_the_push_names_none(service):
     for name in ("", "0" * 40, "HEAD", "f" * 40):
         done = base(name)
         assert done.stdout.strip() == parent and ("forced push" in done.stderr) == ("f" in name)
-    git(folder, "checkout", before)
+    git(folder, "checkout", git(folder, "rev-list", "--max-parents=0", "HEAD"))
     assert base("").stdout.strip() == ""
 
 
@@ -274,7 +277,7 @@ def test_builds_are_kept_after_a_red_run_and_never_committed(service, run):
     watch_make(service, """KEPT := $(or $(KERNELGATE_CACHE),$(error no cache))/kept/history
         $(info cache: $(if $(wildcard $(KEPT)/run.json),warm,cold))
         $(shell mkdir -p $(KEPT) && touch $(KEPT)/run.json)""")
-    push(service, "main", 1500)
+    push(service, "main", 200)
     assert False in run(service).values() and service.log.count("cache: cold") == 1
     service.log = ""
     run(service)

@@ -46,7 +46,7 @@ def lend_objects(sources):
 
 
 @pytest.mark.parametrize("source", FETCH)
-def test_the_tutorial(origin, source, device, tmp_path):
+def test_the_tutorial(origin, source, device, tmp_path, quiet_machine):
     if device == "cuda" and source == "clone":
         pytest.skip("one installation is enough for the GPU")
     Path("sources").mkdir()

@@ -101,11 +101,14 @@ def test_bases_measured_in_alternation_are_merged_too(mark, mode):
     assert (comparison["mode"], comparison["judged"]) == (mode, 2)
 
 
-def test_a_shard_takes_the_rounds_that_the_whole_suite_needs():
-    options = [*SCRIPTED, "--filter=scripted/copies", "--budget=0"]
-    kernelgate("regress", *options, "--shard=1/20", "-o", "1", status=None)
-    # 20 cases at the first look need p <= 0.01 / 2 / 20. Seven a side reach only 1 / C(14, 7).
-    assert [len(each["rounds"]) for each in read("1/results.json")["cases"]] == [8]
+def test_a_shard_takes_the_rounds_that_the_whole_suite_needs(quiet_machine):
+    def rounds(*options):
+        kernelgate("regress", *SCRIPTED, "--budget=0", "-o", "out", *options)
+        return {each["name"]: len(each["rounds"]) for each in read("out/results.json")["cases"]}
+
+    Path("kernelgate.ini").write_text("[general]\nhost_threshold = 100\n")
+    (name, in_shard), = rounds("--filter=scripted/copies", "--shard=1/20").items()
+    assert in_shard == rounds("--filter=scripted/copies")[name] > rounds("--filter", name)[name]
 
 
 @pytest.mark.skipif(not can_run(), reason="needs Slurm, and a host name that resolves to loopback")

@@ -45,7 +45,7 @@ c++ -std=c++17 -Wall -Werror -shared -fPIC -I"$(kernelgate --include-dir)" gate.
 
 
 @pytest.fixture(autouse=True)
-def on_path(monkeypatch):
+def on_path(monkeypatch, quiet_machine):
     monkeypatch.setenv("PATH", f"{BUILD}:{os.environ['PATH']}")
 
 

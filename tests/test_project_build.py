@@ -24,7 +24,7 @@ MAIN = "int main(void) { return 1; }\n"
 
 
 @pytest.fixture(autouse=True)
-def project(tmp_path, monkeypatch):
+def project(tmp_path, monkeypatch, quiet_machine):
     """On a machine without a GPU, whatever this one has."""
     program("project's folder/bin/nvidia-smi", "exit 9")
     Path("bin").symlink_to("project's folder/bin")

@@ -17,7 +17,7 @@ BOTH = ["--filter", SINGLE, "--filter", MULTI]
 
 
 @pytest.fixture(autouse=True)
-def wide_margins(isolated):
+def wide_margins(isolated, quiet_machine):
     Path("kernelgate.ini").write_text(SETTINGS)
 
 

@@ -1,29 +1,39 @@
-"""A user's repository with the two cases of waits.c. The margin is 100% and a slowdown is tenfold,
-so that no load on the machine decides a test."""
+"""A user's repository with the two cases of waits.c, timed by a clock that no load disturbs. The
+margin is 100% and a slowdown is tenfold."""
+import functools
 import json
 import os
 import shutil
 from pathlib import Path
 
+import cpu_clock
 from projects import edit, shell
-from support import BUILD, ROOT, by_name, commit_all, kernelgate
+from support import BUILD, PLAIN, ROOT, by_name, kernelgate, lasting_folder
 
 FIRST, SECOND = "waits/first", "waits/second"
 
 
+@functools.cache
+def template():
+    """Committed and built."""
+    folder = lasting_folder("waits")
+    kernelgate("init", folder)
+    for example in folder.glob("series.*"):
+        example.unlink()
+    shutil.copy(ROOT / "tests/waits.c", folder / "gate.c")
+    (folder / ".gitignore").write_text("/build\n/data/\n")
+    edit(folder / "kernelgate.ini", "host_threshold = 10%", "host_threshold = 100%")
+    shell("git init -q --initial-branch=main && git add -A && git commit -qm Start && "
+          "make -s modules DEVICE=cpu", folder, KERNELGATE=str(PLAIN))
+    return folder
+
+
 def create(monkeypatch):
-    """Enters a committed project in a folder of its own."""
+    """Enters a copy of the template."""
     monkeypatch.setenv("PATH", f"{BUILD}:{os.environ['PATH']}")
     monkeypatch.setenv("DEVICE", "cpu")
-    kernelgate("init", "project")
-    monkeypatch.chdir("project")
-    for example in Path().glob("series.*"):
-        example.unlink()
-    shutil.copy(ROOT / "tests/waits.c", "gate.c")
-    Path(".gitignore").write_text("/build\n/data/\n")
-    edit("kernelgate.ini", "host_threshold = 10%", "host_threshold = 100%")
-    commit_all()
-    build()
+    cpu_clock.use(monkeypatch)
+    monkeypatch.chdir(shutil.copytree(template(), "project"))
 
 
 def build():
