@@ -183,7 +183,7 @@ def test_a_real_google_benchmark_program_is_gated():
     Path("bench.cpp").write_text(GOOGLE_PROGRAM)
     shell("c++ bench.cpp -o bench -lbenchmark -pthread")
     command = ("--exec", "./bench --benchmark_out={out}")
-    steady, varied = (f"wait/{name}/iterations:1/repeats:15" for name in ("steady", "varied"))
+    steady, varied = (f"wait/{name}/iterations:1" for name in ("steady", "varied"))
     kernelgate("baseline", "--device", "cpu", *command)
     assert verdicts(*command, status=0) == {steady: "same", varied: "same"}
     assert verdicts(*command, status=1, env={"SLOW": "1"}) == {steady: "same", varied: "slower"}

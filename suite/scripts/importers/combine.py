@@ -8,10 +8,13 @@ from typing import Any
 
 from .document import Refusal
 from .model import Case, Run
+from .programs import separate_programs
 
 MOST_ROUNDS = 2000  # what a results file can hold
 # Odd, so that the middle quantile is the median. Rounds of --exec go into committed baselines.
 MOST_SAMPLES, MOST_EXEC_SAMPLES = 10001, 41
+# Of all cases together. These bound the memory that the runner needs for the document.
+MOST_CASES, MOST_ROUNDS_IN_ALL, MOST_SAMPLES_IN_ALL = 100_000, 500_000, 4_000_000
 
 
 def _condense(times_ns: list[float], most: int) -> list[float]:
@@ -21,6 +24,13 @@ def _condense(times_ns: list[float], most: int) -> list[float]:
     return statistics.quantiles(times_ns, n=most + 1, method="inclusive")
 
 
+def thin(run: Run) -> None:
+    """At once, so that only one file at a time is in memory whole."""
+    for case in run.cases.values():
+        if case.status == "ok":
+            case.rounds = [_condense(times, MOST_SAMPLES) for times in case.rounds]
+
+
 def _rounds(case: Case, one_round: bool) -> list[list[float]]:
     if one_round:
         return [_condense([time for times in case.rounds for time in times], MOST_EXEC_SAMPLES)]
@@ -28,16 +38,36 @@ def _rounds(case: Case, one_round: bool) -> list[list[float]]:
     kept = min(count, MOST_ROUNDS)
     if kept < count:
         case.note(f"only {MOST_ROUNDS} rounds were kept, evenly spread")
-    return [_condense(case.rounds[index * count // kept], MOST_SAMPLES) for index in range(kept)]
+    return [case.rounds[index * count // kept] for index in range(kept)]
 
 
-def _case(name: str, case: Case, bound: str | None, one_round: bool) -> dict[str, Any]:
-    rounds = _rounds(case, one_round) if case.status == "ok" else []
+def _fit(cases: list[Case], one_round: bool) -> None:
+    for case in cases:
+        case.rounds = _rounds(case, one_round) if case.status == "ok" else []
+    rounds = sum(len(case.rounds) + len(case.details.get("figures", ())) for case in cases)
+    if len(cases) > MOST_CASES or rounds > MOST_ROUNDS_IN_ALL:
+        raise Refusal(f"{len(cases):,} cases with {rounds:,} rounds and figures, but the limits "
+                      f"are {MOST_CASES:,} and {MOST_ROUNDS_IN_ALL:,}; import fewer at a time")
+    if sum(len(times) for case in cases for times in case.rounds) > MOST_SAMPLES_IN_ALL:
+        most = (MOST_SAMPLES_IN_ALL // rounds - 1) | 1
+        for case in cases:
+            case.rounds = [_condense(times, most) for times in case.rounds]
+
+
+def _build(case: Case) -> dict[str, Any] | None:
+    """The tool is a library of the benchmark's, and another version may measure otherwise."""
+    system = {tool: " + ".join(sorted(version for own, version in case.libraries if own == tool))
+              for tool, _ in sorted(case.libraries)}
+    return {"system": system} if system else None
+
+
+def _case(name: str, case: Case, bound: str | None) -> dict[str, Any]:
     return {"name": name, "status": case.status, "bound": bound or case.bound,
             "message": case.reason or "; ".join(case.notes) or None, **case.details,
+            "build": _build(case),
             # Twelve digits drop only what the change of unit added.
             "rounds": [{"samples_ns": [float(f"{time:.12g}") for time in times]}
-                       for times in rounds]}
+                       for times in case.rounds]}
 
 
 def _machine(runs: list[tuple[str, Run]]) -> dict[str, str | None]:
@@ -68,8 +98,10 @@ def _notes(runs: list[tuple[str, Run]], cases: dict[str, Case]) -> list[str]:
     notes += [f"{path} was given {count} times, and copies of a round are no new evidence"
               for path, count in Counter(path for path, _ in runs).items() if count > 1]
     processors = {(run.tool, run.cpu) for _, run in runs if run.cpu}  # each tool has its own words
+    versions = {(run.tool, run.version) for _, run in runs if run.version}
     for fact, differ in (("hosts", len({run.host for _, run in runs} - {""}) > 1),
                          ("processors", len(processors) > len(dict(processors))),
+                         ("versions of a tool", len(versions) > len(dict(versions))),
                          ("commits", len({run.commit for _, run in runs} - {""}) > 1)):
         if differ:
             notes.append(f"the files come from several {fact}, but are taken as rounds of one run")
@@ -86,13 +118,17 @@ def _gather(runs: list[tuple[str, Run]]) -> dict[str, Case]:
                 raise Refusal(f'{path}: the problem of {name} is "{new}", but was "{old}" in an '
                               "earlier file; import each problem's files on their own")
             known.absorb(case)
+            if run.version:
+                known.libraries.add((run.tool, run.version))
     return cases
 
 
 def combine(runs: list[tuple[str, Run]], bound: str | None, one_round: bool) -> dict[str, Any]:
+    separate_programs([run for _, run in runs])
     cases = _gather(runs)
+    _fit(list(cases.values()), one_round)
     tools = sorted({run.tool for _, run in runs})
-    entries = [_case(name, case, bound, one_round) for name, case in cases.items()]
+    entries = [_case(name, case, bound) for name, case in cases.items()]
     commits = {run.commit for _, run in runs if run.commit}
     return {"format": 1, "machine": _machine(runs),
             "commit": commits.pop() if len(commits) == 1 else None,

@@ -6,7 +6,7 @@ import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Iterator, TypeVar
 
 LIMIT_MIB = 256
 Kind = TypeVar("Kind")
@@ -39,8 +39,12 @@ class Node:
 
     def elements(self) -> list[Node]:
         """An absent list is empty, since nvbench writes empty lists as null."""
+        return list(self.each())
+
+    def each(self) -> Iterator[Node]:
+        """For lists of samples, whose nodes would take ten times their memory."""
         values = [] if self.value is None else self._as(list, "a list")
-        return [Node(value, f"{self.place}[{index}]") for index, value in enumerate(values)]
+        return (Node(value, f"{self.place}[{index}]") for index, value in enumerate(values))
 
     def text(self, default: str | None = None) -> str:
         if self.value in (None, "") and default is not None:
@@ -49,6 +53,10 @@ class Node:
         if not text:
             raise self.refusal("must not be empty")
         return text.encode(errors="backslashreplace").decode().replace("\0", "\\0")
+
+    def remark(self) -> str:
+        """Text that no verdict rests on, so a value of another kind is no flaw."""
+        return self.text("") if isinstance(self.value, str) else ""
 
     def number(self) -> float:
         """Null is NaN, which is how strict JSON writers spell it."""
@@ -66,12 +74,18 @@ class Node:
 
 
 def read_bytes(path: Path) -> bytes:
+    """A pipe or a device has no size to ask for, so it is read up to the limit."""
+    limit, data = LIMIT_MIB << 20, b""
     try:
-        if path.stat().st_size > LIMIT_MIB << 20:
-            raise Refusal(f"larger than the limit of {LIMIT_MIB} MiB; use a smaller file")
-        return path.read_bytes()
+        size = path.stat().st_size
+        if size <= limit:
+            with path.open("rb") as file:
+                data = file.read(limit + 1)
     except OSError as error:
         raise Refusal(f"cannot read it: {error.strerror}; check the path") from error
+    if max(size, len(data)) > limit:
+        raise Refusal(f"larger than the limit of {LIMIT_MIB} MiB; use a smaller file")
+    return data
 
 
 def _undo_locale(text: str) -> str:
@@ -102,11 +116,15 @@ def _parse(text: str) -> Any:
                       object_pairs_hook=lambda pairs: dict(reversed(pairs)))
 
 
-def load(path: Path) -> Node:
+def _read_text(path: Path) -> str:
     data = read_bytes(path)
+    return data.decode(json.detect_encoding(data))
+
+
+def load(path: Path) -> Node:
     try:
-        text = data.decode(json.detect_encoding(data))
-        if not text.strip():
+        text = _read_text(path)
+        if not text or text.isspace():
             raise Refusal("the file is empty; run the benchmark again")
         try:
             return Node(_parse(text))

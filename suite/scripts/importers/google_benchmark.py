@@ -1,18 +1,22 @@
 """Google Benchmark: a row for each repetition, mixed with rows computed from those."""
 from __future__ import annotations
 
+import re
 from collections import Counter
 from pathlib import Path
 from typing import List, Tuple
 
 from .document import Node
-from .model import NS_PER_S, Case, Run
+from .model import NS_PER_S, Case, Run, program_at
 
 TOOL = "Google Benchmark"
 NS_PER_UNIT = {"ns": 1.0, "us": 1e3, "ms": 1e6, "s": NS_PER_S}
 CENTRES = ("median", "mean")  # in order of preference
 SPREADS = ("stddev", "cv")
 COMPLEXITIES = ("BigO", "RMS")
+# After the arguments, a name says how long to measure, and then how.
+EFFORT = re.compile(r"(?:/min_time:[\d.,]+)?(?:/min_warmup_time:[\d.,]+)?(/iterations:\d+)?"
+                    r"(?:/repeats:(\d+))?((?:/(?:process|manual|real)_time)*(?:/threads:\d+)?)$")
 Rows = List[Tuple[str, Node]]  # one benchmark's, each with its statistic
 
 
@@ -46,20 +50,26 @@ def _statistic(row: Node, names: Counter[str]) -> tuple[str, str]:
 def _benchmarks(rows: list[Node]) -> list[tuple[str, Rows]]:
     """In the order of their families, since repetitions may be shuffled."""
     names = Counter(row["name"].text() for row in rows)
-    starts: Counter[str] = Counter()
+    starts: Counter[tuple[float, str]] = Counter()
     groups: dict[tuple[float, str, int], Rows] = {}
     for row in rows:
         name, statistic = _statistic(row, names)
         if statistic and statistic not in CENTRES:
             continue
-        if row["family_index"].value is not None:
-            key = row["family_index"].number(), name, 0
-        else:  # older files are never shuffled, so a namesake shows by starting again
-            starts[name] += (statistic == "mean" and not names[name]) if statistic else \
-                row["repetition_index"].value == 0
-            key = 0, name, starts[name]
-        groups.setdefault(key, []).append((statistic, row))
+        family = 0 if row["family_index"].value is None else row["family_index"].number()
+        # In an old file, or in one joined from several, a namesake shows by starting again.
+        starts[family, name] += (statistic == "mean" and not names[name]) if statistic else \
+            row["repetition_index"].value == 0
+        groups.setdefault((family, name, starts[family, name]), []).append((statistic, row))
     return [(key[1], groups[key]) for key in sorted(groups, key=lambda key: key[0])]
+
+
+def _without_effort(name: str, row: Node) -> str:
+    """An argument may be called repeats too, and is then not the number of repetitions."""
+    effort = EFFORT.search(name)
+    if not effort or (effort[2] and row["repetitions"].value not in (None, float(effort[2]))):
+        return name
+    return name[:effort.start()] + (effort[1] or "") + effort[3] or name
 
 
 def _read_rows(rows: Rows, case: Case) -> None:
@@ -97,7 +107,11 @@ def _processor(context: Node) -> str:
 def read(root: Node, path: Path) -> Run:
     context = root["context"]
     run = Run(host=context["host_name"].text(""), cpu=_processor(context),
-              time=context["date"].text(""))
-    for name, rows in _benchmarks(root["benchmarks"].elements()):
-        _read_rows(rows, run.new_case(name))
+              time=context["date"].text(""), version=context["library_version"].remark(),
+              program=program_at(context["executable"].remark()))
+    benchmarks = _benchmarks(root["benchmarks"].elements())
+    plain = {name: _without_effort(name, rows[0][1]) for name, rows in benchmarks}
+    counts = Counter(plain.values())
+    for name, rows in benchmarks:
+        _read_rows(rows, run.new_case(plain[name] if counts[plain[name]] == 1 else name))
     return run

@@ -58,11 +58,20 @@ def _names(results: list[Node]) -> list[str]:
     return [f"{name} {parameters}" if name in shared else name for name, parameters in pairs]
 
 
+def _command(result: Node) -> str:
+    parameters = result["parameters"].value
+    return result["command"].text() + (
+        f" {json.dumps(parameters, sort_keys=True, ensure_ascii=False)}" if parameters else "")
+
+
 def read(root: Node, path: Path) -> Run:
     if root["schema_version"].number() > NEWEST_SCHEMA:
         raise root["schema_version"].refusal(f"must be {NEWEST_SCHEMA} at most")
-    run = Run(time=root["metadata"]["start_time"].text(""))
+    run = Run(time=root["metadata"]["start_time"].text(""),
+              version=root["metadata"]["hyperfine_version"].remark())
     results = root["results"].elements()
     for name, result in zip(_names(results), results):
-        _read_result(result, run.new_case(name))
+        case = run.new_case(name)
+        case.program = (_command(result),)
+        _read_result(result, case)
     return run

@@ -30,13 +30,14 @@ def _amount(node: Node) -> float:
 
 
 def _samples_ns(samples: Node) -> list[float]:
-    entries = samples.elements()
-    if not entries:
-        raise samples.refusal("must be a list of at least one time")
-    for entry in entries:
-        if not SHORTEST_NS <= entry.number() <= LONGEST_NS:
+    times_ns = []
+    for entry in samples.each():
+        times_ns.append(entry.number())
+        if not SHORTEST_NS <= times_ns[-1] <= LONGEST_NS:
             raise entry.refusal(f"must be positive, from {SHORTEST_NS:g} to {LONGEST_NS:g} ns")
-    return [entry.number() for entry in entries]
+    if not times_ns:
+        raise samples.refusal("must be a list of at least one time")
+    return times_ns
 
 
 def _details(entry: Node) -> dict[str, Any]:
@@ -57,7 +58,7 @@ def _read_case(entry: Node, case: Case) -> None:
         return
     if entry["message"].text(""):
         case.note(entry["message"].text())
-    for taken in entry["rounds"].elements():
+    for taken in entry["rounds"].each():
         case.add_round(_samples_ns(taken["samples_ns"]))
     if not case.rounds:
         raise entry["rounds"].refusal("must hold a round, since the case is ok")

@@ -2,11 +2,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import PureWindowsPath
+from typing import Any, Tuple
 
 NS_PER_S = 1e9
 SHORTEST_NS, LONGEST_NS = 1e-6, 1e18  # what a results file can hold
 STATUSES = ("ok", "skipped", "failed")  # the worst comes last, and wins
+Program = Tuple[str, ...]  # the parts of its path; empty if the file does not say
+
+
+def program_at(path: str) -> Program:
+    return tuple(part for part in PureWindowsPath(path).parts if part != "..")  # either slash
 
 
 @dataclass
@@ -17,6 +23,8 @@ class Case:
     notes: list[str] = field(default_factory=list)
     rounds: list[list[float]] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)  # further keys of the results format
+    program: Program = ()
+    libraries: set[tuple[str, str]] = field(default_factory=set)  # the tool, and its version
 
     def end(self, status: str, reason: str) -> None:
         if STATUSES.index(status) > STATUSES.index(self.status):
@@ -60,6 +68,8 @@ class Case:
 class Run:
     """One file. A fact that the file does not give is empty."""
     tool: str = ""
+    version: str = ""
+    program: Program = ()
     gpu: str = ""
     host: str = ""
     cpu: str = ""
@@ -68,15 +78,19 @@ class Run:
     timer_floor_ns: float = 0
     machine: dict[str, str] = field(default_factory=dict)  # further keys of the results format
     cases: dict[str, Case] = field(default_factory=dict)
+    _numbers: dict[str, int] = field(default_factory=dict)  # the last given to each name
 
-    def new_case(self, name: str) -> Case:
+    def add_case(self, name: str, case: Case) -> Case:
         """Benchmarks that share a name are numbered: pooled, one would hide another's change."""
-        case, unique, number = Case(), name, 1
+        unique = name
         while unique in self.cases:
-            number += 1
-            unique = f"{name} #{number}"
-        if number > 1:
+            self._numbers[name] = self._numbers.get(name, 1) + 1
+            unique = f"{name} #{self._numbers[name]}"
+        if unique != name:
             case.note(f"an earlier benchmark is also called {name}, so only their order tells "
                       "them apart; give each its own name")
         self.cases[unique] = case
         return case
+
+    def new_case(self, name: str) -> Case:
+        return self.add_case(name, Case(program=self.program))

@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path, PureWindowsPath
 
 from .document import Node, Refusal, read_bytes
-from .model import NS_PER_S, Case, Run
+from .model import NS_PER_S, Case, Run, program_at
 
 TOOL = "nvbench"
 SAMPLE = struct.Struct("<f")  # seconds
@@ -140,7 +140,11 @@ def read(root: Node, path: Path) -> Run:
               for row in root["benchmarks"].elements() for state in row["states"].elements()]
     used = {card: models[card] for _, _, card in states if card is not None}
     labels = _labels(used)
-    run = Run(gpu=" + ".join(sorted(set(used.values()))))
+    meta = root["meta"]
+    run = Run(gpu=" + ".join(sorted(set(used.values()))),
+              version=" ".join(meta["version"]["nvbench"][key].remark()
+                               for key in ("string", "git_sha")).strip(),
+              program=program_at(next(meta["argv"].each(), Node(None)).remark()))
     for benchmark, state, card in states:
         axes = re.sub(r"^Device=-?\d+ ?", "", state["name"].text(""))
         variant = f"{labels[card]} {axes}".rstrip() if card in labels else axes
