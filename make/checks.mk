@@ -1,6 +1,6 @@
 # Tests and lint.
 PYTHON ?= /usr/bin/python3
-SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZERS := -Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 # A file's tests stay in one process, where they share what they build. TEST_JOBS=1 needs no xdist.
 TEST_JOBS ?= $(shell nproc)
 IN_PARALLEL = $(if $(filter-out 1,$(TEST_JOBS)),--numprocesses=$(TEST_JOBS) --dist=loadfile)

@@ -44,11 +44,17 @@ def runner(sanitized=None):
     return SANITIZED if sanitized and SANITIZED.exists() else PLAIN
 
 
+def names_an_input_file(argument):
+    return argument.startswith("--set=") and os.path.isfile(argument.split("=", 2)[-1])
+
+
 def kernelgate(*arguments, status=0, env=None, sanitized=None):
     """The sanitizers make each worker cost four times as much. So a command that measures has them
-    only in a test marked `sanitized`, and never on the GPU. status=None accepts any exit status."""
+    only if a workload parses a file or the test is marked `sanitized`, and never on the GPU.
+    status=None accepts any exit status."""
     arguments = [str(argument) for argument in arguments]
-    if sanitized is None and not MEASURING_COMMANDS.intersection(arguments[:1]):
+    measures = MEASURING_COMMANDS.intersection(arguments[:1])
+    if sanitized is None and (not measures or any(map(names_an_input_file, arguments))):
         sanitized = True
     done = subprocess.run([PLAIN if "cuda" in arguments else runner(sanitized), *arguments],
                           capture_output=True, text=True, timeout=300,

@@ -33,7 +33,7 @@ def lopsided_tree(depth):
 def test_the_other_cases_are_still_checked(text, parameter, runs, skipped, reason):
     Path("input.txt").write_text(text)
     output = kernelgate("check", "--device=cpu", "--filter", skipped, "--filter", runs,
-                        f"--set={parameter}=input.txt").stdout
+                        f"--set={parameter}=input.txt", sanitized=False).stdout
     assert "1 ok, 0 failed, 1 skipped" in output
     assert reason in next(line for line in output.splitlines() if line.startswith(f"{skipped}:"))
 

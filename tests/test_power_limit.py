@@ -24,7 +24,7 @@ BUILD_GATE = f"cc -shared -fPIC -I{ROOT}/suite/include gate.c -o gate.so"
 
 
 @pytest.fixture(autouse=True)
-def project(monkeypatch):
+def project(monkeypatch, quiet_machine):
     install_backend("tests/throttling_backend.c")
     monkeypatch.setenv("THROTTLES_FROM_NS", "10e6")
     Path(".gitignore").write_text("*.so\nkernelgate\nplots\n*.json\nbuild\nreport\n")

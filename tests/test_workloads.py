@@ -25,10 +25,16 @@ def test_every_workload_is_in_the_docs():
 
 
 @pytest.mark.parametrize("workload", WORKLOADS)
-@pytest.mark.sanitized
 def test_checks_pass_and_reject_corrupted_nan_and_unwritten_outputs(device, workload):
     done = kernelgate("check", "--device", device, "--filter", workload, "--small", "--prove")
     assert " 0 failed" in done.stdout
+
+
+@pytest.mark.sanitized
+def test_every_timed_case_is_clean_under_asan_and_ubsan():
+    """Known answers run the same code at sizes of their own, which take half a minute here."""
+    filters = [f"--filter={entry['name']}" for entry in listed()]
+    assert " 0 failed" in kernelgate("check", "--device=cpu", "--small", "--prove", *filters).stdout
 
 
 @pytest.mark.gpu

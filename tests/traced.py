@@ -9,6 +9,8 @@ from pathlib import Path
 from support import BUILD, ROOT, by_name, runner
 
 FAKE_CUDA = BUILD / "fake/libcuda.so.1"
+# Runs on one card take turns, so each process of tests has cards of its own.
+OWNER = os.environ.get("PYTEST_XDIST_WORKER", "tests")
 PROGRAM = (sys.executable, "-B", "program.py")
 # The launches of tracing/features.cu.
 FEATURES = {"kernel/by_default": 3, "kernel/in_stream": 4, "kernel/in_thread": 5,
@@ -24,7 +26,8 @@ def install(home, monkeypatch):
     (home / "scripts").symlink_to(ROOT / "suite/scripts")
     (home / "plots").symlink_to(ROOT / "plots")
     for name, value in {"FAKE_HOME": home, "FAKE_CUDA": FAKE_CUDA, "KERNELGATE_CUPTI": FAKE_CUDA,
-                        "FAKE_CARD": "card", "PYTHONPATH": ROOT / "tests/tracing",
+                        "FAKE_CARD": "card", "FAKE_OWNER": OWNER,
+                        "PYTHONPATH": ROOT / "tests/tracing",
                         "PYTHONDONTWRITEBYTECODE": 1, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1}.items():
         monkeypatch.setenv(name, str(value))
     # A real driver's folder is often on this path, which outranks a module's own.

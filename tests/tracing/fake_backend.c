@@ -8,7 +8,8 @@ static const char *identify(int index, struct device_description *description) {
     cpu_backend.identify(index, description);
     description->info.is_gpu = true;
     snprintf(description->name, sizeof description->name, "Fake GPU");
-    snprintf(description->uuid, sizeof description->uuid, "fake-%s", getenv("FAKE_CARD"));
+    snprintf(description->uuid, sizeof description->uuid, "fake-%s-%s", getenv("FAKE_CARD"),
+             getenv("FAKE_OWNER"));
     return NULL;
 }
 
