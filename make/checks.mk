@@ -47,10 +47,14 @@ lint: | $(AFTER_SETUP) ## Check formatting and run the linters; LINT=DIR narrows
 	$(call when,@$(PYTHON) -m mypy --strict --ignore-missing-imports --explicit-package-bases --cache-dir $(BUILD)/mypy,$(filter-out tests/%,$(PYTHON_FILES)))
 	@$(MAKE) -j$$(nproc) tidy
 
-tidy: $(BUILD)/obj/c.flags $(C_SOURCES:%=$(BUILD)/tidy/%.ok)
+# The steps after which the analyser gives up on a function. This is clang's own limit.
+ANALYZER_STEPS ?= 225000
+TIDIED := $(BUILD)/tidy/$(ANALYZER_STEPS)
+tidy: $(BUILD)/obj/c.flags $(C_SOURCES:%=$(TIDIED)/%.ok)
 
-$(BUILD)/tidy/%.ok: % .clang-tidy $$(wildcard $$(dir $$*)*.h) suite/include/kernelgate.h
-	$(call SHOW,TIDY) clang-tidy --quiet $< -- $(RUNNER_FLAGS) 2>$@.log || { cat $@.log; exit 1; }
+$(TIDIED)/%.ok: % .clang-tidy $$(wildcard $$(dir $$*)*.h) suite/include/kernelgate.h
+	$(call SHOW,TIDY) clang-tidy --quiet $< -- $(RUNNER_FLAGS) \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_STEPS) 2>$@.log || { cat $@.log; exit 1; }
 	@$(CC) $(RUNNER_FLAGS) -Wall -Wextra -Werror -fsyntax-only $< && touch $@
 
 format: ## Reformat the C and CUDA sources
