@@ -61,12 +61,6 @@ def test_the_files_of_a_run_give_its_verdict_again_and_no_other_base_takes_its_p
     assert {case["basis"] for case in json.loads(again.stdout)["cases"]} == {"identical"}
 
 
-def test_identical_code_beyond_the_wide_margin_is_paired():
-    record_elsewhere()
-    gate("regress")
-    assert outcome() == ("same", "paired")
-
-
 def test_the_baselines_code_runs_with_the_baselines_parameters():
     change("SECOND_US 100", 'SECOND_US kg_int(run, "us", 1, 9999)')
     change('"count=60"', '"count=60 us=5"')

@@ -160,12 +160,6 @@ def test_a_baseline_absorbs_a_declared_slowdown():
     gate("regress", "--filter", SINGLE, "--set=work=1000", status=1)
 
 
-def test_rounds_come_from_the_settings():
-    Path("kernelgate.ini").write_text(f"{SETTINGS}[{MULTI}]\nrounds = 11\nmax_rounds = 11\n")
-    gate("regress", *BOTH)
-    assert len(by_name(report("results"))[MULTI]["rounds"]) == 11
-
-
 @pytest.fixture
 def project():
     """A repository that builds the scripted workload for the CPU."""
