@@ -58,7 +58,7 @@ static struct side *find_side(void *data, const char *commit, GError **error) {
         error_set(error, "cannot build %s", commit);
     else if (!player->side)
         player->side = side_open(
-            &(struct request){.settings = play->settings, .script = &player->script}, false, error);
+            &(struct request){.settings = play->settings, .script = &player->script}, error);
     return player->side;
 }
 

@@ -28,14 +28,22 @@ PROCESS_S, CASE_S = 0.5, 0.02
 TICK_NS, TICKS_IN_FLOOR, CLOCK_MHZ = 32, 3, 1995
 
 
+def read_recordings() -> list[Json]:
+    return [json.loads(path.read_text())
+            for path in sorted((ROOT / "tests/recordings").glob("h*.json"))]
+
+
+def measures_of(rounds: list[list[float]]) -> Json:
+    return {"medians_ns": [statistics.median(samples) for samples in rounds],
+            "measures": {"mean": [statistics.fmean(samples) for samples in rounds]}}
+
+
 @functools.cache
 def recorded_cases() -> list[Json]:
     """Each of the ten recorded kernels eight times, from the three recordings in turn."""
-    recordings = [json.loads(path.read_text())
-                  for path in sorted((ROOT / "tests/recordings").glob("h*.json"))]
+    recordings = read_recordings()
     return [{"name": f"{case['name'].split('/')[-1]}/{copy}", "bound": case["bound"],
-             "recorded": True,
-             "medians_ns": [statistics.median(one["samples_ns"]) for one in case["rounds"]]}
+             "recorded": True, **measures_of([one["samples_ns"] for one in case["rounds"]])}
             for copy in range(COPIES) for case in recordings[copy % len(recordings)]["cases"]]
 
 
@@ -50,6 +58,15 @@ def unedited(_: Json) -> Json:
 
 def in_one_case(edit: Json) -> Callable[[Json], Json]:
     return lambda case: edit if case["name"] == "stencil_4k/0" else {}
+
+
+def every_third_launch_slow(case: Json) -> Json:
+    if case["name"] != "stencil_4k/0":
+        return {}
+    recorded, = (each for each in read_recordings()[0]["cases"] if "stencil_4k" in each["name"])
+    return measures_of([[time * (10 if index % 3 == 2 else 1)
+                         for index, time in enumerate(one["samples_ns"])]
+                        for one in recorded["rounds"]])
 
 
 @dataclass
@@ -87,6 +104,7 @@ SCENARIOS = {
     "half-margin": Scenario(candidate=lambda case: {"scale": 1 + margin(case) / 2}),
     "twice-margin": Scenario(candidate=lambda case: {"scale": 1 + 2 * margin(case)}),
     "some-processes": Scenario(candidate=in_one_case({"slow_share": 0.3, "slow_factor": 2})),
+    "some-launches": Scenario(candidate=every_third_launch_slow),
 }
 
 

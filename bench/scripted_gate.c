@@ -40,7 +40,7 @@ static struct side *open_player(struct run *run, struct player *player, const ch
     }
     struct request request = {
         .settings = run->rules->settings, .commit = key, .script = &player->script};
-    return player->side = side_open(&request, false, error);
+    return player->side = side_open(&request, error);
 }
 
 static struct side *find_base(void *data, G_GNUC_UNUSED const struct case_result *stored,
@@ -65,11 +65,11 @@ static bool open_base(struct run *run, struct gate *gate, GError **error) {
 
 static json_t *describe_case(const struct judged_case *judged) {
     const struct case_result *result = judged->candidate;
-    return json_pack("{s:s, s:s?, s:i, s:i, s:i, s:i}", "verdict", verdict_names[judged->verdict],
-                     "basis", judged->compared ? basis_names[judged->basis] : NULL, "exit_status",
-                     judged->status, "rounds", result ? result->rounds->len : 0, "base_rounds",
-                     judged->base ? judged->base->rounds->len : 0, "confirm_from",
-                     result ? result->confirm_from : 0);
+    return json_pack("{s:s, s:s?, s:i, s:i, s:i, s:s}", "verdict", verdict_names[judged->verdict],
+                     "basis", judged->compared ? basis_names[judged->lead->ruling.basis] : NULL,
+                     "exit_status", judged->status, "rounds", result ? result->rounds->len : 0,
+                     "base_rounds", judged->base ? judged->base->rounds->len : 0, "measure",
+                     measure_kinds[judged->lead->measure].name);
 }
 
 static void print_run(const struct run *run, const struct gate *gate) {

@@ -1,7 +1,7 @@
-# A y axis of times from `least` to `most` in `unit`, with about `tic_count` tics. It covers at
+# A y axis of values from `least` to `most` in `unit`, with about `tic_count` tics. It covers at
 # least 3%, so that noise does not look like change.
 middle = (least + most) / 2.0
-reach = larger(1.15 * (most - least) / 2, 0.015 * middle)
+reach = most > 0 ? larger(1.15 * (most - least) / 2, 0.015 * middle) : 1
 floor_y = larger(0, middle - reach)
 ceiling_y = middle + reach
 tic_step = round_step((ceiling_y - floor_y) / tic_count)

@@ -44,7 +44,7 @@ static int execute(const struct command *command, char **argv) {
     notice("%s", error->message);
     if (command->ends_with_tally)
         fputs("Could not judge: 0 cases judged.\n", stderr);
-    return MAX(status, EXIT_UNJUDGED);
+    return exit_status_worse(status, EXIT_UNJUDGED);
 }
 
 int main(int argc, char **argv) {

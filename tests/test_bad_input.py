@@ -30,7 +30,7 @@ def compare_with(contents, status):
     (b"<<<<<<< HEAD\n{}", "line 1"),
     (b'{"benchmarks": []}', "kernelgate import"),
     (b"[1]", "not a kernelgate results file"),
-    (document(format=2), "upgrade kernelgate"),
+    (document(format=3), "upgrade kernelgate"),
     (document().decode().encode("utf-16"), "save it as UTF-8"),
     (document(machine={"backend": "cuda"}), "machine.device"),
     (document(cases=[GOOD, GOOD]), "cases[1].name: 'a/x' is a duplicate"),

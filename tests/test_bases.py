@@ -32,7 +32,7 @@ def judge(base, candidate, *options, machine=OTHER):
     ("device", 1.005, "new", ("same", "stored", 0)),
     ("device", 0.97, "new", ("same", "stored", 0)),
     ("device", 1.03, "new", ("unresolved", "stored", 2)),
-    ("device", 1.03, None, ("unresolved", "stored", 0)),
+    ("device", 1.03, None, ("unresolved", "stored", 2)),
     ("device", 1.06, "new", ("slower", "stored", 1)),
     ("device", 1.06, None, ("slower", "stored", 1)),
     ("device", 0.9, "new", ("faster", "stored", 0)),
@@ -40,7 +40,7 @@ def judge(base, candidate, *options, machine=OTHER):
     ("host", 3, "old", ("unresolved", "identical", 0)),
     ("host", 0.6, "new", ("same", "stored", 0)),
     ("host", 1.5, "new", ("unresolved", "stored", 2)),
-    ("host", 1.5, None, ("unresolved", "stored", 0)),
+    ("host", 1.5, None, ("unresolved", "stored", 2)),
     ("host", 2.1, "new", ("slower", "stored", 1))])
 def test_across_machines(bound, factor, fingerprint, expected):
     outcome, judged = judge(entry(1, "old", 20, bound=bound),
@@ -49,6 +49,16 @@ def test_across_machines(bound, factor, fingerprint, expected):
     assert judged["change"] == pytest.approx(factor - 1, abs=1e-3)
     if outcome[0] == "same":
         assert judged["margin"] == (1 if bound == "host" else 0.05)
+
+
+@pytest.mark.parametrize("today, expected", [
+    ({"commit": "a"}, ("same", "stored", 0)), ({"commit": "b"}, ("unresolved", "stored", 2)),
+    ({"commit": "a", "dirty": True}, ("unresolved", "stored", 2))])
+def test_code_without_a_fingerprint_counts_as_changed_unless_its_tree_is_the_bases(today, expected):
+    base, candidate = entry(1, None, 20, bound="host"), entry(1.9, None, bound="host")
+    base["provenance"]["commit"] = "a"
+    candidate["provenance"].update(today)
+    assert judge(base, candidate)[0] == expected
 
 
 def test_the_wide_margin_is_a_setting(tmp_path):
@@ -76,11 +86,12 @@ def test_any_device_puts_nothing_down_to_the_machine():
     assert outcome == ("slower", "stored", 1)
 
 
-@pytest.mark.parametrize("fingerprint, status", [("old", 0), ("new", 2)])
-def test_a_disturbance_fails_no_unchanged_code(fingerprint, status):
+@pytest.mark.parametrize("fingerprint, basis, status", [("old", "identical", 0),
+                                                        ("new", "stored", 2)])
+def test_a_disturbance_fails_no_unchanged_code(fingerprint, basis, status):
     outcome, _ = judge(entry(1, "old", 20), entry(3, fingerprint, 1, disturbed="contention"),
                        machine=MACHINE)
-    assert outcome == ("unresolved", "stored", status)
+    assert outcome == ("unresolved", basis, status)
 
 
 def test_another_method_counts_as_another_machine():

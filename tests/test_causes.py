@@ -128,7 +128,7 @@ def test_one_process_a_side_explains_all_cases_and_the_files_keep_it(disassemble
 def test_a_stored_case_is_explained_by_the_baselines_code_and_bisect_by_the_parent(disassembler):
     commit_lost_vector_loads(then=lambda: gate("baseline", program=None))
     judged = by_name(json.loads(regress().stdout))["w/a"]
-    assert (judged["basis"], judged["clues"][0]) == ("stored", NARROWER)
+    assert (judged["basis"], judged["clues"][0]) == ("paired", NARROWER)
     assert NARROWER in gate("bisect", "--good", "HEAD~", "--filter", "w/a", program=None).stdout
     shutil.rmtree(".git")
     assert clues_of(regress()) == ["its compiled code changed"]

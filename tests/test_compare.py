@@ -109,29 +109,47 @@ def test_slow_processes_count_against_those_of_the_base(base_slow, rounds, slow,
 
 def test_each_look_spends_part_of_the_level():
     def looked(looks):
-        return scaled(1.1, 5, looks=looks, confirm_from=2)
+        return scaled(1.1, 5, looks=looks)
     # Five rounds against twenty reach 1 / 53,130, and look k has 0.01 / k(k + 1).
     assert one(BASE, looked(22), status=1)["verdict"] == "slower"
     assert one(BASE, looked(23), status=2)["verdict"] == "unresolved"
 
 
-def test_fresh_rounds_must_confirm_a_slowdown():
-    alarm = steady(LEVEL * 1.1, 12)
-    for medians, verdict in (alarm + steady(LEVEL, 3), "unresolved"), (alarm + alarm[:3], "slower"):
-        judged = one(BASE, case("a/x", medians, looks=2, confirm_from=12), status=None)
-        assert judged["verdict"] == verdict
-
-
 @pytest.mark.parametrize("control, speed, factor, verdict", [
     ("sm_clock_mhz", 900, 1.11, "unresolved"), ("sm_clock_mhz", 900, 1.3, "slower"),
-    ("sm_clock_mhz", 1100, 1, "unresolved"), ("memory_gb_s", 950, 1.05, "unresolved"),
-    ("memory_gb_s", 995, 1.02, "slower"), ("sm_clock_mhz", 900, 1, "same"),
-    ("sm_clock_mhz", 1008, 1.005, "unresolved"), ("sm_clock_mhz", 992, 1.012, "unresolved")])
+    ("sm_clock_mhz", 1100, 1, "unresolved"), ("memory_gb_s", 950, 1.055, "unresolved"),
+    ("memory_gb_s", 996, 1.02, "slower"), ("sm_clock_mhz", 996, 1, "same"),
+    ("sm_clock_mhz", 992, 1.012, "unresolved")])
 def test_the_machine_neither_causes_nor_hides_a_slowdown(control, speed, factor, verdict):
     judged = one(with_control(BASE, **{control: 1000}),
                  with_control(scaled(factor), **{control: speed}), status=None)
     assert judged["verdict"] == verdict
     assert (f"1000 -> {speed}" in judged["reason"]) == (verdict == "unresolved")
+
+
+def test_doubt_about_one_case_hides_no_verdict_on_another():
+    doubtful = (case("b/doubtful", steady(LEVEL * factor, 3)) for factor in (1, 1.5))
+    base, candidate = ([entry, other] for entry, other in zip((BASE, scaled(2)), doubtful))
+    comparison = compare(base, candidate, status=1)
+    assert comparison["summary"].startswith("Slower: 1 of 2")
+    assert by_name(comparison)["b/doubtful"]["exit_status"] == 2
+    compare([*base, case("c/gone", [1])], candidate, status=3)
+
+
+def retuned(factor, block, inputs="in", version="", **output):
+    return scaled(factor, problem=f"block={block} n=64{version}", inputs=inputs,
+                  outputs={"y": {"absolute": 0, "relative": 0, **output}})
+
+
+@pytest.mark.parametrize("candidate, verdict", [
+    (retuned(5, 32, digest="a"), "slower"), (retuned(5, 32, digest="b", expected="e"), "slower"),
+    (retuned(5, 32, digest="b"), "new"), (retuned(5, 32), "new"),
+    (retuned(5, 32, inputs="other", digest="a"), "new"),
+    (retuned(5, 32, version=" version 2", digest="a"), "new")])
+def test_a_retuned_parameter_with_the_same_inputs_and_outputs_is_the_same_problem(candidate,
+                                                                                  verdict):
+    base = retuned(1, 256, digest="a", expected="e")
+    assert one(base, candidate, status=None)["verdict"] == verdict
 
 
 def host_case(medians, speeds):

@@ -37,12 +37,38 @@ def outcome(run):
     return run["verdict"], run["basis"], run["exit_status"]
 
 
-@pytest.mark.parametrize("scale, verdict, status", [(1, "same", 0), (1.02, "slower", 1),
-                                                    (0.97, "faster", 0)])
+@pytest.mark.parametrize("scale, expected, builds", [(1, ("same", "stored", 0), 0),
+                                                     (0.97, ("faster", "stored", 0), 0),
+                                                     (1.02, ("slower", "paired", 1), 1),
+                                                     (1.5, ("slower", "paired", 1), 1)])
+def test_stored_samples_acquit_and_pairing_convicts(scale, expected, builds):
+    run = play(baseline=side("old"), base=side("old"), candidate=side("new", scale=scale))
+    assert (outcome(run), run["builds"]) == (expected, builds)
+
+
+@pytest.mark.parametrize("scale", [0.97, 1, 1.02])
+def test_identical_code_is_the_same_within_the_wide_margin(scale):
+    run = play(baseline=side("old"), base=side("old"), candidate=side("old", scale=scale))
+    assert (outcome(run), run["builds"]) == (("same", "identical", 0), 0)
+
+
 @pytest.mark.parametrize("fingerprint", ["old", "new"])
-def test_on_the_baselines_card_the_stored_samples_decide(fingerprint, scale, verdict, status):
-    run = play(baseline=side("old"), base=side("old"), candidate=side(fingerprint, scale=scale))
-    assert outcome(run) == (verdict, "stored", status) and run["builds"] == 0
+@pytest.mark.parametrize("today, expected", [
+    ({}, ("slower", "stored", 1)), ({"bound": "host", "scale": 5}, ("slower", "stored", 1)),
+    ({"machine": {**OTHER_CARD, "driver": "580"}}, ("slower", "stored", 1)),
+    ({"machine": OTHER_CARD}, ("same", "paired", 0)), ({"clock": 910}, ("same", "paired", 0))])
+def test_a_pair_cannot_clear_what_is_far_from_its_stored_times(fingerprint, today, expected):
+    today = {"scale": 1.1, **today}
+    run = play(baseline=side("old", {**MACHINE, "driver": "570"}, bound=today.get("bound")),
+               base=side("old", **today), candidate=side(fingerprint, **today))
+    assert outcome(run) == expected
+
+
+def test_stored_samples_do_not_acquit_after_a_driver_made_the_base_faster():
+    today = {**MACHINE, "driver": "580"}
+    run = play(baseline=side("old", {**MACHINE, "driver": "570"}),
+               base=side("old", today, scale=0.8), candidate=side("new", today, scale=0.9))
+    assert outcome(run) == ("slower", "paired", 1)
 
 
 def test_identical_code_on_another_card_takes_three_rounds_and_no_build():
@@ -72,7 +98,7 @@ def test_a_changed_case_joins_a_pairing_that_another_needs(scale, expected):
 
     old = beside_a_host_bound_case("old")
     run = play(baseline=old, base=old, candidate=beside_a_host_bound_case("new", scale=scale))
-    assert outcome(run) == expected and run["seconds"] == 16
+    assert outcome(run) == expected and run["builds"] == 1
 
 
 def test_a_clock_step_that_could_account_for_a_slowdown_is_settled_by_pairing():
@@ -81,11 +107,12 @@ def test_a_clock_step_that_could_account_for_a_slowdown_is_settled_by_pairing():
     assert outcome(run) == ("same", "paired", 0)
 
 
-@pytest.mark.parametrize("most, rounds", [(30, 30), (12, 12), (1000, 27 + 13 + 18)])
-def test_an_open_case_grows_by_half_until_its_limit_or_the_budgets(most, rounds):
+@pytest.mark.parametrize("most", [12, 30, 1000])
+def test_an_open_case_gets_rounds_up_to_its_limit_or_the_budgets(most):
     run = play(f"[general]\nbudget = 100\n[x]\nmax_rounds = {most}",
                base=side("old", medians_ns=NOISY), candidate=side("new", medians_ns=NOISY))
-    assert outcome(run) == ("unresolved", "paired", 0) and run["rounds"] == rounds
+    assert outcome(run) == ("unresolved", "paired", 0)
+    assert run["rounds"] == most if most < 1000 else 100 <= run["seconds"] < 130
     assert run["cases"]["other/0"]["rounds"] < 8
 
 
@@ -100,16 +127,16 @@ def test_more_cases_need_more_first_rounds():
     assert run["rounds"] == 10
 
 
-def test_a_slowdown_is_confirmed_even_without_a_budget():
+def test_without_the_bases_code_the_stored_samples_convict():
     run = play("[general]\nbudget = 0", baseline=side("old"), candidate=side("new", scale=1.1))
     assert outcome(run) == ("slower", "stored", 1)
-    assert (run["confirm_from"], run["rounds"]) == (8, 11)
 
 
-def test_a_burst_over_the_first_rounds_is_no_slowdown():
-    burst = steady(1.1 * LEVEL, 8) + steady(LEVEL, 90)
+@pytest.mark.parametrize("size, rounds", [(1.03, 8), (1.5, 3)])
+def test_a_burst_over_the_first_rounds_is_no_slowdown(size, rounds):
+    burst = steady(size * LEVEL, rounds) + steady(LEVEL, 90)
     run = play(baseline=side("old"), base=side("old"), candidate=side("new", medians_ns=burst))
-    assert outcome(run) == ("same", "paired", 0)
+    assert (run["verdict"], run["exit_status"]) == ("same", 0)
 
 
 @pytest.mark.parametrize("glitches", [0, 1])
@@ -157,3 +184,4 @@ def test_recorded_noise_hides_no_slowdown():
     tally = scripted.play("twice-margin", 15, seed=1)
     assert set(tally.steady_verdicts) == {"slower"} and not tally.verdicts["same"]
     assert set(scripted.play("some-processes", 15, seed=1).statuses_after_a_slow_process) <= {1, 2}
+    assert scripted.play("some-launches", 5, seed=1).statuses == {1: 5}

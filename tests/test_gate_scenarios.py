@@ -3,7 +3,7 @@ from test_gate import OTHER_CARD, outcome, play, side
 
 
 def test_identical_code_beyond_the_wide_margin_is_paired():
-    today = side("old", OTHER_CARD, scale=0.1, bound="host")
+    today = side("old", OTHER_CARD, scale=3, bound="host")
     run = play(baseline=side("old", bound="host"), base=today, candidate=today)
     assert outcome(run) == ("same", "paired", 0)
 

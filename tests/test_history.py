@@ -269,7 +269,7 @@ def test_trend_refuses(options, message):
 
 @pytest.mark.parametrize("old, new, message", [
     ("\n}}", "", "not valid JSON"), ('"history":1', '"history":2', "newer kernelgate"),
-    ('"a":[', '"a":[-', "cases.a: must start with a positive median"),
+    ('"a":[', '"a":[-', "cases.a: its time must start with a positive median"),
     ("null,0]", "null,1]", "machine that the file lacks"), ("2026-", "x", "time: must be")])
 def test_a_damaged_file_is_named(old, new, message):
     record(run_file(0, {"a": 100}))

@@ -84,7 +84,7 @@ def test_files_of_different_problems_are_not_joined():
 
 @pytest.mark.parametrize("bad, complaint", [
     ({"cases": [GOOD]}, "format: must be 1"),
-    (document(GOOD, format=2), "format: must be 1"),
+    (document(GOOD, format=3), "format: must be 1"),
     (document(), "holds no benchmark"),
     (document(cases={"a": 1}), "cases: must be a list"),
     (document(GOOD, GOOD), "cases[1].name: must differ"),

@@ -54,8 +54,6 @@ def test_baseline_then_regress(device):
 
     gate("regress", *BOTH, "--set=work=1000", device=device, status=1)
     assert verdicts() == {SINGLE: "slower", MULTI: "slower"}
-    for entry in report("results")["cases"]:
-        assert len(entry["rounds"]) - entry["confirm_from"] >= 3
     judged = by_name(report())[MULTI]
     assert "work 100 -> 1000" in judged["clues"]
     assert "its compiled code did not change" in judged["clues"]
@@ -147,10 +145,10 @@ def test_a_failed_write_leaves_the_old_baseline_whole():
 
 def test_an_unreadable_baseline_is_not_overwritten():
     gate("baseline", "--filter", SINGLE)
-    baseline_path().write_text('{"format": 2}')
+    baseline_path().write_text('{"format": 3}')
     for command in "baseline", "regress":
         assert "upgrade kernelgate" in gate(command, "--filter", SINGLE, status=2).stderr
-    assert stored() == {"format": 2}
+    assert stored() == {"format": 3}
 
 
 def test_a_baseline_absorbs_a_declared_slowdown():

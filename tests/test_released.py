@@ -18,7 +18,7 @@ def read(path):
 @pytest.mark.parametrize("name", ["h100-baseline.json", "h200-baseline.json", "h100-results.json"])
 def test_results_are_read_and_written_without_loss(name):
     kernelgate("merge", RELEASED / name, "-o", "again.json")
-    assert read("again.json") == read(RELEASED / name)
+    assert read("again.json") == {**read(RELEASED / name), "format": 2}
 
 
 def test_results_pass_against_the_baseline_of_another_host():
@@ -27,7 +27,7 @@ def test_results_pass_against_the_baseline_of_another_host():
     assert {name: (case["verdict"], case["basis"])
             for name, case in by_name(json.loads(done.stdout)).items()} == {
         "sobel/tiled": ("same", "identical"), "fstat/zero_padded": ("same", "stored"),
-        "transfer/pageable": ("unresolved", "identical")}
+        "transfer/pageable": ("same", "identical")}
 
 
 def test_a_refresh_keeps_released_entries_as_they_are():

@@ -54,7 +54,7 @@ def test_any_percentage_reads_back(hundredths, sign, comment, end):
 
 @pytest.mark.parametrize("contents, message", [
     (b"[a]\n\ntreshold = 2\n", "line 3: treshold: unknown key"),
-    (b"[general]\nwarn = yes\n", "line 2: warn: unknown key"),
+    (b"[general]\nrounds = 5\n", "line 2: rounds: unknown key"),
     (b"[a]\nthreshold = 2,5\n", "line 2: threshold: '2,5' has a comma"),
     (b"[a]\nthreshold =\n", "line 2: threshold"),
     (b"[a]\nrounds = 0\n", "line 2: rounds"),

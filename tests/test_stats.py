@@ -150,4 +150,4 @@ def test_the_tick_is_found_despite_jitter_and_late_readings(tick, jitter, seed, 
 @pytest.mark.parametrize("base, family, looks, needed", [
     (20, 60, 1, 5), (0, 60, 1, 8), (0, 10, 0, 7), (0, 1, 0, 5), (1, 60, 0, 0)])
 def test_rounds_needed(base, family, looks, needed):
-    assert call("verdict_rounds_needed", SIZE, SIZE(base), SIZE(family), looks) == needed
+    assert call("finding_rounds_needed", SIZE, SIZE(base), SIZE(family), looks) == needed

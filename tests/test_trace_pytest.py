@@ -82,11 +82,13 @@ def test_steady(): note("s"); launch("k", 50000)
 def test_varied(): note("v"); launch("k", %d)"""
     suite(text % 50000)
     gate("baseline", *QUICK, program=PYTEST)
-    suite(text % 52000)
+    suite(text.replace('launch("k", %d)', 'launch("k", 50500 + 900 * (size() % 4 - 1))')
+          + "\ndef size(): return open('runs').read().count('v')")
     Path("runs").unlink()
-    cases = short(by_name(judge(*QUICK, program=PYTEST, status=1)))
-    assert (cases["test_steady"]["verdict"], cases["test_varied"]["verdict"]) == ("same", "slower")
-    assert re.fullmatch("(sv)+vvv", Path("runs").read_text())
+    cases = short(by_name(judge(*QUICK, "--budget=2", program=PYTEST)))
+    assert [cases[f"test_{name}"]["verdict"] for name in ("steady", "varied")] == [
+        "same", "unresolved"]
+    assert re.fullmatch("(sv)+v+", Path("runs").read_text())
 
 
 def test_a_file_that_cannot_be_imported_fails_alone():

@@ -106,11 +106,11 @@ def test_a_program_that_fails_fails_its_total():
     assert (case["name"], case["verdict"]) == ("total", "failed") and "at 7" in case["reason"]
 
 
-def test_copies_need_no_pairing_on_the_baselines_host_until_they_look_slower():
+def test_copies_are_paired_even_on_the_baselines_host():
     program("cuda.fake_copy(1, 500000)")
     commit_all()
     gate("baseline", *QUICK)
-    assert {case["basis"] for case in judge(*QUICK)["cases"]} == {"stored"}
+    assert changed(status=0) == {"copies/to_device": "same"}
     program("cuda.fake_copy(1, 900000)")
     case = by_name(judge(*QUICK, status=1))["copies/to_device"]
     assert (case["basis"], case["verdict"]) == ("paired", "slower")
@@ -120,9 +120,9 @@ def test_without_the_baselines_code_only_the_wide_margin_holds_for_copies():
     program("cuda.fake_copy(2, 500000)")
     gate("baseline", *QUICK)
     program("cuda.fake_copy(2, 570000)")
-    assert changed(status=0) == {"copies/to_host": "unresolved"}
+    assert changed(status=2, FAKE_CARD="other") == {"copies/to_host": "unresolved"}
     program("cuda.fake_copy(2, 1100000)")
-    assert changed(status=1) == {"copies/to_host": "slower"}
+    assert changed(status=1, FAKE_CARD="other") == {"copies/to_host": "slower"}
 
 
 def test_shards_merge_though_they_disagree_on_a_kernel_and_the_run_is_recorded():

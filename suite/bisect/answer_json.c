@@ -13,11 +13,13 @@ static json_t *texts_to_json(const GPtrArray *texts) {
 static json_t *case_change_to_json(const struct judged_case *judged) {
     bool has_times = judged && judged->compared;
     return json_pack(
-        "{s:o, s:s?, s:o?, s:o?, s:o, s:o}", "case", text_to_json(judged ? judged->name : NULL),
-        "verdict", judged ? verdict_names[judged->verdict] : NULL, "change",
-        has_times ? json_real(judged->change.value) : NULL, "interval",
-        has_times ? json_pack("[f, f]", judged->change.low, judged->change.high) : NULL, "reason",
-        text_to_json(judged ? judged->reason : NULL), "clues",
+        "{s:o, s:s?, s:s?, s:o?, s:o?, s:o, s:o}", "case",
+        text_to_json(judged ? judged->name : NULL), "verdict",
+        judged ? verdict_names[judged->verdict] : NULL, "measure",
+        has_times ? measure_kinds[judged->lead->measure].name : NULL, "change",
+        has_times ? json_real(judged->lead->change.value) : NULL, "interval",
+        has_times ? json_pack("[f, f]", judged->lead->change.low, judged->lead->change.high) : NULL,
+        "reason", text_to_json(judged ? judged->reason : NULL), "clues",
         texts_to_json(judged ? judged->clues : NULL));
 }
 

@@ -1,6 +1,7 @@
 #include "bisect/answer.h"
 
 #include "bisect/repository.h"
+#include "report/figures.h"
 #include "report/grid.h"
 #include "util/text.h"
 
@@ -16,15 +17,13 @@ static void append_commit(const struct answer *answer, const char *lead, const c
 }
 
 static char *describe_change(const struct judged_case *judged) {
-    if (!judged->compared || judged->finding.is_intermittent)
+    if (!judged->compared || is_intermittent_loss(judged))
         return g_strdup(judged->reason);
-    g_autofree char *before = text_duration(case_median_ns(judged->base));
-    g_autofree char *after = text_duration(case_median_ns(judged->candidate));
-    g_autofree char *value = text_change(judged->change.value);
-    g_autofree char *low = text_change(judged->change.low),
-                    *high = text_change(judged->change.high);
-    return g_strdup_printf("%s -> %s, %s (95%% interval %s to %s)", before, after, value, low,
-                           high);
+    g_autofree char *figures = figures_before_and_after(judged, judged->lead, "->");
+    g_autofree char *value = text_change(judged->lead->change.value);
+    g_autofree char *low = text_change(judged->lead->change.low),
+                    *high = text_change(judged->lead->change.high);
+    return g_strdup_printf("%s, %s (95%% interval %s to %s)", figures, value, low, high);
 }
 
 static void append_change(const char *lead, const struct judged_case *judged, GString *output) {
@@ -81,7 +80,7 @@ static void say_no_loss(const struct answer *answer, GString *output) {
         append_line(output, "No commit: %s.", judged->reason);
     else
         append_line(output, "No commit: --bad is not slower than --good by the margin of %.3g%%.",
-                    100 * judged->margin);
+                    100 * judged->lead->ruling.limit);
 }
 
 static void say_found(const struct answer *answer, GString *output) {

@@ -1,5 +1,6 @@
 #include "bisect/duel.h"
 
+#include "explain/account.h"
 #include "gate/screening.h"
 
 static double now_s(const struct gate *gate) {
@@ -15,10 +16,10 @@ static int next_rounds(const struct gate *gate, const struct comparison *draft) 
         if (!judged->compared)
             continue;
         had = MAX(had, (int)judged->candidate->rounds->len);
-        most = MAX(most, settings_for_case(gate->rules->settings, judged->name, false).max_rounds);
+        most = MAX(most, settings_for_case(gate->rules->settings, judged->name).max_rounds);
     }
     most = MIN(DUEL_PATIENCE * most, MOST_ROUNDS);
-    return had < most ? MIN(most, had + MAX(CONFIRMING_ROUNDS, had / 2)) : 0;
+    return had < most ? MIN(most, had + MAX(FEWEST_ROUNDS, had / 2)) : 0;
 }
 
 /* Each run of the gate is one more look, so its intervals hold over all of them. */

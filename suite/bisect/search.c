@@ -161,9 +161,8 @@ static bool compare_ends(const struct hunt *hunt, GError **error) {
     struct range range = hunt->found->ends.range;
     struct side *bad = open_end(hunt, range.bad, "--bad", error);
     struct side *good = bad ? open_end(hunt, range.good, "--good", error) : NULL;
-    if (good && good->source->failure)
-        return FAIL(error, "--good must be a commit that builds and runs: %s",
-                    good->source->failure);
+    if (good && good->failure)
+        return FAIL(error, "--good must be a commit that builds and runs: %s", good->failure);
     g_autoptr(GPtrArray) names = good ? suspects_choose(hunt->gate->rules, good, bad, error) : NULL;
     if (!names || names->len == 0)
         return names;

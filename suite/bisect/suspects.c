@@ -3,11 +3,11 @@
 #include "util/text.h"
 
 static const char *listed_name(const struct side *side, size_t index) {
-    return json_text(json_array_get(side->source->listed, index), "name");
+    return json_text(json_array_get(side->listed, index), "name");
 }
 
 static const char *fingerprint_in(const struct side *side, const GPtrArray *names) {
-    const json_t *listed = side->source->listed;
+    const json_t *listed = side->listed;
     for (size_t name = 0; name < names->len; name++)
         for (size_t i = 0; i < json_array_size(listed); i++)
             if (g_str_equal(listed_name(side, i), names->pdata[name]))
@@ -32,8 +32,8 @@ void suspects_add(GPtrArray *names, const struct rules *rules, const struct side
 
 GPtrArray *suspects_choose(const struct rules *rules, const struct side *good,
                            const struct side *bad, GError **error) {
-    const struct side *lister = bad->source->lists_all ? bad : good;
-    g_autofree const char **all = g_new0(const char *, json_array_size(lister->source->listed) + 1);
+    const struct side *lister = bad->failure ? good : bad;
+    g_autofree const char **all = g_new0(const char *, json_array_size(lister->listed) + 1);
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     for (size_t i = 0; (all[i] = listed_name(lister, i)); i++) {
         if (!name_matches_any(rules->filters, all[i]))

@@ -1,5 +1,6 @@
 #include "bisect/symptom.h"
 
+#include "gate/next_step.h"
 #include "store/checks.h"
 
 #include <math.h>
@@ -8,31 +9,41 @@ bool is_failure(const struct judged_case *judged) {
     return judged->verdict == VERDICT_FAILED;
 }
 
-static bool is_surely_slowed(const struct judged_case *judged) {
-    return judged->compared && judged->finding.measured.confident &&
-           judged->finding.measured.low > 0;
+static bool is_surely_worse(const struct judged_measure *weighed) {
+    return weighed->ruling.finding.measured.confident && weighed->ruling.finding.measured.low > 0;
 }
 
 static bool is_settled_loss(const struct judged_case *judged) {
     return is_failure(judged) ? judged->base && judged->base->status == CASE_OK
-                              : judged->verdict == VERDICT_SLOWER;
+                              : verdict_is_loss(judged->verdict);
 }
 
-/* Where all the rounds leave open only whether a sure slowdown exceeds the margin, its estimate
+/* Where all the rounds leave open only whether a sure rise exceeds the margin, its estimate
  * decides: the gate does not pass such a case either. */
 bool is_loss(const struct judged_case *judged) {
-    return judged && (is_settled_loss(judged) || (is_surely_slowed(judged) &&
-                                                  judged->finding.measured.value > judged->margin));
+    return judged && (is_settled_loss(judged) ||
+                      (is_surely_worse(judged->lead) &&
+                       judged->lead->ruling.finding.measured.value > judged->lead->ruling.limit));
 }
 
 double loss_size(const struct judged_case *judged) {
-    const struct finding *finding = &judged->finding;
-    return finding->is_intermittent ? finding->far.size : finding->measured.value;
+    return ruling_loss(&judged->lead->ruling);
+}
+
+bool is_intermittent_loss(const struct judged_case *judged) {
+    const struct ruling *ruling = &judged->lead->ruling;
+    return ruling->finding.is_intermittent && ruling->finding.measured.low <= ruling->limit;
+}
+
+/* The measure that the symptom is in, as another comparison has it. */
+static const struct judged_measure *measure_in(const struct symptom *symptom,
+                                               const struct judged_case *judged) {
+    return &judged->measures[symptom->seen->lead->measure];
 }
 
 /* A commit has such a symptom or has not, and a median does not tell which. */
 static bool is_all_or_nothing(const struct symptom *symptom) {
-    return is_failure(symptom->seen) || symptom->seen->finding.is_intermittent;
+    return is_failure(symptom->seen) || is_intermittent_loss(symptom->seen);
 }
 
 static bool any_loss_is_settled(const struct comparison *comparison,
@@ -41,7 +52,7 @@ static bool any_loss_is_settled(const struct comparison *comparison,
     for (size_t i = 0; i < comparison->cases->len; i++) {
         if (is_settled_loss(comparison_case(comparison, i)))
             return true;
-        is_open |= comparison_case(comparison, i)->need != NEED_NOTHING;
+        is_open |= next_step_for(comparison, comparison_case(comparison, i)).needs_rounds;
     }
     return !is_open;
 }
@@ -59,15 +70,17 @@ static bool step_is_settled(const struct comparison *comparison, const void *dat
     if (!judged || !judged->compared || judged->candidate->disturbed || judged->base->disturbed ||
         is_failure(symptom->seen))
         return true;
-    struct estimate change = judged->finding.measured;
-    return change.confident && (change.low > 0 || change.high < loss_size(symptom->seen));
+    const struct judged_measure *weighed = measure_in(symptom, judged);
+    struct estimate change = weighed->ruling.finding.measured;
+    return !weighed->is_judged ||
+           (change.confident && (change.low > 0 || change.high < loss_size(symptom->seen)));
 }
 
 struct question question_of_step(const struct symptom *symptom) {
-    if (symptom->seen->finding.is_intermittent)
+    if (is_intermittent_loss(symptom->seen))
         return (struct question){symptom->names, (int)far_rounds_to_clear(), any_loss_is_settled,
                                  NULL, false};
-    return (struct question){symptom->names, (int)verdict_rounds_needed(0, 1, 1), step_is_settled,
+    return (struct question){symptom->names, (int)finding_rounds_needed(0, 1, 1), step_is_settled,
                              symptom,
                              case_check_is(symptom->seen->candidate, CHECK_SMALL, CHECK_FAILED)};
 }
@@ -98,7 +111,8 @@ static bool fails_alike(const struct symptom *symptom, const struct judged_case 
 
 /* On the scale of logarithms, where the changes of consecutive commits add up. */
 static double share_of_slowdown(const struct symptom *symptom, const struct judged_case *judged) {
-    return log1p(loss_size(judged)) / log1p(loss_size(symptom->seen));
+    return log1p(ruling_loss(&measure_in(symptom, judged)->ruling)) /
+           log1p(loss_size(symptom->seen));
 }
 
 enum mark symptom_mark(const struct symptom *symptom, const struct judged_case *judged) {
@@ -108,7 +122,7 @@ enum mark symptom_mark(const struct symptom *symptom, const struct judged_case *
         return fails_alike(symptom, judged)           ? MARK_BAD
                : judged->candidate->status == CASE_OK ? MARK_GOOD
                                                       : MARK_UNTESTABLE;
-    if (!judged->compared)
+    if (!judged->compared || !measure_in(symptom, judged)->is_judged)
         return MARK_UNTESTABLE;
     bool has_it =
         is_all_or_nothing(symptom) ? is_loss(judged) : share_of_slowdown(symptom, judged) > 0.5;
@@ -118,7 +132,8 @@ enum mark symptom_mark(const struct symptom *symptom, const struct judged_case *
 double symptom_share(const struct symptom *symptom, const struct judged_case *judged) {
     if (is_all_or_nothing(symptom))
         return is_loss(judged) && symptom_mark(symptom, judged) == MARK_BAD;
-    return judged && judged->compared && (is_loss(judged) || is_surely_slowed(judged))
+    return judged && judged->compared &&
+                   (is_loss(judged) || is_surely_worse(measure_in(symptom, judged)))
                ? share_of_slowdown(symptom, judged)
                : 0;
 }

@@ -11,10 +11,12 @@ struct symptom {
 
 enum mark { MARK_GOOD, MARK_BAD, MARK_UNTESTABLE };
 
-/* Whether the case surely got slower, or fails where it had passed. Null is no loss. */
+/* Whether the case surely got slower or larger, or fails where it had passed. Null is no loss. */
 bool is_loss(const struct judged_case *judged);
 bool is_failure(const struct judged_case *judged);
-/* The slowdown of its slow processes if only some are, and otherwise of its median. */
+/* Whether only some of its processes are slow. */
+bool is_intermittent_loss(const struct judged_case *judged);
+/* The rise of those, or otherwise of its worst measure. */
 double loss_size(const struct judged_case *judged);
 
 /* Whether any of these cases has a loss. */

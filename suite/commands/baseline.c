@@ -1,8 +1,8 @@
+#include "baseline/refresh.h"
 #include "commands/commands.h"
 #include "commands/refresh_report.h"
 #include "commands/setup.h"
 #include "gate/side.h"
-#include "judge/refresh.h"
 #include "report/grid.h"
 #include "report/run_table.h"
 #include "store/baselines.h"
@@ -82,9 +82,7 @@ static int store_in_turn(const char *path, const struct side *side, const struct
         return EXIT_UNJUDGED;
     g_autoptr(Results) old = NULL;
     int status = load_old(path, &old, error)
-                     ? store(path,
-                             &(struct refresh){old, side->results, rules, side->source->lists_all,
-                                               !side->source->failure},
+                     ? store(path, &(struct refresh){old, side->results, rules, !side->failure},
                              report, error)
                      : EXIT_UNJUDGED;
     close(lock);
@@ -99,7 +97,7 @@ static int baseline(const struct options *options, GError **error) {
     }
     g_autoptr(Rules) rules = setup ? setup_rules(setup, error) : NULL;
     g_autoptr(Side) side =
-        rules && setup_device(setup, true, error) ? side_open(&setup->request, true, error) : NULL;
+        rules && setup_device(setup, true, error) ? side_open(&setup->request, error) : NULL;
     if (!side)
         return EXIT_UNJUDGED;
     rules->any_device = true; /* a refresh asks what the machine changed */
@@ -107,7 +105,8 @@ static int baseline(const struct options *options, GError **error) {
     rules->rerun_prefix = setup_rerun_prefix(setup, "run");
     g_autofree char *path = baselines_path(setup->settings->baselines, &side->results->machine);
     g_autoptr(Results) readable = NULL;
-    if (!file_check_writable(path, error) || !load_old(path, &readable, error))
+    if (!file_check_writable(path, error) || !load_old(path, &readable, error) ||
+        !setup_check_sections(setup, side, NULL, readable, error))
         return EXIT_UNJUDGED;
     g_autoptr(RefreshReport) report =
         refresh_report_new(setup, &side->results->machine, readable, error);

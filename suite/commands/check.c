@@ -12,24 +12,19 @@ static void keep(void *results, struct case_result *result, G_GNUC_UNUSED const 
 
 static struct results *check_cases(struct setup *setup, GError **error) {
     const struct options *options = setup->options;
-    if (setup->settings->trace) {
-        error_set(error, "`check` is for modules, and " SETTINGS_FILE " names a traced command, "
-                         "whose own exit status is its check; use `kernelgate run --rounds 1`");
-        return NULL;
-    }
     g_autofree char *trial = options->dump ? g_build_filename(options->dump, "trial", NULL) : NULL;
-    if ((trial && !file_check_writable(trial, error)) || !setup_device(setup, true, error))
+    struct request modules;
+    if ((trial && !file_check_writable(trial, error)) || !setup_device(setup, true, error) ||
+        !source_find_modules(&setup->request, &modules, error))
         return NULL;
-    setup->request.pictures = options->dump;
-    g_autoptr(json_t) catalog = catalog_load(&setup->request, error);
-    g_autoptr(json_t) cases =
-        catalog ? catalog_select(catalog, &setup->request, true, error) : NULL;
+    modules.pictures = options->dump;
+    g_autoptr(json_t) catalog = catalog_load(&modules, error);
+    g_autoptr(json_t) cases = catalog ? catalog_select(catalog, &modules, true, error) : NULL;
     g_autoptr(json_t) job = json_pack("{s:b, s:b, s:b}", "guards", !options->no_guards, "prove",
                                       options->prove, "dump", options->dump != NULL);
     g_autoptr(Results) results = results_new();
     if (!cases || !device_take_turn(setup->request.device, false, error) ||
-        !pass_run(&(struct pass){&setup->request, "Checking", job, {keep, results}, NULL}, cases,
-                  error))
+        !pass_run(&(struct pass){&modules, "Checking", job, {keep, results}, NULL}, cases, error))
         return NULL;
     return g_steal_pointer(&results);
 }

@@ -27,7 +27,7 @@ static int import(const struct options *options, GError **error) {
     g_autoptr(Setup) setup = setup_new(options, error);
     g_autoptr(Results) results =
         setup && check_output(options, error)
-            ? import_files(options->arguments, setup->settings->bound, false, error)
+            ? import_files(options->arguments, setup->settings->general->bound, false, error)
             : NULL;
     if (!results || !results_save(results, options->output, error))
         return EXIT_UNJUDGED;

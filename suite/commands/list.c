@@ -1,6 +1,5 @@
 #include "commands/commands.h"
 #include "commands/setup.h"
-#include "gate/side.h"
 #include "report/grid.h"
 #include "source/catalog.h"
 #include "util/progress.h"
@@ -82,30 +81,6 @@ static void print_json(const json_t *cases) {
     putchar('\n');
 }
 
-/* Only a run of a program shows its cases. They take the shape of one workload's. */
-static json_t *list_traced(struct setup *setup, GError **error) {
-    g_autoptr(Side) side = side_open(&setup->request, true, error);
-    if (side && side->source->failure)
-        error_set(error, "%s", side->source->failure);
-    if (!side || side->source->failure || !side_measure(side, 1, error))
-        return NULL;
-    json_t *cases = json_array();
-    for (size_t i = 0; i < side->results->cases->len; i++) {
-        const struct case_result *result = results_case(side->results, i);
-        json_array_append_new(cases,
-                              json_pack("{s:s, s:o, s:i, s:{}}", "name", result->name, "workload",
-                                        text_to_json(setup->settings->trace), "flags",
-                                        result->host_bound ? KG_HOST_BOUND : 0, "parameters"));
-    }
-    progress_clear();
-    return cases;
-}
-
-static json_t *list_modules(const struct setup *setup, GError **error) {
-    g_autoptr(json_t) catalog = catalog_load(&setup->request, error);
-    return catalog ? catalog_select(catalog, &setup->request, setup->options->all, error) : NULL;
-}
-
 static int list(const struct options *options, GError **error) {
     bool as_json = options->format && g_ascii_strcasecmp(options->format, "json") == 0;
     if (options->format && !as_json && g_ascii_strcasecmp(options->format, "table") != 0) {
@@ -115,8 +90,10 @@ static int list(const struct options *options, GError **error) {
     g_autoptr(Setup) setup = setup_new(options, error);
     if (!setup || !setup_device(setup, false, error))
         return EXIT_UNJUDGED;
+    g_autoptr(json_t) catalog = source_catalog(&setup->request, error);
     g_autoptr(json_t) cases =
-        setup->settings->trace ? list_traced(setup, error) : list_modules(setup, error);
+        catalog ? catalog_select(catalog, &setup->request, options->all, error) : NULL;
+    progress_clear();
     if (!cases)
         return EXIT_UNJUDGED;
     if (as_json)

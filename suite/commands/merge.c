@@ -1,5 +1,6 @@
 #include "commands/commands.h"
 #include "commands/setup.h"
+#include "explain/account.h"
 #include "report/report.h"
 #include "store/shards.h"
 #include "util/files.h"

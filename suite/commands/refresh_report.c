@@ -1,5 +1,6 @@
 #include "commands/refresh_report.h"
 
+#include "explain/account.h"
 #include "history/run_file.h"
 #include "report/grid.h"
 #include "report/report.h"

@@ -2,8 +2,8 @@
 #ifndef COMMANDS_REFRESH_REPORT_H
 #define COMMANDS_REFRESH_REPORT_H
 
+#include "baseline/refresh.h"
 #include "commands/setup.h"
-#include "judge/refresh.h"
 
 struct refresh_report {
     const char *folder;

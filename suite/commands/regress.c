@@ -1,5 +1,6 @@
 #include "commands/commands.h"
 #include "commands/setup.h"
+#include "explain/account.h"
 #include "explain/explain.h"
 #include "gate/revisions.h"
 #include "gate/screening.h"
@@ -62,7 +63,7 @@ static bool open_self_check(struct regression *run, GError **error) {
     g_ptr_array_add(
         run->rules->notes,
         g_strdup_printf("There is %s, so the build was measured against itself.", absence));
-    run->itself = side_open(&run->setup->request, true, error);
+    run->itself = side_open(&run->setup->request, error);
     return pair_with(run, run->itself);
 }
 
@@ -93,11 +94,13 @@ static bool open_sides(struct regression *run, const struct options *options, GE
         return false;
     run->setup->request.pictures = run->pictures;
     run->revisions = revisions_new(&run->setup->request);
-    run->gate = (struct gate){.candidate = side_open(&run->setup->request, true, error),
+    run->gate = (struct gate){.candidate = side_open(&run->setup->request, error),
                               .rules = run->rules,
                               .first_rounds = run->setup->rounds};
     return run->gate.candidate &&
-           (options->base ? open_revision(run, options->base, error) : open_baseline(run, error));
+           (options->base ? open_revision(run, options->base, error) : open_baseline(run, error)) &&
+           setup_check_sections(run->setup, run->gate.candidate, run->gate.base_side, run->baseline,
+                                error);
 }
 
 static struct comparison *judge(struct regression *run, const struct options *options,

@@ -1,6 +1,7 @@
 #include "report/report.h"
 #include "commands/commands.h"
 #include "commands/setup.h"
+#include "explain/account.h"
 #include "report/restore.h"
 #include "util/files.h"
 

@@ -47,7 +47,7 @@ static int run(const struct options *options, GError **error) {
     g_autofree char *pictures =
         options->output ? g_strconcat(options->output, ".pictures", NULL) : NULL;
     setup->request.pictures = pictures;
-    g_autoptr(Side) side = side_open(&setup->request, true, error);
+    g_autoptr(Side) side = side_open(&setup->request, error);
     if (!side || !side_check(side, error))
         return EXIT_UNJUDGED;
     process_defer_interrupt();

@@ -19,10 +19,10 @@ static bool choose_source(struct settings *settings, const struct options *optio
     if (named > 1)
         return FAIL(error, "--load, --exec and a traced command do not go together; run them one "
                            "after the other");
-    settings->command_is_an_option = options->exec || options->trace;
+    settings->general->is_an_option = options->exec || options->trace;
     if (named) {
-        g_clear_pointer(&settings->exec, g_free);
-        g_clear_pointer(&settings->trace, g_free);
+        g_clear_pointer(&settings->general->exec, g_free);
+        g_clear_pointer(&settings->general->trace, g_free);
     }
     return true;
 }
@@ -44,7 +44,8 @@ static bool override_settings(struct settings *settings, const struct options *o
         }
     settings->threshold_is_an_option = options->threshold;
     settings->sanitize_is_an_option = options->sanitize;
-    settings_settle_build(settings);
+    for (size_t i = 0; i < settings->programs->len; i++)
+        program_inherit(settings->programs->pdata[i], settings->general);
     if (options->baselines) {
         g_free(settings->baselines);
         settings->baselines = g_strdup(options->baselines);
@@ -80,14 +81,20 @@ struct setup *setup_new(const struct options *options, GError **error) {
     g_autoptr(Setup) setup = g_new0(struct setup, 1);
     setup->options = options;
     setup->settings = settings_load(options->settings, error);
-    if (!setup->settings || !override_settings(setup->settings, options, error))
+    if (!setup->settings)
         return NULL;
-    setup->request = (struct request){.settings = setup->settings,
-                                      .load = options->load ? options->load : setup->settings->load,
-                                      .filters = options->filters,
-                                      .parameters = json_object(),
-                                      .small = options->small,
-                                      .peers = options->peers};
+    const struct program *general = setup->settings->general;
+    setup->names_sources =
+        general->load || program_command(general) || setup->settings->programs->len;
+    if (!override_settings(setup->settings, options, error))
+        return NULL;
+    setup->request =
+        (struct request){.settings = setup->settings,
+                         .load = options->load ? options->load : setup->settings->general->load,
+                         .filters = options->filters,
+                         .parameters = json_object(),
+                         .small = options->small,
+                         .peers = options->peers};
     if (options->rounds && !settings_parse_rounds(options->rounds, &setup->rounds, error)) {
         g_prefix_error(error, "--rounds: ");
         return NULL;
@@ -126,7 +133,7 @@ static char *describe_modules(const struct setup *setup, char **paths) {
 static char *name_source(const struct setup *setup) {
     const struct options *options = setup->options;
     g_autofree char *given = describe_modules(setup, options->load);
-    g_autofree char *usual = describe_modules(setup, setup->settings->load);
+    g_autofree char *usual = describe_modules(setup, setup->settings->general->load);
     if (options->exec)
         return g_strconcat("--exec ", options->exec, NULL);
     if (options->trace)
@@ -145,15 +152,34 @@ static void locate_code(struct setup *setup) {
         given && *given ? g_strdup(given) : git_commit_of(request->root, "HEAD", NULL);
     request->dirty = git_is_dirty(request->root, setup->settings->baselines);
     request->source_name = setup->source_name = name_source(setup);
+    if (!g_str_equal(setup->source_name, PROJECT_SOURCE))
+        g_ptr_array_set_size(setup->settings->programs, 0);
 }
 
 bool setup_device(struct setup *setup, bool for_a_verdict, GError **error) {
     locate_code(setup);
-    /* An exec command chooses its own device. */
-    bool may_use_cpu = !for_a_verdict || !running_in_ci() || setup->settings->exec;
-    setup->request.device =
-        device_open(setup->options->device, may_use_cpu && !setup->settings->trace, error);
+    bool may_use_cpu = source_may_use_cpu(&setup->request, for_a_verdict && running_in_ci());
+    setup->request.device = device_open(setup->options->device, may_use_cpu, error);
     return setup->request.device;
+}
+
+static void add_names(GPtrArray *names, const struct side *side) {
+    for (size_t i = 0; side && i < json_array_size(side->listed); i++)
+        g_ptr_array_add(names, (char *)json_text(json_array_get(side->listed, i), "name"));
+}
+
+bool setup_check_sections(const struct setup *setup, const struct side *side,
+                          const struct side *base, const struct results *stored, GError **error) {
+    const struct options *options = setup->options;
+    if (options->filters || options->set || options->small || side->failure ||
+        (setup->names_sources && !g_str_equal(setup->source_name, PROJECT_SOURCE)))
+        return true;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    add_names(names, side);
+    add_names(names, base);
+    for (size_t i = 0; stored && i < stored->cases->len; i++)
+        g_ptr_array_add(names, results_case(stored, i)->name);
+    return settings_check_sections(setup->settings, names, error);
 }
 
 static void append_option(GString *line, const char *name, const char *value) {

@@ -3,14 +3,15 @@
 #define COMMANDS_SETUP_H
 
 #include "commands/options.h"
+#include "gate/side.h"
 #include "judge/rules.h"
-#include "source/request.h"
 
 struct setup {
     const struct options *options;
     struct settings *settings;                   /* with the command line's overrides */
     struct request request;                      /* its device is null until setup_device */
     char *root, *project, *commit, *source_name; /* the request's */
+    bool names_sources;                          /* its settings file does */
     int rounds;                                  /* 0 if not given */
 };
 
@@ -19,6 +20,11 @@ void setup_free(struct setup *setup);
 
 /* Completes the request. With `for_a_verdict`, a CI job never gets the CPU unasked. */
 bool setup_device(struct setup *setup, bool for_a_verdict, GError **error);
+
+/* In a run of all the project's cases, each section must match one on some side. `base` and
+ * `stored` may be null. */
+bool setup_check_sections(const struct setup *setup, const struct side *side,
+                          const struct side *base, const struct results *stored, GError **error);
 
 /* The command line that repeats this one for a single case, up to the filter's value. */
 char *setup_rerun_prefix(const struct setup *setup, const char *command);

@@ -4,10 +4,10 @@
 #include "util/files.h"
 #include "util/text.h"
 
-static const char *const kind_names[DECLARATION_KINDS] = {"slower", "removed", "renamed",
+static const char *const kind_names[DECLARATION_KINDS] = {"slower", "larger", "removed", "renamed",
                                                           "repaired"};
-static const char *const kind_keys[DECLARATION_KINDS] = {"up_to and reason", "reason",
-                                                         "to, and may have a reason", "reason"};
+static const char *const kind_keys[DECLARATION_KINDS] = {
+    "up_to and reason", "up_to and reason", "reason", "to, and may have a reason", "reason"};
 
 static void declaration_free(void *data) {
     struct declaration *declaration = data;
@@ -15,6 +15,10 @@ static void declaration_free(void *data) {
     g_free(declaration->to);
     g_free(declaration->reason);
     g_free(declaration);
+}
+
+static bool is_of_a_loss(const struct declaration *declaration) {
+    return declaration->kind == DECLARED_SLOWER || declaration->kind == DECLARED_LARGER;
 }
 
 static bool begin(GPtrArray *declarations, const char *section, GError **error) {
@@ -25,7 +29,9 @@ static bool begin(GPtrArray *declarations, const char *section, GError **error) 
             g_ptr_array_add(declarations, g_memdup2(&declaration, sizeof declaration));
             return true;
         }
-    return FAIL(error, "write [slower CASE], [removed CASE], [renamed CASE] or [repaired CASE]");
+    return FAIL(
+        error,
+        "write [slower CASE], [larger CASE], [removed CASE], [renamed CASE] or [repaired CASE]");
 }
 
 static bool visit(void *data, const char *section, const char *key, const char *value,
@@ -35,7 +41,7 @@ static bool visit(void *data, const char *section, const char *key, const char *
         return begin(declarations, section, error);
     struct declaration *last = g_ptr_array_index(declarations, declarations->len - 1);
     g_autofree char *word = ini_word(value);
-    if (g_str_equal(key, "up_to") && last->kind == DECLARED_SLOWER)
+    if (g_str_equal(key, "up_to") && is_of_a_loss(last))
         return text_to_percent(word, &last->up_to, error);
     if (g_str_equal(key, "to") && last->kind == DECLARED_RENAMED)
         last->to = *word ? g_steal_pointer(&word) : NULL;
@@ -49,7 +55,7 @@ static bool visit(void *data, const char *section, const char *key, const char *
 static bool is_complete(const struct declaration *declaration) {
     if (declaration->kind == DECLARED_RENAMED)
         return declaration->to;
-    return declaration->reason && (declaration->kind != DECLARED_SLOWER || declaration->up_to > 0);
+    return declaration->reason && (!is_of_a_loss(declaration) || declaration->up_to > 0);
 }
 
 GPtrArray *declarations_parse(const char *name, const char *text, GError **error) {
@@ -75,9 +81,10 @@ GPtrArray *declarations_load(const char *path, GError **error) {
 }
 
 char *declaration_describe(const struct declaration *declaration) {
-    if (declaration->kind == DECLARED_SLOWER)
-        return g_strdup_printf("%s may be up to %g%% slower: %s", declaration->subject,
-                               100 * declaration->up_to, declaration->reason);
+    if (is_of_a_loss(declaration))
+        return g_strdup_printf("%s may be up to %g%% %s: %s", declaration->subject,
+                               100 * declaration->up_to, kind_names[declaration->kind],
+                               declaration->reason);
     if (declaration->kind == DECLARED_RENAMED)
         return g_strdup_printf("%s is renamed to %s", declaration->subject, declaration->to);
     return g_strdup_printf("%s is %s: %s", declaration->subject, kind_names[declaration->kind],

@@ -8,6 +8,7 @@
 
 enum declaration_kind {
     DECLARED_SLOWER,
+    DECLARED_LARGER,
     DECLARED_REMOVED,
     DECLARED_RENAMED,
     DECLARED_REPAIRED,

@@ -1,5 +1,6 @@
 #include "explain/explain.h"
 
+#include "explain/account.h"
 #include "explain/assembly.h"
 #include "explain/profile.h"
 #include "judge/parts.h"
@@ -54,8 +55,11 @@ static struct visit *book(GPtrArray *visits, struct source *source, const char *
     return visit;
 }
 
-static bool can_survey(const struct side *side) {
-    return side && side->source->kind->survey && side->source->request.device->index != DEVICE_CPU;
+/* The source that can trace the case, or null. */
+static struct source *surveyor_of(const struct side *side, const char *name) {
+    struct source *source = side ? side_source(side, name) : NULL;
+    return source && source->kind->survey && source->request.device->index != DEVICE_CPU ? source
+                                                                                         : NULL;
 }
 
 static struct side *find_base(const struct gate *gate, const struct judged_case *judged) {
@@ -74,15 +78,16 @@ static struct side *find_base(const struct gate *gate, const struct judged_case 
 
 static void add_subject(GArray *subjects, GPtrArray *visits, const struct gate *gate,
                         struct judged_case *judged) {
-    if (!judged->compared || judged->is_identical || !can_survey(gate->candidate))
+    struct source *candidate = surveyor_of(gate->candidate, judged->name);
+    if (!judged->compared || judged->is_identical || !candidate)
         return;
-    struct side *base = find_base(gate, judged);
-    if (!can_survey(base))
+    struct source *base = surveyor_of(find_base(gate, judged), judged->base->name);
+    if (!base)
         return;
-    double enough = ENOUGH_NS / case_median_ns(judged->candidate);
+    double enough = ENOUGH_NS / case_median(judged->candidate, MEASURE_TIME);
     int repeats = (int)CLAMP(enough, FEWEST_REPEATS, MOST_REPEATS);
-    struct subject subject = {judged, book(visits, base->source, judged->base->name, repeats),
-                              book(visits, gate->candidate->source, judged->name, repeats)};
+    struct subject subject = {judged, book(visits, base, judged->base->name, repeats),
+                              book(visits, candidate, judged->name, repeats)};
     g_array_append_val(subjects, subject);
 }
 
@@ -126,7 +131,7 @@ static void explain(const struct gate *gate, const struct comparison *comparison
         put_profile(comparison, &g_array_index(subjects, struct subject, i), assembly);
     assembly_finish(assembly, folder);
     for (size_t i = 0; i < subjects->len; i++)
-        comparison_renew_clues(comparison, g_array_index(subjects, struct subject, i).judged);
+        clues_gather(comparison, g_array_index(subjects, struct subject, i).judged);
 }
 
 void explain_failures(const struct gate *gate, const struct comparison *comparison,

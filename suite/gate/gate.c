@@ -1,12 +1,13 @@
 #include "gate/schedule.h"
 
+#include "gate/next_step.h"
 #include "util/progress.h"
 #include "util/text.h"
 
 #include <math.h>
 
 /* Changed code gets more, so that a slowdown in only some processes has a chance to show. */
-enum { FEWEST_ROUNDS = 3, FEWEST_ROUNDS_IF_CHANGED = 8 };
+enum { FEWEST_ROUNDS_IF_CHANGED = 8 };
 /* Extra rounds are spread out, or a burst on a shared host could cover them all. */
 #define EXTRA_ROUND_SPACING_S 0.3
 #define OWED INFINITY
@@ -35,12 +36,12 @@ void gate_leave_out_unchanged(const struct gate *gate) {
 }
 
 static struct case_settings settings_of(const struct gate *gate, const char *name) {
-    return settings_for_case(gate->rules->settings, name, false);
+    return settings_for_case(gate->rules->settings, name);
 }
 
 /* As far as the budget has room for them. */
-static int rounds_for_changed_code(const struct gate *gate) {
-    const struct source *source = gate->candidate->source;
+static int rounds_for_changed_code(const struct gate *gate, const char *name) {
+    const struct source *source = side_source(gate->candidate, name);
     if (!source->round_s)
         return FEWEST_ROUNDS_IF_CHANGED;
     double room = 1 + (gate->rules->settings->budget_s - source->opening_s) / source->round_s;
@@ -49,12 +50,12 @@ static int rounds_for_changed_code(const struct gate *gate) {
 
 /* Enough for an interval at this look. `base_rounds` is 0 for a base that grows in step. Merged
  * shards are judged as one family. */
-static int rounds_for_a_verdict(const struct gate *gate, size_t base_rounds, int look,
-                                bool is_identical) {
+static int rounds_for_a_verdict(const struct gate *gate, const char *name, size_t base_rounds,
+                                int look) {
     const struct side *candidate = gate->candidate;
     size_t family = candidate->tracks->len + g_hash_table_size(candidate->other_shards);
-    return MAX((int)verdict_rounds_needed(base_rounds, family, look),
-               is_identical ? FEWEST_ROUNDS : rounds_for_changed_code(gate));
+    return MAX((int)finding_rounds_needed(base_rounds, family, look),
+               rounds_for_changed_code(gate, name));
 }
 
 static void start_with(struct schedule *schedule, const char *name, int rounds) {
@@ -79,7 +80,8 @@ static bool start_whole_pairing(struct schedule *schedule, GError **error) {
             fingerprint && g_strcmp0(fingerprint, side_fingerprint(base, name)) == 0;
         if (former)
             schedule_partner(schedule, schedule_entrant(schedule, name), base, former);
-        start_with(schedule, name, former ? rounds_for_a_verdict(gate, 0, 1, is_identical) : 0);
+        start_with(schedule, name,
+                   former && !is_identical ? rounds_for_a_verdict(gate, name, 0, 1) : 0);
     }
     if (!schedule_measure(schedule, 0, error))
         return false;
@@ -92,55 +94,66 @@ static bool start_whole_pairing(struct schedule *schedule, GError **error) {
 
 /* Rounds that have had a look were not taken in alternation, so they go. What they showed of slow
  * processes must still get the rounds to show again. */
-static bool start_pairing(struct schedule *schedule, const struct judged_case *judged) {
+static bool start_pairing(struct schedule *schedule, const struct judged_case *judged,
+                          struct next_step step) {
     const struct gate *gate = schedule->gate;
     struct case_result *result = results_find(gate->candidate->results, judged->name);
     g_autoptr(GError) obstacle = NULL;
-    struct side *partner = gate->finder.find(gate->finder.data, judged->base, result, &obstacle);
+    struct side *partner = gate->finder.find(gate->finder.data, judged->entry, result, &obstacle);
     if (!partner) {
         result->unpaired = g_strdup(obstacle->message);
         return false;
     }
     struct entrant *entrant = schedule_entrant(schedule, judged->name);
-    int rounds = judged->is_identical ? FEWEST_ROUNDS
-                                      : rounds_for_a_verdict(gate, 0, result->looks + 1, false);
-    if (judged->finding.far.open && !judged->is_identical)
+    int rounds = judged->is_identical && !judged->lead->ruling.may_be_far
+                     ? FEWEST_ROUNDS
+                     : rounds_for_a_verdict(gate, judged->name, 0, result->looks + 1);
+    if (step.counts_far_rounds && !judged->is_identical)
         rounds = MAX(rounds, (int)far_rounds_to_clear());
-    result->pair_stands_for = case_digest(judged->base);
+    result->pair_stands_for = case_digest(judged->entry);
     entrant->rounds_seen = 0;
     if (result->looks)
         side_restart(gate->candidate, judged->name);
-    side_recall(partner, judged->base);
-    schedule_partner(schedule, entrant, partner, judged->base->name);
+    side_recall(partner, judged->entry);
+    schedule_partner(schedule, entrant, partner, judged->entry->name);
     start_with(schedule, judged->name, rounds);
     return true;
 }
 
-static void start_on_its_basis(struct schedule *schedule, const struct judged_case *judged) {
-    if (!judged->compared || (judged->is_identical && !judged->stored_serves))
+/* A changed case that is far from home after one round will hardly come back. */
+static void start_on_its_basis(struct schedule *schedule, const struct comparison *draft,
+                               const struct judged_case *judged) {
+    struct next_step step = next_step_for(draft, judged);
+    bool pairs_now = step.needs_pair && (!step.needs_rounds || judged->lead->ruling.may_be_far);
+    if (!judged->compared || (judged->is_identical && !draft->any_device))
         start_with(schedule, judged->name, FEWEST_ROUNDS);
-    else if (judged->stored_serves || !judged->could_pair || !start_pairing(schedule, judged))
-        start_with(schedule, judged->name,
-                   rounds_for_a_verdict(schedule->gate, judged->base->rounds->len, 1,
-                                        judged->is_identical));
+    else if (!pairs_now || !start_pairing(schedule, judged, (struct next_step){0}))
+        start_with(
+            schedule, judged->name,
+            rounds_for_a_verdict(schedule->gate, judged->name, judged->entry->rounds->len, 1));
+}
+
+static char *build_of(const struct judged_case *judged) {
+    const char *commit = judged->entry->provenance.commit;
+    return g_strconcat(commit ? commit : "", " ", judged->candidate->provenance.program, NULL);
 }
 
 /* A process costs far more than a case in it. So where some cases must be paired, the other changed
- * ones of that commit go along, and need not start again if the stored samples do not settle them.
- */
+ * ones of that build go along, and need not start again if the stored samples do not clear them. */
 static void join_pairings(struct schedule *schedule, const struct comparison *draft) {
-    g_autoptr(GHashTable) commits = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) builds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < draft->cases->len; i++) {
         const struct judged_case *judged = comparison_case(draft, i);
-        if (judged->compared && judged->candidate->pair_stands_for &&
-            judged->base->provenance.commit)
-            g_hash_table_add(commits, judged->base->provenance.commit);
+        if (judged->compared && results_find(draft->candidate, judged->name)->pair_stands_for)
+            g_hash_table_add(builds, build_of(judged));
     }
     for (size_t i = 0; i < draft->cases->len; i++) {
         const struct judged_case *judged = comparison_case(draft, i);
-        if (judged->stored_serves && !judged->is_identical && judged->base->provenance.commit &&
-            g_hash_table_contains(commits, judged->base->provenance.commit))
-            start_pairing(schedule, judged);
+        const struct case_result *result = results_find(draft->candidate, judged->name);
+        g_autofree char *build = judged->compared ? build_of(judged) : NULL;
+        if (build && g_hash_table_contains(builds, build) && !judged->is_identical &&
+            !result->pair_stands_for && !result->unpaired)
+            start_pairing(schedule, judged, (struct next_step){0});
     }
 }
 
@@ -158,7 +171,7 @@ static bool start_against_stored(struct schedule *schedule, GError **error) {
         comparison_draft(gate->stored, gate->candidate->results, gate->rules);
     for (size_t i = 0; i < draft->cases->len; i++)
         if (schedule_entrant(schedule, comparison_case(draft, i)->name))
-            start_on_its_basis(schedule, comparison_case(draft, i));
+            start_on_its_basis(schedule, draft, comparison_case(draft, i));
     join_pairings(schedule, draft);
     return schedule_measure(schedule, 0, error);
 }
@@ -182,24 +195,17 @@ static void prepare_look(struct schedule *schedule) {
 }
 
 /* Returns whether the case gets more. A count of slow processes needs more rounds than a median. */
-static bool want_more(struct schedule *schedule, const struct judged_case *judged) {
+static bool want_more(struct schedule *schedule, const struct judged_case *judged,
+                      struct next_step step) {
     const struct gate *gate = schedule->gate;
-    struct case_result *result = results_find(gate->candidate->results, judged->name);
-    struct entrant *entrant = schedule_entrant(schedule, judged->name);
-    int rounds = (int)result->rounds->len;
+    int rounds = (int)judged->candidate->rounds->len;
     int most = settings_of(gate, judged->name).max_rounds *
-               (judged->is_urgent && judged->finding.far.open ? 2 : 1);
-    double allowance_s =
-        gate->rules->settings->budget_s * (judged->is_urgent ? OVERTIME_BUDGETS : 1);
+               (step.is_urgent && step.counts_far_rounds ? 2 : 1);
+    double allowance_s = gate->rules->settings->budget_s * (step.is_urgent ? OVERTIME_BUDGETS : 1);
     bool may_go_on = schedule->spent_s < allowance_s && rounds < most;
-    if (judged->need == NEED_CONFIRMATION && (may_go_on || result->confirm_from == 0)) {
-        result->confirm_from = rounds;
-        schedule_want(schedule, entrant, rounds + CONFIRMING_ROUNDS, OWED);
-        return true;
-    }
     if (may_go_on)
-        schedule_want(schedule, entrant, MIN(most, rounds + MAX(FEWEST_ROUNDS, rounds / 2)),
-                      allowance_s);
+        schedule_want(schedule, schedule_entrant(schedule, judged->name),
+                      MIN(most, rounds + MAX(FEWEST_ROUNDS, rounds / 2)), allowance_s);
     return may_go_on;
 }
 
@@ -212,11 +218,11 @@ static size_t plan_next(struct schedule *schedule) {
     size_t open = 0;
     for (size_t i = 0; i < draft->cases->len; i++) {
         const struct judged_case *judged = comparison_case(draft, i);
-        bool goes_on = (judged->need == NEED_ROUNDS || judged->need == NEED_CONFIRMATION) &&
-                       want_more(schedule, judged);
-        if (!goes_on && judged->could_pair)
-            start_pairing(schedule, judged);
-        open += goes_on || judged->could_pair;
+        struct next_step step = next_step_for(draft, judged);
+        bool goes_on = step.needs_rounds && want_more(schedule, judged, step);
+        if (!goes_on && step.needs_pair)
+            start_pairing(schedule, judged, step);
+        open += goes_on || step.needs_pair;
     }
     return open;
 }

@@ -8,8 +8,9 @@
 
 struct revision {
     char *commit;
+    const char *program; /* the one that it is limited to, "" for that of [general], or null */
     json_t *parameters;
-    struct tree *tree;
+    GPtrArray *trees; /* one for each program, since each has its own build */
     struct side *side;
     GError *failure;
 };
@@ -24,7 +25,7 @@ struct revisions {
 static void revision_free(void *data) {
     struct revision *revision = data;
     side_free(revision->side);
-    tree_free(revision->tree);
+    g_ptr_array_unref(revision->trees);
     json_decref(revision->parameters);
     g_clear_error(&revision->failure);
     g_free(revision->commit);
@@ -60,31 +61,79 @@ static json_t *anchor_files(json_t *parameters) {
     return anchored;
 }
 
+static struct source *open_source(struct revision *revision, const struct request *candidate,
+                                  const char *name, GError **error) {
+    struct tree *tree = tree_build(candidate, revision->commit, name, error);
+    if (!tree)
+        return NULL;
+    g_ptr_array_add(revision->trees, tree);
+    tree->request.parameters = candidate->parameters ? revision->parameters : NULL;
+    g_autoptr(Source) source = source_open(&tree->request, error);
+    return source && isolation_check_loaded(&tree->isolation, source->listed, error)
+               ? g_steal_pointer(&source)
+               : NULL;
+}
+
+static bool was_added_since(const struct request *candidate, const char *commit) {
+    if (!candidate->program->name)
+        return false;
+    g_autofree char *file = g_path_get_basename(candidate->settings->path);
+    g_autofree char *object = g_strconcat(commit, ":./", file, NULL);
+    g_autofree char *text = GIT(NULL, "-C", candidate->project, "show", object);
+    return !text || !settings_text_has_program(text, candidate->program);
+}
+
+/* A program that the change adds is judged if it runs there too, and is otherwise new. */
+static bool add_source(struct revision *revision, const struct request *candidate, const char *name,
+                       bool keeps_failure, GError **error) {
+    g_autoptr(GError) flaw = NULL;
+    g_autoptr(Source) source = open_source(revision, candidate, name, &flaw);
+    bool is_idle = !source || (source->failure && json_array_size(source->listed) == 0);
+    if (is_idle && !g_error_matches(flaw, TREE_SPOILT_CANDIDATE, 0) &&
+        was_added_since(candidate, revision->commit))
+        return true;
+    if (!source) {
+        g_propagate_error(error, g_steal_pointer(&flaw));
+        return false;
+    }
+    if (is_idle && !keeps_failure && !candidate->program->name)
+        return FAIL(error, "in the base, %s; it left no results, so check `build`",
+                    source->failure);
+    return side_add(revision->side, g_steal_pointer(&source), error);
+}
+
 static void open_revision(struct revision *revision, const struct revisions *revisions,
                           const char *name) {
-    const struct request *candidate = revisions->candidate;
-    /* Only a program can fail in opening, and it takes no parameters that could fit no case. */
-    bool keeps_failure = revisions->are_suspects && json_object_size(revision->parameters) == 0;
-    GError **error = &revision->failure;
-    if (!(revision->tree = tree_build(candidate, revision->commit, name, error)))
-        return;
-    revision->tree->request.parameters = revision->parameters;
-    if ((revision->side = side_open(&revision->tree->request, keeps_failure, error)))
-        isolation_check_loaded(&revision->tree->isolation, revision->side->source->listed, error);
+    g_autoptr(GArray) requests = request_split(revisions->candidate);
+    revision->side = side_new();
+    for (size_t i = 0; i < requests->len; i++) {
+        const struct request *request = &g_array_index(requests, struct request, i);
+        const char *program = request->program->name ? request->program->name : "";
+        if ((!revision->program || g_str_equal(revision->program, program)) &&
+            !add_source(revision, request, name, revisions->are_suspects, &revision->failure))
+            return;
+    }
+    if (revision->side->sources->len)
+        side_choose_all(revision->side);
+    else
+        error_set(&revision->failure, "%s has none of these programs; choose a later base", name);
 }
 
 static struct side *side_at(struct revisions *revisions, const char *commit, const char *name,
-                            json_t *parameters, GError **error) {
+                            const char *program, json_t *parameters, GError **error) {
     g_autoptr(json_t) anchored = anchor_files(parameters);
     struct revision *revision = NULL;
     for (size_t i = 0; !revision && i < revisions->known->len; i++) {
         struct revision *known = g_ptr_array_index(revisions->known, i);
-        if (g_str_equal(known->commit, commit) && json_equal(known->parameters, anchored))
+        if (g_str_equal(known->commit, commit) && g_strcmp0(known->program, program) == 0 &&
+            json_equal(known->parameters, anchored))
             revision = known;
     }
     if (!revision) {
         revision = g_new0(struct revision, 1);
         revision->commit = g_strdup(commit);
+        revision->program = program;
+        revision->trees = g_ptr_array_new_with_free_func((GDestroyNotify)tree_free);
         revision->parameters = json_incref(anchored);
         g_ptr_array_add(revisions->known, revision);
         open_revision(revision, revisions, name);
@@ -97,13 +146,13 @@ static struct side *side_at(struct revisions *revisions, const char *commit, con
 struct side *revisions_side(struct revisions *revisions, const char *revision, GError **error) {
     const struct request *candidate = revisions->candidate;
     g_autofree char *commit = git_commit_of(candidate->root, revision, error);
-    return commit ? side_at(revisions, commit, revision, candidate->parameters, error) : NULL;
+    return commit ? side_at(revisions, commit, revision, NULL, candidate->parameters, error) : NULL;
 }
 
 struct side *revisions_suspect(struct revisions *revisions, const char *commit, GError **error) {
     g_autofree char *name = g_strdup_printf("%.12s", commit);
     revisions->are_suspects = true;
-    return side_at(revisions, commit, name, revisions->candidate->parameters, error);
+    return side_at(revisions, commit, name, NULL, revisions->candidate->parameters, error);
 }
 
 /* Fingerprints that differ need not mean other code: not every build is reproducible. But one that
@@ -138,7 +187,10 @@ static struct side *find_code(void *data, const struct case_result *stored,
         return NULL;
     }
     g_autofree char *name = g_strdup_printf("the baseline's code (%.12s)", origin.commit);
-    struct side *side = side_at(revisions, origin.commit, name, stored->provenance.set, error);
+    const char *program = candidate->provenance.program;
+    struct side *side =
+        side_at(revisions, origin.commit, name, g_intern_string(program ? program : ""),
+                stored->provenance.set, error);
     return side && check_is_its_code(side, origin, stored, candidate, error) ? side : NULL;
 }
 

@@ -24,9 +24,14 @@ struct schedule *schedule_new(const struct gate *gate) {
     struct schedule schedule = {
         gate, g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free), g_ptr_array_new(),
         .random = gate->random ? g_rand_new_with_seed(g_rand_int(gate->random)) : g_rand_new()};
-    if (gate->candidate->source->measures_all)
-        schedule.chargeable_s = gate->rules->settings->budget_s;
-    charge_owed(&schedule, gate->candidate->source->opening_s);
+    double opening_s = 0;
+    for (size_t i = 0; i < gate->candidate->sources->len; i++) {
+        const struct source *source = gate->candidate->sources->pdata[i];
+        opening_s += source->opening_s;
+        if (source->measures_all)
+            schedule.chargeable_s = gate->rules->settings->budget_s;
+    }
+    charge_owed(&schedule, opening_s);
     g_ptr_array_add(schedule.sides, gate->candidate);
     if (gate->base_side)
         g_ptr_array_add(schedule.sides, gate->base_side);

@@ -1,7 +1,7 @@
 #include "gate/screening.h"
 
 #include "sanitize/defects.h"
-#include "sanitize/probes.h"
+#include "source/probes.h"
 #include "store/checks.h"
 #include "util/progress.h"
 #include "util/text.h"
@@ -29,6 +29,14 @@ static bool has_same_code(const struct case_result *result, const struct case_re
            g_strcmp0(base->provenance.fingerprint, result->provenance.fingerprint) == 0;
 }
 
+static const char *obstacle_to(const struct gate *gate, const char *name) {
+    const struct source *source = side_source(gate->candidate, name);
+    if (!source || !source->kind->sanitize)
+        return "it is for workload modules, and this case is of a command";
+    return machine_is_cpu(&source->results->machine) ? "it needs a GPU, and this run is on the CPU"
+                                                     : NULL;
+}
+
 /* In a self-check no code has changed, and no base can excuse a finding. */
 static GPtrArray *choose_subjects(const struct gate *gate) {
     const struct results *results = gate->candidate->results;
@@ -37,10 +45,14 @@ static GPtrArray *choose_subjects(const struct gate *gate) {
         struct case_result *result = results_case(results, i);
         const struct case_result *base =
             comparison_find_base(gate_base(gate), results, gate->rules, result->name);
-        enum sanitizing scope =
-            settings_for_case(gate->rules->settings, result->name, false).sanitize;
+        enum sanitizing scope = settings_for_case(gate->rules->settings, result->name).sanitize;
         if (result->status == CASE_SKIPPED || scope == SANITIZE_NONE ||
             (scope == SANITIZE_CHANGED && has_same_code(result, base)))
+            continue;
+        const char *obstacle = obstacle_to(gate, result->name);
+        if (obstacle && gate->rules->settings->sanitize_is_an_option)
+            case_warn(result, "compute-sanitizer did not run: %s", obstacle);
+        if (obstacle)
             continue;
         struct subject subject = {.result = result, .base = results->self_check ? NULL : base};
         g_ptr_array_add(subjects, g_memdup2(&subject, sizeof subject));
@@ -50,7 +62,8 @@ static GPtrArray *choose_subjects(const struct gate *gate) {
 
 static struct probe *aim(struct probe *probe, const struct side *side, const char *name,
                          enum sanitizer_tool tool) {
-    *probe = (struct probe){&side->source->request, side_listed(side, name), .tool = tool};
+    *probe =
+        (struct probe){&side_source(side, name)->request, side_listed(side, name), .tool = tool};
     return probe;
 }
 
@@ -65,7 +78,7 @@ static void probe_candidate(const struct gate *gate, const GPtrArray *subjects) 
         }
     }
     progress("Sanitizing %u case%s", subjects->len, plural(subjects->len));
-    gate->candidate->source->kind->sanitize(probes);
+    source_sanitize(probes);
 }
 
 static const struct side *find_base(const struct gate *gate, struct subject *subject) {
@@ -73,7 +86,7 @@ static const struct side *find_base(const struct gate *gate, struct subject *sub
     const struct side *side = gate->base_side ? gate->base_side
                                               : gate->finder.find(gate->finder.data, subject->base,
                                                                   subject->result, &obstacle);
-    if (side && side->source->kind->sanitize && side_listed(side, subject->base->name))
+    if (side && side_listed(side, subject->base->name))
         return side;
     subject->without_base = g_strdup(obstacle ? obstacle->message : "no module of it has the case");
     return NULL;
@@ -99,7 +112,7 @@ static void probe_base(const struct gate *gate, const GPtrArray *subjects) {
     if (probes->len == 0)
         return;
     progress("Sanitizing the base, to see which findings are new");
-    gate->candidate->source->kind->sanitize(probes);
+    source_sanitize(probes);
 }
 
 static bool is_inherited(const struct subject *subject, enum sanitizer_tool tool,
@@ -161,18 +174,8 @@ static void judge(const struct subject *subject) {
 }
 
 void screen_with_sanitizers(const struct gate *gate) {
-    const char *obstacle = !gate->candidate->source->kind->sanitize
-                               ? "it is for workload modules, and this run is of a command"
-                           : machine_is_cpu(&gate->candidate->results->machine)
-                               ? "it needs a GPU, and this run is on the CPU"
-                               : NULL;
-    if (obstacle && !gate->rules->settings->sanitize_is_an_option)
-        return;
     g_autoptr(GPtrArray) subjects = choose_subjects(gate);
-    for (size_t i = 0; obstacle && i < subjects->len; i++)
-        case_warn(((struct subject *)subjects->pdata[i])->result,
-                  "compute-sanitizer did not run: %s", obstacle);
-    if (obstacle || subjects->len == 0)
+    if (subjects->len == 0)
         return;
     probe_candidate(gate, subjects);
     probe_base(gate, subjects);

@@ -8,8 +8,12 @@ static void keep(void *results, struct case_result *result, G_GNUC_UNUSED const 
 
 static struct results *check_on(const struct side *side, const json_t *cases) {
     struct results *small = results_new();
-    if (side->source->kind->check_small)
-        side->source->kind->check_small(side->source, cases, (struct sink){keep, small});
+    for (size_t i = 0; i < side->sources->len; i++) {
+        const struct source *source = side->sources->pdata[i];
+        g_autoptr(json_t) share = side_share_of(side, source, cases);
+        if (source->kind->check_small)
+            source->kind->check_small(source, share, (struct sink){keep, small});
+    }
     return small;
 }
 

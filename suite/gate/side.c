@@ -8,6 +8,8 @@
 #include "util/text.h"
 #include "util/timesheet.h"
 
+#include <math.h>
+
 /* A case gives up when its disturbed rounds outnumber its quiet ones by more than this. */
 enum { SPARE_RETRIES = 3 };
 
@@ -26,6 +28,19 @@ const char *side_case_name(const struct side *side, size_t index) {
     return ((const struct track *)g_ptr_array_index(side->tracks, index))->name;
 }
 
+struct source *side_source(const struct side *side, const char *name) {
+    return g_hash_table_lookup(side->sources_by_case, name);
+}
+
+json_t *side_share_of(const struct side *side, const struct source *source, const json_t *entries) {
+    json_t *share = json_array(), *entry;
+    size_t index;
+    json_array_foreach (entries, index, entry)
+        if (side_source(side, json_text(entry, "name")) == source)
+            json_array_append(share, entry);
+    return share;
+}
+
 json_t *side_listed(const struct side *side, const char *name) {
     return track_of(side, name) ? track_of(side, name)->listed : NULL;
 }
@@ -36,9 +51,9 @@ const char *side_fingerprint(const struct side *side, const char *name) {
 
 void side_recall(struct side *side, const struct case_result *stored) {
     const char *fingerprint = side_fingerprint(side, stored->name);
-    if (side->source->kind->recall && fingerprint &&
+    if (fingerprint && side_source(side, stored->name)->kind->recall &&
         g_strcmp0(fingerprint, stored->provenance.fingerprint) == 0)
-        side->source->kind->recall(track_of(side, stored->name)->listed, stored);
+        side_source(side, stored->name)->kind->recall(track_of(side, stored->name)->listed, stored);
     if (stored->provenance.rested)
         side_rest(side, stored->name);
 }
@@ -47,7 +62,10 @@ const char *side_forerunner(const struct side *side, const struct side *later, c
     const json_t *kin = json_object_get(track_of(later, name)->listed, "kin");
     for (size_t i = 0; kin && i < side->tracks->len; i++) {
         const struct track *track = g_ptr_array_index(side->tracks, i);
-        if (kin_agree(kin, json_object_get(track->listed, "kin")) && !track_of(later, track->name))
+        if (kin_agree(kin, json_object_get(track->listed, "kin")) &&
+            !track_of(later, track->name) &&
+            side_source(side, track->name)->request.program ==
+                side_source(later, name)->request.program)
             return track->name;
     }
     return NULL;
@@ -64,7 +82,6 @@ void side_restart(struct side *side, const char *name) {
     struct case_result *result = results_find(side->results, name);
     g_array_set_size(result->rounds, 0);
     g_clear_pointer(&result->disturbed, g_free);
-    result->confirm_from = 0;
     track_of(side, name)->disturbed_rounds = 0;
 }
 
@@ -120,8 +137,8 @@ static json_t *listed_cases(const struct side *side, bool only_wanting) {
     return cases;
 }
 
-static void keep(struct side *side, struct case_result *result) {
-    const struct request *request = &side->source->request;
+static void keep_from(struct side *side, const struct source *source, struct case_result *result) {
+    const struct request *request = &source->request;
     const struct track *track = track_of(side, result->name);
     const char *timer = track ? json_text(track->listed, "timer") : NULL;
     provenance_clear(&result->provenance);
@@ -129,13 +146,21 @@ static void keep(struct side *side, struct case_result *result) {
         (struct provenance){.commit = g_strdup(request->commit),
                             .dirty = request->dirty,
                             .fingerprint = g_strdup(side_fingerprint(side, result->name)),
-                            .timer = g_strdup(timer ? timer : side->source->timer),
+                            .timer = g_strdup(timer ? timer : source->timer),
                             .rested = track && track->rests,
                             .method = METHOD_VERSION,
                             .source = g_strdup(request->source_name),
+                            .program = g_strdup(request->program->name),
                             .small = request->small,
                             .set = json_incref(request->parameters)};
+    results_pin_origin(side->results, source->results, result);
+    if (request->program->name && isnan(result->timer_floor_ns))
+        result->timer_floor_ns = source->results->timer_floor_ns;
     results_put(side->results, result);
+}
+
+static void keep(struct side *side, struct case_result *result) {
+    keep_from(side, side_source(side, result->name), result);
 }
 
 static void take_round(void *data, struct case_result *round, const char *disturbance) {
@@ -169,12 +194,24 @@ static void take_round(void *data, struct case_result *round, const char *distur
         case_use_launch_times(result);
 }
 
+static bool ask_sources(struct side *side, source_step *step, const json_t *cases,
+                        const char *label, GError **error) {
+    for (size_t i = 0; i < side->sources->len; i++) {
+        struct source *source = side->sources->pdata[i];
+        g_autoptr(json_t) share = side_share_of(side, source, cases);
+        if (json_array_size(share) &&
+            !step(source, share, label, (struct sink){take_round, side}, error))
+            return false;
+    }
+    return true;
+}
+
 bool side_measure_round(struct side *side, const char *whose, GError **error) {
     TIMESHEET("starting and ending each round's process");
     g_autoptr(json_t) cases = listed_cases(side, true);
-    g_autofree char *label = g_strdup_printf("Round %d%s", side->source->passes + 1, whose);
-    return json_array_size(cases) == 0 ||
-           source_round(side->source, cases, label, (struct sink){take_round, side}, error);
+    side->passes += json_array_size(cases) > 0;
+    g_autofree char *label = g_strdup_printf("Round %d%s", side->passes, whose);
+    return ask_sources(side, source_round, cases, label, error);
 }
 
 bool side_measure(struct side *side, int rounds, GError **error) {
@@ -203,8 +240,7 @@ void side_mark_partial(struct side *side) {
 bool side_check(struct side *side, GError **error) {
     TIMESHEET("checking the known answers");
     g_autoptr(json_t) cases = listed_cases(side, false);
-    return source_check(side->source, cases, "Known answers", (struct sink){take_round, side},
-                        error);
+    return ask_sources(side, source_check, cases, "Known answers", error);
 }
 
 static bool has_mark(const json_t *listed, const char *mark) {
@@ -212,8 +248,8 @@ static bool has_mark(const json_t *listed, const char *mark) {
 }
 
 /* What lets `merge` see a lost shard, or one of other cases or other code. */
-static void describe_shard(struct side *side, const json_t *selected) {
-    const struct request *request = &side->source->request;
+static void describe_shard(struct side *side, const struct request *request,
+                           const json_t *selected) {
     g_autoptr(GChecksum) suite = g_checksum_new(G_CHECKSUM_SHA256);
     g_autoptr(GChecksum) code = g_checksum_new(G_CHECKSUM_SHA256);
     g_autofree char *edits = git_edits(request->root, request->settings->baselines);
@@ -231,8 +267,7 @@ static void describe_shard(struct side *side, const json_t *selected) {
 
 /* Shards take the cases in turn. They may not agree on the incidental ones, so the first has all.
  */
-static void track_own_share(struct side *side, const json_t *selected) {
-    struct shard shard = side->source->request.shard;
+static void track_own_share(struct side *side, const json_t *selected, struct shard shard) {
     size_t index, turns = 0;
     json_t *listed;
     json_array_foreach (selected, index, listed) {
@@ -246,12 +281,20 @@ static void track_own_share(struct side *side, const json_t *selected) {
         g_ptr_array_add(side->tracks, kept);
         g_hash_table_insert(side->tracks_by_name, (char *)track.name, kept);
     }
-    if (shard.count)
-        describe_shard(side, selected);
+}
+
+/* The source that may have failed before it named this case, or null. */
+static const struct source *failed_source_of(const struct side *side, const char *name) {
+    for (size_t i = side->sources->len; i-- > 0;) {
+        const struct source *source = side->sources->pdata[i];
+        const char *program = source->request.program->name;
+        if (!program || name_matches(program, name))
+            return source->failure ? source : NULL;
+    }
+    return NULL;
 }
 
 void side_start_over(struct side *side, const GPtrArray *names) {
-    const struct source *source = side->source;
     g_autoptr(json_t) selected = json_array(), wanted = json_object();
     size_t index;
     json_t *listed;
@@ -261,63 +304,84 @@ void side_start_over(struct side *side, const GPtrArray *names) {
     g_ptr_array_set_size(side->tracks, 0);
     for (size_t i = 0; i < names->len; i++)
         json_object_set_new(wanted, names->pdata[i], json_true());
-    json_array_foreach (source->listed, index, listed)
+    json_array_foreach (side->listed, index, listed)
         if (json_object_get(wanted, json_text(listed, "name")))
             json_array_append(selected, listed);
-    track_own_share(side, selected);
-    for (size_t i = 0; !source->lists_all && i < names->len; i++)
-        if (!track_of(side, names->pdata[i]))
-            keep(side, case_result_failed(names->pdata[i], source->failure
-                                                               ? source->failure
-                                                               : "the command failed before it"));
-}
-
-/* A minor case is measured if a filter names it, and at another revision for any that needs it. */
-static json_t *without_minor_cases(const json_t *listed, char **filters) {
-    json_t *kept = json_array();
-    for (size_t i = 0; i < json_array_size(listed); i++) {
-        json_t *entry = json_array_get(listed, i);
-        if (!has_mark(entry, "minor") ||
-            (filters && g_strv_contains((const char *const *)filters, json_text(entry, "name"))))
-            json_array_append(kept, entry);
+    track_own_share(side, selected, (struct shard){0});
+    for (size_t i = 0; i < names->len; i++) {
+        const struct source *source = failed_source_of(side, names->pdata[i]);
+        if (source && !track_of(side, names->pdata[i]))
+            keep_from(side, source, case_result_failed(names->pdata[i], source->failure));
     }
-    return kept;
 }
 
-static void keep_ending(struct side *side, const char *name) {
-    struct case_result *ending = case_result_failed(name, side->source->failure);
+static bool has_failed_silently(const struct source *source) {
+    return source->failure && json_array_size(source->listed) == 0;
+}
+
+/* The failure of one that named no case stands for the case that a filter asks for. */
+static bool is_asked_for(const struct source *source) {
+    return has_failed_silently(source) && source->request.filters && !source->request.program->name;
+}
+
+static void keep_ending(struct side *side, const struct source *source) {
+    const struct request *request = &source->request;
+    g_autofree char *name =
+        program_case_name(request->program, is_asked_for(source) ? request->filters[0] : "command");
+    struct case_result *ending = case_result_failed(name, source->failure);
     ending->role = ROLE_ENDING;
-    keep(side, ending);
+    keep_from(side, source, ending);
 }
 
-static bool choose_cases(struct side *side, bool must_match, GError **error) {
-    const struct source *source = side->source;
-    char **filters = source->request.filters;
-    if (source->failure && json_array_size(source->listed) == 0) {
-        keep_ending(side, filters ? filters[0] : "command");
-        return must_match || FAIL(error, "in the base, %s; it left no results, so check `build`",
-                                  source->failure);
+struct side *side_new(void) {
+    struct side side = {.sources = g_ptr_array_new_with_free_func((GDestroyNotify)source_close),
+                        .listed = json_array(),
+                        .sources_by_case = g_hash_table_new(g_str_hash, g_str_equal),
+                        .tracks = g_ptr_array_new_with_free_func(g_free),
+                        .tracks_by_name = g_hash_table_new(g_str_hash, g_str_equal),
+                        .other_shards = g_hash_table_new(g_str_hash, g_str_equal)};
+    return g_memdup2(&side, sizeof side);
+}
+
+bool side_add(struct side *side, struct source *source, GError **error) {
+    g_ptr_array_add(side->sources, source);
+    side->results = side->results ? side->results : source->results;
+    side->failure = side->failure ? side->failure : source->failure;
+    if (source->failure && (source->request.shard.index <= 1 || is_asked_for(source)))
+        keep_ending(side, source);
+    for (size_t i = 0; i < json_array_size(source->listed); i++) {
+        const char *name = json_text(json_array_get(source->listed, i), "name");
+        if (!g_hash_table_insert(side->sources_by_case, (char *)name, source))
+            return FAIL(error,
+                        "two sources have a case '%s'; rename the [program] in " SETTINGS_FILE,
+                        name);
     }
-    if (source->failure && source->request.shard.index <= 1)
-        keep_ending(side, "command");
-    g_autoptr(json_t) usual = without_minor_cases(source->listed, filters);
-    g_autoptr(json_t) selected = must_match ? catalog_select(usual, &source->request, false, error)
-                                            : json_incref(source->listed);
-    if (selected)
-        track_own_share(side, selected);
-    return selected;
+    return json_array_extend(side->listed, source->listed) == 0;
 }
 
-struct side *side_open(const struct request *request, bool must_match, GError **error) {
-    TIMESHEET("listing and fingerprinting the cases");
-    struct source *source = source_open(request, error);
-    if (!source)
+void side_choose_all(struct side *side) {
+    track_own_share(side, side->listed, (struct shard){0});
+}
+
+struct side *side_open(const struct request *whole, GError **error) {
+    g_autoptr(Side) side = side_new();
+    g_autoptr(GArray) requests = request_split(whole);
+    bool may_lack_cases = false;
+    for (size_t i = 0; i < requests->len; i++) {
+        struct source *source = source_open(&g_array_index(requests, struct request, i), error);
+        if (!source || !side_add(side, source, error))
+            return NULL;
+        may_lack_cases |= has_failed_silently(source);
+    }
+    g_autoptr(json_t) selected = may_lack_cases
+                                     ? catalog_filter(side->listed, whole->filters, false)
+                                     : catalog_select(side->listed, whole, false, error);
+    if (!selected)
         return NULL;
-    struct side made = {source, source->results, g_ptr_array_new_with_free_func(g_free),
-                        g_hash_table_new(g_str_hash, g_str_equal),
-                        g_hash_table_new(g_str_hash, g_str_equal)};
-    g_autoptr(Side) side = g_memdup2(&made, sizeof made);
-    return choose_cases(side, must_match, error) ? g_steal_pointer(&side) : NULL;
+    track_own_share(side, selected, whole->shard);
+    if (whole->shard.count)
+        describe_shard(side, whole, selected);
+    return g_steal_pointer(&side);
 }
 
 void side_free(struct side *side) {
@@ -326,6 +390,8 @@ void side_free(struct side *side) {
     g_hash_table_unref(side->tracks_by_name);
     g_hash_table_unref(side->other_shards);
     g_ptr_array_unref(side->tracks);
-    source_close(side->source);
+    g_hash_table_unref(side->sources_by_case);
+    json_decref(side->listed);
+    g_ptr_array_unref(side->sources);
     g_free(side);
 }

@@ -1,25 +1,39 @@
-/* A source at one revision, with the cases chosen from it and the rounds that they have had. */
+/* The sources at one revision, with the cases chosen from them and the rounds that they have had.
+ */
 #ifndef GATE_SIDE_H
 #define GATE_SIDE_H
 
 #include "source/source.h"
 
 struct side {
-    struct source *source;
-    struct results *results; /* the source's; holds a case from its first round on */
-    GPtrArray *tracks;       /* one for each chosen case */
+    GPtrArray *sources;
+    struct results *results; /* the first source's; holds a case from its first round on */
+    json_t *listed;          /* by all sources, chosen or not */
+    GHashTable *sources_by_case;
+    const char *failure; /* of the first source that failed as it named its cases, or null */
+    GPtrArray *tracks;   /* one for each chosen case */
     GHashTable *tracks_by_name;
     GHashTable *other_shards; /* the names that are left to them */
+    int passes;
 };
 
-/* With `must_match` false, as for another revision, filters and parameters that fit no case are no
- * error. */
-struct side *side_open(const struct request *request, bool must_match, GError **error);
+/* Opens all that the request covers, and chooses the cases that it asks for. */
+struct side *side_open(const struct request *whole, GError **error);
+
+/* For another revision, whose sources come one by one, and whose cases are all chosen. */
+struct side *side_new(void);
+/* Takes the source. */
+bool side_add(struct side *side, struct source *source, GError **error);
+void side_choose_all(struct side *side);
 void side_free(struct side *side);
 
 const char *side_case_name(const struct side *side, size_t index);
+/* The source that listed the case, or null. */
+struct source *side_source(const struct side *side, const char *name);
 /* Its entry in the source's listing, or null if the side lacks the case. */
 json_t *side_listed(const struct side *side, const char *name);
+/* Those of the entries that the source listed. */
+json_t *side_share_of(const struct side *side, const struct source *source, const json_t *entries);
 /* Null if the side lacks the case, or its source cannot tell. */
 const char *side_fingerprint(const struct side *side, const char *name);
 

@@ -27,6 +27,7 @@ static void mark_points(struct history_series *series) {
 struct stretch {
     struct history_series *series;
     const GPtrArray *points;
+    double offset; /* makes a count that is ever 0 positive */
 };
 
 static const struct history_point *point_at(struct stretch stretch, size_t index) {
@@ -102,7 +103,8 @@ static void keep(struct stretch stretch, const struct movement *movement) {
     struct history_series *series = stretch.series;
     struct history_change change = {
         index_in_series(stretch, movement->first), index_in_series(stretch, movement->last),
-        movement->before, movement->after, .change = movement->after / movement->before - 1};
+        movement->before - stretch.offset, movement->after - stretch.offset,
+        .change = movement->after / movement->before - 1};
     if (movement->kind == MOVEMENT_STEP) {
         change.cause = cause_of(stretch, movement);
         g_array_append_val(series->steps, change);
@@ -119,7 +121,8 @@ static void analyse_stretch(struct stretch stretch, struct margin margin) {
     g_autofree struct movement *movements = g_new(struct movement, 2 * count);
     for (size_t i = 0; i < count; i++) {
         const struct history_point *point = point_at(stretch, i);
-        runs[i] = (struct observation){{point->median_ns, point->low_ns, .high = point->high_ns},
+        runs[i] = (struct observation){{point->median + stretch.offset, point->low + stretch.offset,
+                                        .high = point->high + stretch.offset},
                                        .new_code = i > 0 && is_new_code(stretch, i),
                                        .new_machine = i > 0 && marks_at(stretch, i)};
     }
@@ -145,15 +148,55 @@ static int oldest_first(const void *left, const void *right) {
     return (one->first > other->first) - (one->first < other->first);
 }
 
-void history_analyse(struct history_series *series, double threshold) {
+static size_t column_of(const struct history_series *series, size_t index) {
+    return history_point(series, index)->run->column;
+}
+
+static bool is_among(const struct history_series *series, const struct history_change *change,
+                     const struct history_series *time, const GArray *changes) {
+    for (size_t i = 0; i < changes->len; i++) {
+        const struct history_change *known = history_change(changes, i);
+        if (known->change * change->change > 0 &&
+            column_of(time, known->first) <= column_of(series, change->last) + 1 &&
+            column_of(series, change->first) <= column_of(time, known->last) + 1)
+            return true;
+    }
+    return false;
+}
+
+static void drop_echoes(const struct history_series *series, GArray *changes,
+                        const struct history_series *time) {
+    for (size_t i = changes->len; i-- > 0;)
+        if (is_among(series, history_change(changes, i), time, time->steps) ||
+            is_among(series, history_change(changes, i), time, time->creeps))
+            g_array_remove_index(changes, i);
+}
+
+static double offset_of(const struct history_series *series) {
+    for (size_t i = 0; i < series->points->len; i++)
+        if (history_point(series, i)->low == 0)
+            return 1;
+    return 0;
+}
+
+void history_analyse(struct history_series *series, const struct history_series *time,
+                     double threshold) {
+    bool is_time = measure_is_time(series->measure);
+    struct margin margin = {threshold, is_time ? series->timer_floor_ns
+                                               : measure_kinds[series->measure].floor};
     g_autoptr(GHashTable) groups = group_by_problem(series);
     GHashTableIter iterator;
     void *points;
     mark_points(series);
     g_hash_table_iter_init(&iterator, groups);
     while (g_hash_table_iter_next(&iterator, NULL, &points))
-        analyse_stretch((struct stretch){series, points},
-                        (struct margin){threshold, series->timer_floor_ns});
+        analyse_stretch((struct stretch){series, points, offset_of(series)}, margin);
     g_array_sort(series->steps, oldest_first);
     g_array_sort(series->creeps, oldest_first);
+    if (series == time || !is_time)
+        return;
+    drop_echoes(series, series->steps, time);
+    drop_echoes(series, series->creeps, time);
+    if (series->unconfirmed_change * time->unconfirmed_change > 0)
+        series->unconfirmed_change = 0;
 }

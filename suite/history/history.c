@@ -16,9 +16,10 @@ static void change_clear(void *change) {
     g_free(((struct history_change *)change)->cause);
 }
 
-static struct history_series *series_new(const char *name) {
+static struct history_series *series_new(const char *name, enum measure measure) {
     struct history_series series = {
         .name = name,
+        .measure = measure,
         .points = g_array_new(FALSE, FALSE, sizeof(struct history_point)),
         .steps = g_array_new(FALSE, FALSE, sizeof(struct history_change)),
         .creeps = g_array_new(FALSE, FALSE, sizeof(struct history_change))};
@@ -28,6 +29,9 @@ static struct history_series *series_new(const char *name) {
 
 static void series_free(void *data) {
     struct history_series *series = data;
+    for (enum measure measure = MEASURE_TIME + 1; measure < MEASURES; measure++)
+        if (series->measures[measure])
+            series_free(series->measures[measure]);
     g_array_unref(series->points);
     g_array_unref(series->steps);
     g_array_unref(series->creeps);
@@ -70,12 +74,22 @@ static const struct history_point *last_point(const struct history_series *serie
     return history_point(series, series->points->len - 1);
 }
 
+static struct history_series *series_of(struct history_series *time, enum measure measure) {
+    if (!time->measures[measure])
+        time->measures[measure] = series_new(time->name, measure);
+    return time->measures[measure];
+}
+
 /* An old name that was in use beside the new one belongs to another case. */
 static void join(struct history *history, const char *old_name, const char *new_name) {
     struct history_series *old = named(history, old_name), *new = named(history, new_name);
     if (!old || !new || last_point(old)->run->column >= history_point(new, 0)->run->column)
         return;
-    g_array_prepend_vals(new->points, old->points->data, old->points->len);
+    for (enum measure measure = 0; measure < MEASURES; measure++)
+        if (old->measures[measure])
+            g_array_prepend_vals(series_of(new, measure)->points,
+                                 old->measures[measure]->points->data,
+                                 old->measures[measure]->points->len);
     g_hash_table_insert(history->private->aliases, g_strdup(old_name), g_strdup(new_name));
     g_hash_table_remove(history->private->by_name, old_name);
 }
@@ -124,8 +138,8 @@ static bool was_carried_over(const struct history_series *series,
     for (size_t i = series->points->len; i-- > 0;) {
         const struct history_point *earlier = history_point(series, i);
         if (((const struct run_file *)earlier->run)->is_baseline)
-            return earlier->median_ns == point->median_ns && earlier->low_ns == point->low_ns &&
-                   earlier->high_ns == point->high_ns;
+            return earlier->median == point->median && earlier->low == point->low &&
+                   earlier->high == point->high;
     }
     return false;
 }
@@ -134,13 +148,18 @@ static void add_entry(struct history *history, const struct run_file *file,
                       const struct run_entry *entry) {
     struct history_series *series = named(history, entry->name);
     if (!series) {
-        series = series_new(entry->name);
+        series = series_new(entry->name, MEASURE_TIME);
+        series->measures[MEASURE_TIME] = series;
         g_hash_table_insert(history->private->by_name, (char *)entry->name, series);
     }
+    if (entry->measure == MEASURE_TIME
+            ? file->is_baseline && was_carried_over(series, &entry->point)
+            : last_point(series)->run != &file->run)
+        return;
+    series = series_of(series, entry->measure);
     series->host_bound = entry->host_bound;
     series->timer_floor_ns = file->timer_floor_ns;
-    if (!file->is_baseline || !was_carried_over(series, &entry->point))
-        g_array_append_val(series->points, entry->point);
+    g_array_append_val(series->points, entry->point);
 }
 
 static void gather_series(struct history *history) {
@@ -198,8 +217,10 @@ static bool read_runs(struct history *history, const char *folder, size_t most, 
 }
 
 static int by_name(const void *left, const void *right) {
-    return strcmp((*(struct history_series *const *)left)->name,
-                  (*(struct history_series *const *)right)->name);
+    const struct history_series *one = *(struct history_series *const *)left;
+    const struct history_series *other = *(struct history_series *const *)right;
+    int order = strcmp(one->name, other->name);
+    return order ? order : (int)one->measure - (int)other->measure;
 }
 
 static void analyse_series(struct history *history, const struct settings *settings) {
@@ -207,10 +228,16 @@ static void analyse_series(struct history *history, const struct settings *setti
     void *data;
     g_hash_table_iter_init(&iterator, history->private->by_name);
     while (g_hash_table_iter_next(&iterator, NULL, &data)) {
-        struct history_series *series = data;
-        history_analyse(series,
-                        settings_for_case(settings, series->name, series->host_bound).threshold);
-        g_ptr_array_add(history->series, series);
+        struct history_series *time = data;
+        struct case_settings chosen = settings_for_case(settings, time->name);
+        for (enum measure measure = 0; measure < MEASURES; measure++) {
+            struct history_series *series = time->measures[measure];
+            if (!series || !measure_is_judged(measure))
+                continue;
+            history_analyse(series, time, settings_threshold(&chosen, measure, series->host_bound));
+            if (series == time || history_series_moved(series))
+                g_ptr_array_add(history->series, series);
+        }
     }
     g_ptr_array_sort(history->series, by_name);
 }
@@ -229,6 +256,12 @@ struct history *history_load_recent(const char *folder, size_t most_runs,
 
 struct history *history_load(const char *folder, const struct settings *settings, GError **error) {
     return history_load_recent(folder, G_MAXSIZE, settings, error);
+}
+
+char *history_series_label(const struct history_series *series) {
+    return series->measure == MEASURE_TIME
+               ? g_strdup(series->name)
+               : g_strdup_printf("%s (%s)", series->name, measure_kinds[series->measure].name);
 }
 
 char *history_run_label(const struct history_run *run) {

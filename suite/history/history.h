@@ -1,5 +1,5 @@
-/* A device's recorded runs as one series a case, with the steps and the creep found in each
- * (docs/history.md). The history owns everything that it points to. */
+/* A device's recorded runs as one series for each measure of a case, with the steps and the creep
+ * found in each (docs/history.md). The history owns everything that it points to. */
 #ifndef HISTORY_HISTORY_H
 #define HISTORY_HISTORY_H
 
@@ -25,22 +25,26 @@ enum history_mark {
 struct history_point {
     const struct history_run *run;
     const struct machine *machine;
-    const char *problem, *code;        /* digests, or null; equal ones are the same pointer */
-    double median_ns, low_ns, high_ns; /* with the 95% interval, or the range of a few rounds */
-    unsigned marks;                    /* enum history_mark, or-ed */
+    const char *problem, *code; /* digests, or null; equal ones are the same pointer */
+    double median, low, high;   /* with the 95% interval, or the range of a few rounds */
+    unsigned marks;             /* enum history_mark, or-ed */
 };
 
 /* A step happens between points first - 1 and first, and has last == first. Creep builds up
  * from point first to point last. */
 struct history_change {
     size_t first, last;
-    double before_ns, after_ns;
+    double before, after;
     double change; /* after / before - 1 */
     char *cause;   /* such as "driver 570.86 -> 580.65"; null if it is put down to the code */
 };
 
 struct history_series {
     const char *name; /* the latest, if the case was renamed */
+    enum measure measure;
+    /* In the series of `time`: those of all its measures, itself included. Null for one it lacks.
+     */
+    struct history_series *measures[MEASURES];
     bool host_bound;
     double timer_floor_ns;
     GArray *points; /* struct history_point, oldest first: at least one, and one a column at most */
@@ -51,7 +55,7 @@ struct history_series {
 
 struct history {
     GPtrArray *runs;   /* struct history_run, oldest first */
-    GPtrArray *series; /* struct history_series, by name */
+    GPtrArray *series; /* struct history_series, by name: each case's time, and what else moved */
     size_t columns;
     struct history_private *private;
 };
@@ -64,8 +68,15 @@ struct history *history_load_recent(const char *folder, size_t most_runs,
                                     const struct settings *settings, GError **error);
 void history_free(struct history *history);
 
-/* The series of the case that has or once had this name, or null. */
+/* The series of `time` of the case that has or once had this name, or null. */
 const struct history_series *history_find(const struct history *history, const char *name);
+
+/* Its case's name, and its measure's unless that is `time`. The caller frees it. */
+char *history_series_label(const struct history_series *series);
+
+static inline bool history_series_moved(const struct history_series *series) {
+    return series->steps->len || series->creeps->len || series->unconfirmed_change != 0;
+}
 
 /* The first characters of its commit, or its date if it has none. The caller frees it. */
 char *history_run_label(const struct history_run *run);

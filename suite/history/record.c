@@ -37,26 +37,43 @@ static json_int_t machine_index(json_t *machines, const struct machine *machine)
 
 /* Times of another timer, per launch or with rests are no part of the same series. */
 static char *problem_of(const struct case_result *result) {
-    const char *timing = !case_is_traced(result)      ? ""
-                         : case_launches_vary(result) ? "per launch "
-                                                      : "traced ";
+    const char *timing = g_strcmp0(result->provenance.timer, TRACE_TIMER) != 0 ? ""
+                         : case_launches_vary(result)                          ? "per launch "
+                                                                               : "traced ";
     if (!*timing && !result->provenance.rested)
         return g_strdup(result->problem);
     return g_strconcat(result->provenance.rested ? "rested " : "", timing, result->problem, NULL);
 }
 
+/* A count that varies has the host's margin, as in a verdict. */
+static json_t *summarise_measure(const struct case_result *result, enum measure measure) {
+    g_autofree double *values = case_values(result, measure);
+    struct estimate level = median_estimate(values, result->rounds->len);
+    bool is_host_bound =
+        measure_is_time(measure) ? case_is_host_bound(result, measure) : level.low != level.high;
+    return json_pack("[f, f, f, s]", level.value, level.low, level.high,
+                     is_host_bound ? "host" : "device");
+}
+
 /* In the order of enum run_item. */
 static json_t *summarise_case(const struct case_result *result, json_int_t machine) {
-    g_autofree double *medians = case_round_medians(result);
-    struct estimate time = median_estimate(medians, result->rounds->len);
     g_autofree char *problem = problem_of(result);
     g_autofree char *compiled =
         result->provenance.fingerprint
             ? g_strdup(result->provenance.fingerprint)
             : g_strconcat(json_text(result->build, "code"), json_text(result->build, "data"), NULL);
-    return json_pack("[f, f, f, s, o, o, I]", time.value, time.low, time.high,
-                     result->host_bound ? "host" : "device", digest_of(problem, DIGEST_LENGTH),
-                     digest_of(compiled, DIGEST_LENGTH), machine);
+    g_autoptr(json_t) others = json_object();
+    json_t *items = summarise_measure(result, MEASURE_TIME);
+    json_array_append_new(items, digest_of(problem, DIGEST_LENGTH));
+    json_array_append_new(items, digest_of(compiled, DIGEST_LENGTH));
+    json_array_append_new(items, json_integer(machine));
+    for (enum measure measure = MEASURE_TIME + 1; measure < MEASURES; measure++)
+        if (case_has(result, measure))
+            json_object_set_new(others, measure_kinds[measure].name,
+                                summarise_measure(result, measure));
+    if (json_object_size(others))
+        json_array_append(items, others);
+    return items;
 }
 
 /* Only what the results say, since this is what tells one run from another. */

@@ -52,25 +52,38 @@ static const char *intern(GStringChunk *strings, const json_t *items, enum run_i
     return text ? g_string_chunk_insert_const(strings, text) : NULL;
 }
 
+static bool add_measure(struct run_file *file, struct run_entry entry, enum measure measure,
+                        const json_t *items, GError **error) {
+    struct history_point *point = &entry.point;
+    entry.measure = measure;
+    entry.host_bound = g_strcmp0(json_string_value(json_array_get(items, ITEM_BOUND)), "host") == 0;
+    point->median = json_number_value(json_array_get(items, ITEM_MEDIAN));
+    point->low = json_number_value(json_array_get(items, ITEM_LOW));
+    point->high = json_number_value(json_array_get(items, ITEM_HIGH));
+    if (point->low < (measure_is_time(measure) ? 1e-6 : 0) || point->median < point->low ||
+        point->high < point->median || point->high > 1e18)
+        return FAIL(error, "cases.%s: its %s must start with a positive median and its interval",
+                    entry.name, measure_kinds[measure].name);
+    g_array_append_val(file->entries, entry);
+    return true;
+}
+
 static bool read_entry(struct run_file *file, const char *name, const json_t *items,
                        GStringChunk *strings, GError **error) {
     size_t machine = json_integer_value(json_array_get(items, ITEM_MACHINE));
-    struct run_entry entry = {
-        g_string_chunk_insert_const(strings, name),
-        g_strcmp0(json_string_value(json_array_get(items, ITEM_BOUND)), "host") == 0,
-        {.run = &file->run,
-         .problem = intern(strings, items, ITEM_PROBLEM),
-         .code = intern(strings, items, ITEM_CODE),
-         .median_ns = json_number_value(json_array_get(items, ITEM_MEDIAN)),
-         .low_ns = json_number_value(json_array_get(items, ITEM_LOW)),
-         .high_ns = json_number_value(json_array_get(items, ITEM_HIGH))}};
-    if (entry.point.low_ns < 1e-6 || entry.point.median_ns < entry.point.low_ns ||
-        entry.point.high_ns < entry.point.median_ns || entry.point.high_ns > 1e18)
-        return FAIL(error, "cases.%s: must start with a positive median and its interval", name);
     if (machine >= file->machines->len)
         return FAIL(error, "cases.%s: names a machine that the file lacks", name);
-    entry.point.machine = &g_array_index(file->machines, struct machine, machine);
-    g_array_append_val(file->entries, entry);
+    struct run_entry entry = {
+        g_string_chunk_insert_const(strings, name),
+        .point = {&file->run, &g_array_index(file->machines, struct machine, machine),
+                  intern(strings, items, ITEM_PROBLEM), .code = intern(strings, items, ITEM_CODE)}};
+    const json_t *others = json_array_get(items, ITEM_MEASURES);
+    for (enum measure measure = 0; measure < MEASURES; measure++) {
+        const json_t *own =
+            measure == MEASURE_TIME ? items : json_object_get(others, measure_kinds[measure].name);
+        if (own && !add_measure(file, entry, measure, own, error))
+            return false;
+    }
     return true;
 }
 

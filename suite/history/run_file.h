@@ -15,11 +15,13 @@ enum run_item {
     ITEM_BOUND,
     ITEM_PROBLEM,
     ITEM_CODE,
-    ITEM_MACHINE /* an index into "machines" */
+    ITEM_MACHINE, /* an index into "machines" */
+    ITEM_MEASURES /* optional: each other measure's name to its first four items */
 };
 
 struct run_entry {
     const char *name;
+    enum measure measure; /* a case's time comes first */
     bool host_bound;
     struct history_point point;
 };

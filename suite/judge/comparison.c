@@ -1,13 +1,12 @@
-#include "judge/trial.h"
+#include "judge/comparison.h"
 
+#include "judge/evidence.h"
 #include "judge/parts.h"
+#include "judge/pleas.h"
 #include "util/text.h"
 
 #include <math.h>
 
-const char *const verdict_names[VERDICTS] = {"failed",     "missing", "slower", "new",
-                                             "unresolved", "skipped", "faster", "same"};
-const char *const basis_names[BASES] = {"stored", "identical", "paired"};
 const char *const comparison_mode_names[COMPARISON_MODES] = {"stored", "paired", "self-check"};
 
 static void judged_case_free(void *data) {
@@ -53,17 +52,19 @@ struct case_result *comparison_find_base(const struct results *base,
 }
 
 struct judged_case *comparison_add_case(struct comparison *comparison,
-                                        const struct case_result *base,
+                                        const struct case_result *entry,
                                         const struct case_result *candidate) {
-    struct judged_case judged = {.name = (candidate ? candidate : base)->name,
-                                 .base = base,
-                                 .candidate = candidate,
-                                 .clues = g_ptr_array_new_with_free_func(g_free)};
-    parts_align(base, candidate, judged.views);
-    judged.base = judged.views[0] ? judged.views[0] : base;
-    judged.candidate = judged.views[1] ? judged.views[1] : candidate;
-    g_ptr_array_add(comparison->cases, g_memdup2(&judged, sizeof judged));
-    return comparison_case(comparison, comparison->cases->len - 1);
+    struct judged_case *judged = g_new0(struct judged_case, 1);
+    parts_align(entry, candidate, judged->views);
+    judged->name = (candidate ? candidate : entry)->name;
+    judged->base = judged->entry = judged->views[0] ? judged->views[0] : entry;
+    judged->candidate = judged->views[1] ? judged->views[1] : candidate;
+    judged->clues = g_ptr_array_new_with_free_func(g_free);
+    judged->lead = &judged->measures[MEASURE_TIME];
+    for (enum measure measure = 0; measure < MEASURES; measure++)
+        judged->measures[measure].measure = measure;
+    g_ptr_array_add(comparison->cases, judged);
+    return judged;
 }
 
 /* A baseline can hold the cases of several sources. One that an option chose, on either side, and
@@ -124,31 +125,44 @@ static void pair_cases(struct comparison *comparison, const struct rules *rules)
     add_unpartnered(comparison, rules, partnered);
 }
 
-static void explain_case(const struct trial *trial, struct judged_case *judged) {
-    size_t base_count = judged->base->rounds->len, count = judged->candidate->rounds->len;
-    g_autofree double *before = case_round_medians(judged->base),
-                      *after = case_round_medians(judged->candidate);
-    judged->change = hodges_lehmann_change(before, base_count, after, count, USUAL_TAIL);
-    judged->p_value = mann_whitney(before, base_count, after, count).p_two_sided;
-    if (judged->verdict != VERDICT_SAME && judged->basis != BASIS_IDENTICAL &&
-        (fabs(judged->change.value) > judged->margin || judged->status != EXIT_PASSED))
-        clues_gather(trial, judged);
+double ruling_loss(const struct ruling *ruling) {
+    const struct finding *finding = &ruling->finding;
+    bool is_in_far_rounds = (finding->is_intermittent || finding->far.alarming) &&
+                            finding->measured.low <= ruling->limit;
+    return fmax(finding->measured.value, is_in_far_rounds ? finding->far.size : -1);
 }
 
-static int worst_first(const void *left, const void *right) {
-    const struct judged_case *one = *(struct judged_case *const *)left;
-    const struct judged_case *other = *(struct judged_case *const *)right;
-    double changes[] = {one->change.value, other->change.value};
-    if ((one->status == EXIT_PASSED) != (other->status == EXIT_PASSED))
-        return one->status == EXIT_PASSED ? 1 : -1;
-    if (one->verdict != other->verdict)
-        return (int)one->verdict - (int)other->verdict;
-    return changes[0] != changes[1] ? (changes[0] < changes[1]) - (changes[0] > changes[1])
-                                    : strcmp(one->name, other->name);
+static bool is_worse(const struct judged_measure *one, const struct judged_measure *other) {
+    if (one->status != other->status)
+        return exit_status_worse(one->status, other->status) == one->status;
+    return one->ruling.verdict < other->ruling.verdict;
 }
 
-static void *copy_line(const void *line, G_GNUC_UNUSED void *data) {
-    return g_strdup(line);
+/* Each time in the table of measures includes those before it. */
+static bool takes_longer_in_all(const struct judged_case *judged) {
+    for (enum measure later = judged->lead->measure + 1; later < MEASURES; later++)
+        if (measure_is_time(later) && judged->measures[later].ruling.finding.measured.value > 0)
+            return true;
+    return false;
+}
+
+static void try_case(const struct comparison *comparison, const struct rules *rules,
+                     struct judged_case *judged) {
+    evidence_weigh(comparison, rules->settings, judged);
+    for (enum measure measure = 0; measure < MEASURES; measure++) {
+        struct judged_measure *weighed = &judged->measures[measure];
+        if (!weighed->is_judged)
+            continue;
+        pleas_hear(comparison, rules, judged, weighed);
+        judged->lead = is_worse(weighed, judged->lead) ? weighed : judged->lead;
+    }
+    judged->base = judged->compared ? judged->lead->base : judged->entry;
+    judged->status = judged->lead->status;
+    judged->verdict = judged->lead->ruling.verdict;
+    if (judged->verdict == VERDICT_FASTER && takes_longer_in_all(judged))
+        judged->verdict = VERDICT_SAME;
+    if (judged->standing == STANDING_BASE_UNMEASURED && judged->status == EXIT_PASSED)
+        judged->verdict = VERDICT_NEW;
 }
 
 /* The two files of a paired run can be compared again. */
@@ -160,47 +174,21 @@ static enum comparison_mode mode_of(const struct results *base, const struct res
     return candidate->self_check ? MODE_SELF_CHECK : MODE_PAIRED;
 }
 
-static struct comparison *try_cases(struct trial *trial) {
-    const struct results *base = trial->base, *candidate = trial->candidate;
+struct comparison *comparison_draft(const struct results *base, const struct results *candidate,
+                                    const struct rules *rules) {
     struct comparison *comparison = comparison_empty();
     comparison->base = base;
     comparison->candidate = candidate;
-    comparison->mode = trial->mode = mode_of(base, candidate, trial->rules);
-    trial->other_device =
-        !trial->rules->any_device && machine_is_other_model(&base->machine, &candidate->machine);
-    trial->family = trial->rules->left_out ? g_hash_table_size(trial->rules->left_out) : 0;
-    pair_cases(comparison, trial->rules);
+    comparison->mode = mode_of(base, candidate, rules);
+    comparison->any_device = rules->any_device && comparison->mode == MODE_STORED;
+    comparison->family = rules->left_out ? g_hash_table_size(rules->left_out) : 0;
+    pair_cases(comparison, rules);
     parts_sift(comparison);
     for (size_t i = 0; i < comparison->cases->len; i++) {
-        judge_standing(trial, comparison_case(comparison, i));
-        trial->family += comparison_case(comparison, i)->compared;
+        evidence_find_standing(comparison, comparison_case(comparison, i));
+        comparison->family += comparison_case(comparison, i)->compared;
     }
-    for (size_t i = 0; i < comparison->cases->len; i++) {
-        struct judged_case *judged = comparison_case(comparison, i);
-        if (judged->compared)
-            judge_speed(trial, judged);
-    }
-    comparison->family = trial->family;
-    return comparison;
-}
-
-struct comparison *comparison_draft(const struct results *base, const struct results *candidate,
-                                    const struct rules *rules) {
-    return try_cases(&(struct trial){base, candidate, .rules = rules});
-}
-
-struct comparison *comparison_new(const struct results *base, const struct results *candidate,
-                                  const struct rules *rules) {
-    struct trial trial = {base, candidate, .rules = rules};
-    struct comparison *comparison = try_cases(&trial);
-    comparison->base_label = g_strdup(rules->base_label);
-    g_ptr_array_extend(comparison->gate_edits, rules->gate_edits, copy_line, NULL);
-    g_ptr_array_extend(comparison->notes, rules->notes, copy_line, NULL);
     for (size_t i = 0; i < comparison->cases->len; i++)
-        if (comparison_case(comparison, i)->compared)
-            explain_case(&trial, comparison_case(comparison, i));
-    g_ptr_array_sort(comparison->cases, worst_first);
-    accuracy_review(comparison);
-    comparison_conclude(comparison, rules);
+        try_case(comparison, rules, comparison_case(comparison, i));
     return comparison;
 }

@@ -30,6 +30,32 @@ enum identity identity_of_code(const struct case_result *base,
                                                                                  : CODE_UNKNOWN;
 }
 
+bool identity_may_have_changed(const struct case_result *base,
+                               const struct case_result *candidate) {
+    const struct provenance *before = &base->provenance, *after = &candidate->provenance;
+    enum identity identity = identity_of_code(base, candidate);
+    return identity == CODE_CHANGED ||
+           (identity == CODE_UNKNOWN && (before->dirty || after->dirty || !before->commit ||
+                                         g_strcmp0(before->commit, after->commit) != 0));
+}
+
+static bool have_same_digest(const json_t *one, const json_t *other, const char *key) {
+    return json_text(one, key) && g_strcmp0(json_text(one, key), json_text(other, key)) == 0;
+}
+
+/* The same answers, or the same reference answers, to the same inputs. */
+static bool do_the_same_work(const struct case_result *base, const struct case_result *candidate) {
+    const char *name;
+    json_t *output;
+    json_object_foreach (base->outputs, name, output) {
+        const json_t *now = json_object_get(candidate->outputs, name);
+        if (!have_same_digest(output, now, "digest") && !have_same_digest(output, now, "expected"))
+            return false;
+    }
+    return json_object_size(base->outputs) && base->inputs &&
+           g_strcmp0(base->inputs, candidate->inputs) == 0;
+}
+
 /* A problem reads "name=value name=value version 2". Its version goes under the empty name. */
 static json_t *terms_of(const char *problem) {
     g_autoptr(GRegex) term =
@@ -52,6 +78,8 @@ bool identity_same_problem(const struct case_result *base, const struct case_res
     const char *name;
     json_t *value;
     size_t shared = 0;
+    if (!differ(json_text(before, ""), json_text(after, "")) && do_the_same_work(base, candidate))
+        return true;
     json_object_foreach (before, name, value) {
         if (differ(json_string_value(value), json_text(after, name)))
             return false;
@@ -104,4 +132,17 @@ bool identity_same_toolchain(const struct case_result *base, const struct case_r
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
     identity_list_toolchain_changes(base, candidate, lines);
     return lines->len == 0;
+}
+
+char *identity_software_change(const struct results *base, const struct case_result *stored,
+                               const struct results *run, const struct case_result *candidate) {
+    const struct machine *before = results_origin(base, stored),
+                         *after = results_origin(run, candidate);
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    for (enum machine_field field = MACHINE_DRIVER; field <= MACHINE_TOOLKIT; field++)
+        identity_note_change(lines, machine_field_names[field], before->field[field],
+                             after->field[field]);
+    identity_list_toolchain_changes(stored, candidate->pair ? candidate->pair : candidate, lines);
+    g_ptr_array_add(lines, NULL);
+    return lines->len > 1 ? g_strjoinv(", ", (char **)lines->pdata) : NULL;
 }

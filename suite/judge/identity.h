@@ -9,8 +9,11 @@ enum identity { CODE_UNKNOWN, CODE_IDENTICAL, CODE_CHANGED };
 /* By fingerprints, or where a file has none, by its hashes and parameters. */
 enum identity identity_of_code(const struct case_result *base, const struct case_result *candidate);
 
-/* A parameter that only one side has makes no other problem, if the buffers and inputs are alike.
- */
+/* Code that nothing identifies counts as changed, unless its tree is the base's. */
+bool identity_may_have_changed(const struct case_result *base, const struct case_result *candidate);
+
+/* A parameter makes no other problem if the inputs and outputs are the same, nor does one that only
+ * one side has, if the inputs are. */
 bool identity_same_problem(const struct case_result *base, const struct case_result *candidate);
 
 /* The timers, if both are known. */
@@ -22,6 +25,11 @@ bool identity_same_toolchain(const struct case_result *base, const struct case_r
 /* Adds a line such as "compiler 12.4.131 -> 13.0.88" for each of those that does. */
 void identity_list_toolchain_changes(const struct case_result *base,
                                      const struct case_result *candidate, GPtrArray *lines);
+
+/* Such as "driver 570.86 -> 580.65": what changed since the stored case that its code, built here,
+ * cannot show. Null if nothing did. */
+char *identity_software_change(const struct results *base, const struct case_result *stored,
+                               const struct results *run, const struct case_result *candidate);
 
 /* Adds "what before -> after" if both are known, and differ. */
 void identity_note_change(GPtrArray *lines, const char *what, const char *before,

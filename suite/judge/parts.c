@@ -10,7 +10,8 @@ struct case_result *parts_find_forerunner(const struct results *base,
     const struct case_result *result = results_find(candidate, name);
     for (size_t i = 0; result && result->kin && i < base->cases->len; i++) {
         struct case_result *entry = results_case(base, i);
-        if (kin_agree(result->kin, entry->kin) && !results_find(candidate, entry->name))
+        if (kin_agree(result->kin, entry->kin) && !results_find(candidate, entry->name) &&
+            g_strcmp0(result->provenance.program, entry->provenance.program) == 0)
             return entry;
     }
     return NULL;
@@ -79,21 +80,23 @@ static void note_left_out(struct comparison *comparison, json_t *left_out) {
     }
 }
 
-static bool is_ending(const struct judged_case *judged) {
-    return (judged->candidate ? judged->candidate : judged->base)->role == ROLE_ENDING;
+static const struct case_result *either_of(const struct judged_case *judged) {
+    return judged->candidate ? judged->candidate : judged->base;
 }
 
 /* A program's failure is a case only if it cost none that the base has. */
-static void sift_endings(GPtrArray *cases) {
-    bool has_cost = false;
-    for (size_t i = 0; i < cases->len; i++) {
-        const struct judged_case *judged = cases->pdata[i];
-        has_cost |= !judged->candidate && !is_ending(judged);
+static void sift_endings(struct comparison *comparison) {
+    g_autoptr(GHashTable) costly = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < comparison->cases->len; i++) {
+        const struct judged_case *judged = comparison_case(comparison, i);
+        if (!judged->candidate && judged->base->role != ROLE_ENDING)
+            g_hash_table_add(costly, (void *)results_ending(comparison->candidate, judged->base));
     }
-    for (guint i = cases->len; i-- > 0;) {
-        const struct judged_case *judged = cases->pdata[i];
-        if (is_ending(judged) && (has_cost || !judged->candidate))
-            g_ptr_array_remove_index(cases, i);
+    for (guint i = comparison->cases->len; i-- > 0;) {
+        const struct judged_case *judged = comparison_case(comparison, i);
+        if (either_of(judged)->role == ROLE_ENDING &&
+            (!judged->candidate || g_hash_table_contains(costly, judged->candidate)))
+            g_ptr_array_remove_index(comparison->cases, i);
     }
 }
 
@@ -106,14 +109,15 @@ void parts_sift(struct comparison *comparison) {
             i++;
             continue;
         }
-        if (!json_object_get(left_out, obstacle))
-            json_object_set_new(left_out, obstacle, json_array());
-        json_array_append_new(json_object_get(left_out, obstacle), text_to_json(judged->name));
+        if (!results_ending(comparison->candidate, either_of(judged))) {
+            if (!json_object_get(left_out, obstacle))
+                json_object_set_new(left_out, obstacle, json_array());
+            json_array_append_new(json_object_get(left_out, obstacle), text_to_json(judged->name));
+        }
         g_ptr_array_remove_index(comparison->cases, i);
     }
-    sift_endings(comparison->cases);
-    if (!results_ending(comparison->candidate))
-        note_left_out(comparison, left_out);
+    sift_endings(comparison);
+    note_left_out(comparison, left_out);
 }
 
 static void sum_members(struct round *round, json_t *members) {
@@ -126,7 +130,7 @@ static void sum_members(struct round *round, json_t *members) {
     }
     json_decref(round->kernels_ns);
     round->kernels_ns = kernels;
-    round->median_ns = round->samples_ns[0] = fmax(1, ns);
+    round->values[MEASURE_TIME] = round->samples_ns[0] = fmax(1, ns);
     round->sample_count = 1;
 }
 
@@ -152,47 +156,6 @@ void parts_align(const struct case_result *base, const struct case_result *candi
     views[1]->pair = candidate->pair ? view_of(candidate->pair, members) : NULL;
 }
 
-/* Only a total lists all its kernels, so only there does it show that one is new. */
-static char *describe_moved_kernel(const struct case_result *base,
-                                   const struct case_result *candidate) {
-    const char *kernel, *moved = NULL;
-    json_t *time;
-    double largest_ns = 0;
-    json_object_foreach (case_round(candidate, 0)->kernels_ns, kernel, time) {
-        double before_ns = case_kernel_ns(base, kernel);
-        double shift_ns = fabs(case_kernel_ns(candidate, kernel) - before_ns);
-        if ((before_ns > 0 || base->role == ROLE_TOTAL) && shift_ns > largest_ns) {
-            largest_ns = shift_ns;
-            moved = kernel;
-        }
-    }
-    if (!moved)
-        return NULL;
-    g_autofree char *before = text_duration(case_kernel_ns(base, moved));
-    g_autofree char *after = text_duration(case_kernel_ns(candidate, moved));
-    return case_kernel_ns(base, moved) > 0
-               ? g_strdup_printf("kernel %s moved most: %s -> %s", moved, before, after)
-               : g_strdup_printf("kernel %s is new, and takes %s", moved, after);
-}
-
 bool parts_are_per_launch(const struct judged_case *judged) {
     return judged->base->viewed && judged->base->role != ROLE_REST;
-}
-
-void parts_add_clues(struct judged_case *judged) {
-    const struct case_result *base = judged->base, *candidate = judged->candidate;
-    double before = case_round(base, 0)->launches, after = case_round(candidate, 0)->launches;
-    if (base->kin && !g_str_equal(base->name, candidate->name))
-        g_ptr_array_add(judged->clues, g_strconcat("it takes the place of ", base->name, NULL));
-    if (parts_are_per_launch(judged)) {
-        g_ptr_array_add(
-            judged->clues,
-            g_strdup("its launches differ from run to run, so these times are per launch"));
-        return;
-    }
-    if (before != after && !base->viewed)
-        g_ptr_array_add(judged->clues, g_strdup_printf("launches %.9g -> %.9g", before, after));
-    char *moved = describe_moved_kernel(base, candidate);
-    if (moved)
-        g_ptr_array_add(judged->clues, moved);
 }

@@ -16,9 +16,6 @@ void parts_sift(struct comparison *comparison);
 void parts_align(const struct case_result *base, const struct case_result *candidate,
                  struct case_result *views[2]);
 
-/* What else changed in a compared case: its launches, and the kernel that moved it most. */
-void parts_add_clues(struct judged_case *judged);
-
 /* Whether the case was judged by its time per launch. */
 bool parts_are_per_launch(const struct judged_case *judged);
 

@@ -40,7 +40,22 @@ static void mark_merged(struct rules *rules, const char *target) {
     for (size_t i = 0; i < rules->declarations->len; i++) {
         struct declaration *declaration = g_ptr_array_index(rules->declarations, i);
         g_autofree char *line = declaration_describe(declaration);
-        declaration->merged = g_hash_table_contains(lines, line);
+        declaration->merged |= g_hash_table_contains(lines, line);
+    }
+}
+
+/* Where no target is named, work may go to a branch of any name. What this branch shares with any
+ * other is older than the change. */
+static void mark_older_than_branch(struct rules *rules) {
+    g_auto(GStrv) forks = git_branch_forks(rules->settings->project);
+    for (char **fork = forks; *fork; fork++)
+        mark_merged(rules, *fork);
+}
+
+static void list_declarations(struct rules *rules) {
+    for (size_t i = 0; i < rules->declarations->len; i++) {
+        const struct declaration *declaration = g_ptr_array_index(rules->declarations, i);
+        g_autofree char *line = declaration_describe(declaration);
         if (!declaration->merged)
             g_ptr_array_add(rules->gate_edits, g_strconcat("declared: ", line, NULL));
     }
@@ -97,6 +112,10 @@ struct rules *rules_load(const struct settings *settings, const char *target, GE
     list_baseline_edits(rules, fork ? fork : commit);
     list_settings_edits(rules, fork ? fork : commit);
     mark_merged(rules, commit);
+    g_autofree char *named = pull_request_target();
+    if (!target && !named && rules->declarations->len)
+        mark_older_than_branch(rules);
+    list_declarations(rules);
     return g_steal_pointer(&rules);
 }
 

@@ -36,14 +36,10 @@ void data_number(GString *data, const char *name, double value) {
     g_string_append_c(data, '\n');
 }
 
-double data_time_unit(GString *data, double typical_ns) {
-    static const char *const units[] = {"ns", "µs", "ms", "s"};
-    size_t unit = 0;
-    double unit_ns = 1;
-    for (; typical_ns >= 1000 * unit_ns && unit + 1 < G_N_ELEMENTS(units); unit++)
-        unit_ns *= 1000;
-    data_text(data, "unit", units[unit]);
-    return unit_ns;
+double data_unit(GString *data, enum measure measure, double typical) {
+    double size;
+    data_text(data, "unit", measure_unit_for(measure, typical, &size));
+    return size;
 }
 
 struct data_table *data_table_new(const char *counter, const char *arrays) {

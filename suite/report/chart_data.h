@@ -18,7 +18,7 @@ void data_text(GString *data, const char *name, const char *text);
 void data_number(GString *data, const char *name, double value);
 
 /* Sets `unit` to one that suits this time, and returns its size in nanoseconds. */
-double data_time_unit(GString *data, double typical_ns);
+double data_unit(GString *data, enum measure measure, double typical);
 
 /* Arrays of one length, filled row by row. `arrays` are their names, separated by spaces, and
  * `counter` is set to their length. A NaN is a value that is not known. */

@@ -19,7 +19,8 @@ struct share {
 static struct share share_of(const struct case_result *result, const struct results *run) {
     struct share nearest = {.name = result->name};
     for (int limit = 0; limit < LIMIT_COUNT; limit++) {
-        double rate = case_figure(result, limit_kinds[limit].figure) / case_median_ns(result) * 1e9;
+        double rate = case_figure(result, limit_kinds[limit].figure) /
+                      case_median(result, MEASURE_TIME) * 1e9;
         double fraction = run->peaks[limit] ? rate / run->peaks[limit] : 0;
         if (fraction > nearest.fraction && isfinite(100 * fraction))
             nearest = (struct share){result->name, limit, rate, fraction};
@@ -36,7 +37,7 @@ static GArray *gather_shares(const struct contents *contents) {
     GArray *shares = g_array_new(FALSE, FALSE, sizeof(struct share));
     for (size_t i = 0; i < contents->row_count; i++) {
         const struct case_result *result = contents->rows[i].judged->candidate;
-        if (!case_has_time(result))
+        if (!case_has(result, MEASURE_TIME))
             continue;
         struct share share = share_of(result, contents->comparison->candidate);
         if (share.fraction > 0)
@@ -104,7 +105,7 @@ static struct speedup speedup_of(const struct comparison *comparison,
     struct share share = share_of(judged->candidate, comparison->candidate);
     bool is_bound = share.fraction >= LEAST_BINDING_SHARE;
     return (struct speedup){judged->name, verdict_names[judged->verdict], figures_tone(judged),
-                            1 / (1 + judged->change.value),
+                            1 / (1 + judged->measures[MEASURE_TIME].change.value),
                             is_bound ? machines_limit_ratio(comparison, share.limit) : NAN};
 }
 

@@ -15,21 +15,21 @@ static size_t first_charted(const struct history_series *series) {
     return series->points->len - MIN(series->points->len, MOST_CHARTED_RUNS);
 }
 
-static void write_points(GString *data, const struct history_series *series, double unit_ns) {
+static void write_points(GString *data, const struct history_series *series, double unit) {
     struct data_table *table = data_table_new("points", "X Median Low High Commit");
-    double lowest_ns = INFINITY, highest_ns = 0;
+    double lowest = INFINITY, highest = 0;
     for (size_t i = first_charted(series); i < series->points->len; i++) {
         const struct history_point *point = history_point(series, i);
         data_add_number(table, x_of(series, i));
-        data_add_number(table, point->median_ns / unit_ns);
-        data_add_number(table, point->low_ns / unit_ns);
-        data_add_number(table, point->high_ns / unit_ns);
+        data_add_number(table, point->median / unit);
+        data_add_number(table, point->low / unit);
+        data_add_number(table, point->high / unit);
         data_take_text(table, history_run_label(point->run), LONGEST_COMMIT);
-        lowest_ns = fmin(lowest_ns, point->low_ns);
-        highest_ns = fmax(highest_ns, point->high_ns);
+        lowest = fmin(lowest, point->low);
+        highest = fmax(highest, point->high);
     }
-    data_number(data, "lowest", lowest_ns / unit_ns);
-    data_number(data, "highest", highest_ns / unit_ns);
+    data_number(data, "lowest", lowest / unit);
+    data_number(data, "highest", highest / unit);
     data_table_finish(table, data);
 }
 
@@ -63,13 +63,14 @@ static void write_changes(GString *data, const struct history_series *series) {
 }
 
 static void write_this_run(GString *data, const struct contents *contents, const struct row *row,
-                           double unit_ns) {
+                           double unit) {
     const struct case_result *result = contents_unrecorded(contents, row);
-    struct estimate time = result ? case_time(result) : (struct estimate){NAN, NAN, NAN, false};
+    struct estimate time = result ? case_estimate(result, row->series->measure)
+                                  : (struct estimate){NAN, NAN, NAN, false};
     data_number(data, "run_x", result ? (double)contents->history->columns : NAN);
-    data_number(data, "run_median", time.value / unit_ns);
-    data_number(data, "run_low", time.low / unit_ns);
-    data_number(data, "run_high", time.high / unit_ns);
+    data_number(data, "run_median", time.value / unit);
+    data_number(data, "run_low", time.low / unit);
+    data_number(data, "run_high", time.high / unit);
     data_number(data, "run_tone", result ? figures_tone(row->judged) : TONE_PLAIN);
     data_number(data, "run_follows", result && row->judged->verdict != VERDICT_NEW);
 }
@@ -79,13 +80,14 @@ const char *trend_data(GString *data, const struct contents *contents, const str
     if (!series)
         return "No trend: the history has no run of this case; `make record` adds one.";
     const struct history_point *latest = history_point(series, series->points->len - 1);
-    double unit_ns = data_time_unit(data, latest->median_ns);
-    data_text(data, "name", row->name);
+    double unit = data_unit(data, series->measure, latest->median);
+    g_autofree char *label = history_series_label(series);
+    data_text(data, "name", row->judged && series->measure == MEASURE_TIME ? row->name : label);
     data_text(data, "device", latest->machine->field[MACHINE_DEVICE]);
-    write_points(data, series, unit_ns);
+    write_points(data, series, unit);
     write_marks(data, series);
     write_changes(data, series);
-    write_this_run(data, contents, row, unit_ns);
+    write_this_run(data, contents, row, unit);
     return NULL;
 }
 

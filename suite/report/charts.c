@@ -63,7 +63,9 @@ void charts_remove(const char *folder) {
 /* The slash gives every case's file a hash, so names differ even where letter case does not count.
  */
 static char *chart_name(const char *kind, const struct row *row) {
-    g_autofree char *text = row ? g_strconcat(kind, "/", row->name, NULL) : g_strdup(kind);
+    g_autofree char *label = row && !row->judged ? history_series_label(row->series) : NULL;
+    g_autofree char *text =
+        row ? g_strconcat(kind, "/", label ? label : row->name, NULL) : g_strdup(kind);
     return file_safe_name(text);
 }
 

@@ -18,8 +18,9 @@ static int worst_course_first(const void *left, const void *right) {
 }
 
 static struct row row_of_case(const struct judged_case *judged, const struct history *history) {
+    const struct history_series *time = history ? history_find(history, judged->name) : NULL;
     return (struct row){judged->name, judged,
-                        .series = history ? history_find(history, judged->name) : NULL};
+                        .series = time ? time->measures[judged->lead->measure] : NULL};
 }
 
 struct contents *contents_new(const struct comparison *comparison, const struct history *history) {
@@ -62,7 +63,7 @@ static bool is_same_second(const char *one, const char *other) {
 
 const struct case_result *contents_unrecorded(const struct contents *contents,
                                               const struct row *row) {
-    if (!row->judged || !case_has_time(row->judged->candidate))
+    if (!row->judged || !case_has(row->judged->candidate, MEASURE_TIME))
         return NULL;
     const struct history_series *series = row->series;
     bool recorded =
@@ -92,12 +93,14 @@ char *contents_provenance(const struct contents *contents) {
 }
 
 char *contents_history_headline(const struct contents *contents) {
-    static const char *const words[] = {"slower", "unconfirmed", "mixed",
-                                        "faster", "steady",      "too few runs"};
-    size_t runs = contents->history->runs->len;
+    static const char *const words[] = {"slower",  "larger", "unconfirmed", "mixed",
+                                        "smaller", "faster", "steady",      "too few runs"};
+    size_t runs = contents->history->runs->len, cases = 0;
+    for (size_t i = 0; i < contents->row_count; i++)
+        cases += contents->rows[i].series->measure == MEASURE_TIME;
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "History of %zu case%s over %zu run%s", contents->row_count,
-                    plural(contents->row_count), runs, plural(runs));
+    g_string_printf(text, "History of %zu case%s over %zu run%s", cases, plural(cases), runs,
+                    plural(runs));
     const char *separator = ":";
     for (size_t word = 0; word < G_N_ELEMENTS(words); word++) {
         size_t count = 0;

@@ -6,7 +6,7 @@
 #define HEADER                                                                                     \
     "name,verdict,change,change_low,change_high,p_value,margin,base_median_ns,median_ns,"          \
     "median_low_ns,median_high_ns,exit_status,reason,allowed,clues,rerun,run_exit_status,"         \
-    "run_summary,basis\r\n"
+    "run_summary,basis,parent,measure,measure_base,measure_candidate,measure_change\r\n"
 
 static void add_text(GString *output, const char *text) {
     escape_csv(output, text);
@@ -20,22 +20,37 @@ static void add_number(GString *output, bool known, double value) {
 }
 
 static struct estimate time_or_zero(const struct case_result *result) {
-    return case_has_time(result) ? case_time(result) : (struct estimate){0};
+    return case_has(result, MEASURE_TIME) ? case_estimate(result, MEASURE_TIME)
+                                          : (struct estimate){0};
 }
 
 static void add_figures(GString *output, const struct judged_case *judged) {
-    struct estimate change = judged->change;
-    struct estimate base = time_or_zero(judged->base), time = time_or_zero(judged->candidate);
+    const struct judged_measure *weighed = &judged->measures[MEASURE_TIME];
+    struct estimate change = weighed->change;
+    struct estimate base = time_or_zero(weighed->base ? weighed->base : judged->base),
+                    time = time_or_zero(judged->candidate);
     add_number(output, judged->compared, change.value);
     add_number(output, change.confident, change.low);
     add_number(output, change.confident, change.high);
-    add_number(output, judged->compared, judged->p_value);
-    add_number(output, judged->compared, judged->margin);
+    add_number(output, judged->compared, weighed->p_value);
+    add_number(output, judged->compared, weighed->ruling.limit);
     add_number(output, base.value > 0, base.value);
     add_number(output, time.value > 0, time.value);
     add_number(output, time.confident, time.low);
     add_number(output, time.confident, time.high);
     add_number(output, judged->name, judged->status);
+}
+
+/* The last columns. */
+static void add_lead(GString *output, const struct judged_case *judged) {
+    if (!judged->compared) {
+        g_string_append(output, ",,,");
+        return;
+    }
+    enum measure measure = judged->lead->measure;
+    g_string_append_printf(output, "%s,%.10g,%.10g,%.10g", measure_kinds[measure].name,
+                           case_median(judged->base, measure),
+                           case_median(judged->candidate, measure), judged->lead->change.value);
 }
 
 static void add_row(GString *output, const struct comparison *comparison,
@@ -52,7 +67,10 @@ static void add_row(GString *output, const struct comparison *comparison,
     add_text(output, judged->rerun);
     add_number(output, true, comparison->status);
     add_text(output, comparison->summary);
-    escape_csv(output, judged->compared ? basis_names[judged->basis] : NULL);
+    add_text(output,
+             judged->compared ? basis_names[judged->measures[MEASURE_TIME].ruling.basis] : NULL);
+    add_text(output, judged->candidate ? judged->candidate->parent : NULL);
+    add_lead(output, judged);
     g_string_append(output, "\r\n");
 }
 

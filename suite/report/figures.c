@@ -2,49 +2,47 @@
 
 #include "util/text.h"
 
-bool case_has_time(const struct case_result *result) {
-    return result && result->status == CASE_OK && result->rounds->len > 0;
+struct estimate case_estimate(const struct case_result *result, enum measure measure) {
+    g_autofree double *values = case_values(result, measure);
+    return median_estimate(values, result->rounds->len);
 }
 
-struct estimate case_time(const struct case_result *result) {
-    g_autofree double *medians = case_round_medians(result);
-    return median_estimate(medians, result->rounds->len);
+bool figures_is_range(const struct case_result *result, enum measure measure) {
+    return case_has(result, measure) && result->rounds->len > 1 &&
+           !case_estimate(result, measure).confident;
 }
 
-bool figures_time_is_range(const struct case_result *result) {
-    return case_has_time(result) && result->rounds->len > 1 && !case_time(result).confident;
+char *figures_value(const struct case_result *result, enum measure measure) {
+    return case_has(result, measure) ? measure_text(measure, case_median(result, measure)) : NULL;
 }
 
-char *figures_time(const struct case_result *result) {
-    return case_has_time(result) ? text_duration(case_time(result).value) : NULL;
-}
-
-char *figures_time_interval(const struct case_result *result) {
-    if (!case_has_time(result) || result->rounds->len < 2)
+char *figures_interval(const struct case_result *result, enum measure measure) {
+    if (!case_has(result, measure) || result->rounds->len < 2)
         return NULL;
-    struct estimate time = case_time(result);
-    double unit_ns = 1;
-    while (time.value / unit_ns >= 999.95 && unit_ns < 1e9)
-        unit_ns *= 1000;
-    double low = time.low / unit_ns, high = time.high / unit_ns;
-    return g_strdup_printf("[%.*f, %.*f]%s", text_time_decimals(low), low, text_time_decimals(high),
-                           high, time.confident ? "" : "*");
+    struct estimate level = case_estimate(result, measure);
+    double size;
+    measure_unit_for(measure, level.value, &size);
+    double low = level.low / size, high = level.high / size;
+    bool is_whole = size == 1 && !measure_is_time(measure);
+    return g_strdup_printf("[%.*f, %.*f]%s", is_whole ? 0 : text_time_decimals(low), low,
+                           is_whole ? 0 : text_time_decimals(high), high,
+                           level.confident ? "" : "*");
 }
 
 char *figures_throughput(const struct case_result *result) {
     size_t index;
     json_t *figure;
-    json_array_foreach (case_has_time(result) ? result->figures : NULL, index, figure) {
+    json_array_foreach (case_has(result, MEASURE_TIME) ? result->figures : NULL, index, figure) {
         const char *kind = json_text(figure, "kind"), *unit = json_text(figure, "unit");
         double amount = json_number_value(json_object_get(figure, "amount"));
         if (!kind || !unit || amount <= 0)
             continue;
         if (g_str_equal(kind, "rate")) {
             g_autofree char *per_second = g_strconcat(unit, "/s", NULL);
-            return text_scaled(amount / case_time(result).value * 1e9, per_second);
+            return text_scaled(amount / case_median(result, MEASURE_TIME) * 1e9, per_second);
         }
         if (g_str_equal(kind, "cost")) {
-            g_autofree char *each = text_duration(case_time(result).value / amount);
+            g_autofree char *each = text_duration(case_median(result, MEASURE_TIME) / amount);
             return g_strconcat(each, "/", unit, NULL);
         }
     }
@@ -57,7 +55,7 @@ char *figures_change_interval(struct estimate change) {
 }
 
 char *figures_details(const struct case_result *result) {
-    if (!case_has_time(result))
+    if (!case_has(result, MEASURE_TIME))
         return NULL;
     GString *text = g_string_new(NULL);
     const char *name;
@@ -76,7 +74,7 @@ char *figures_details(const struct case_result *result) {
 }
 
 const char *figures_basis(const struct judged_case *judged) {
-    return judged->compared ? basis_names[judged->basis] : NULL;
+    return judged->compared ? basis_names[judged->lead->ruling.basis] : NULL;
 }
 
 char *figures_factor(double ratio) {
@@ -84,7 +82,11 @@ char *figures_factor(double ratio) {
 }
 
 char *figures_verdict(const struct judged_case *judged) {
-    return g_strconcat(verdict_names[judged->verdict], judged->excuse ? " (allowed)" : NULL, NULL);
+    const char *verdict = verdict_names[judged->verdict];
+    if (judged->lead->measure == MEASURE_TIME)
+        return g_strconcat(verdict, judged->excuse ? " (allowed)" : NULL, NULL);
+    return g_strdup_printf("%s (%s%s)", verdict, measure_kinds[judged->lead->measure].name,
+                           judged->excuse ? ", allowed" : "");
 }
 
 enum tone figures_tone(const struct judged_case *judged) {
@@ -98,13 +100,38 @@ enum tone figures_tone(const struct judged_case *judged) {
 char *figures_change(const struct judged_case *judged) {
     if (!judged->compared)
         return NULL;
-    g_autofree char *change = text_change(judged->change.value);
-    g_autofree char *interval = figures_change_interval(judged->change);
+    g_autofree char *change = text_change(judged->lead->change.value);
+    g_autofree char *interval = figures_change_interval(judged->lead->change);
     return g_strjoin(" ", change, interval, NULL);
 }
 
+char *figures_before_and_after(const struct judged_case *judged,
+                               const struct judged_measure *weighed, const char *arrow) {
+    bool is_named = weighed->measure != MEASURE_TIME || weighed != judged->lead;
+    g_autofree char *before = figures_value(weighed->base, weighed->measure);
+    g_autofree char *after = figures_value(judged->candidate, weighed->measure);
+    return g_strdup_printf("%s%s%s %s %s", is_named ? measure_kinds[weighed->measure].name : "",
+                           is_named ? " " : "", before, arrow, after);
+}
+
 char *figures_comparison(const struct judged_case *judged) {
-    g_autofree char *base = figures_time(judged->base), *time = figures_time(judged->candidate);
+    if (!judged->compared)
+        return NULL;
+    g_autofree char *values = figures_before_and_after(judged, judged->lead, "→");
     g_autofree char *change = figures_change(judged);
-    return change ? g_strdup_printf("%s → %s, %s", base, time, change) : NULL;
+    return g_strdup_printf("%s, %s", values, change);
+}
+
+GPtrArray *figures_other_measures(const struct judged_case *judged) {
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    for (enum measure measure = 0; measure < MEASURES; measure++) {
+        const struct judged_measure *weighed = &judged->measures[measure];
+        if (!weighed->base || weighed == judged->lead)
+            continue;
+        g_autofree char *values = figures_before_and_after(judged, weighed, "→");
+        g_autofree char *change = text_change(weighed->change.value);
+        g_ptr_array_add(lines, g_strconcat(values, ", ", change, weighed->is_judged ? ": " : NULL,
+                                           verdict_names[weighed->ruling.verdict], NULL));
+    }
+    return lines;
 }

@@ -4,20 +4,18 @@
 
 #include "judge/comparison.h"
 
-/* False for a null case, and for one that failed or was skipped. */
-bool case_has_time(const struct case_result *result);
+/* The median over its rounds, which must have the measure. */
+struct estimate case_estimate(const struct case_result *result, enum measure measure);
 
-/* The median of its rounds' medians. It needs at least one round. */
-struct estimate case_time(const struct case_result *result);
-
-/* Then figures_time_interval ends in the footnote's star. */
-bool figures_time_is_range(const struct case_result *result);
+/* Then figures_interval ends in the footnote's star. */
+bool figures_is_range(const struct case_result *result, enum measure measure);
 #define RANGE_FOOTNOTE "* The range of the rounds: they are too few for a 95% interval."
 
-char *figures_time(const struct case_result *result);          /* "53.79 µs" */
-char *figures_time_interval(const struct case_result *result); /* "[53.76, 53.82]", in that unit */
-char *figures_throughput(const struct case_result *result);    /* "3.18 TB/s", "4.1 ns/instance" */
-char *figures_change_interval(struct estimate change);         /* "[+2.80%, +3.40%]" */
+/* "53.79 µs", and "[53.76, 53.82]" in that unit. The case may be null. */
+char *figures_value(const struct case_result *result, enum measure measure);
+char *figures_interval(const struct case_result *result, enum measure measure);
+char *figures_throughput(const struct case_result *result); /* "3.18 TB/s", "4.1 ns/instance" */
+char *figures_change_interval(struct estimate change);      /* "[+2.80%, +3.40%]" */
 /* Its phases and the values that it measured itself: "upload 160.2 µs, compute 34.10 µs". */
 char *figures_details(const struct case_result *result);
 
@@ -27,8 +25,13 @@ enum tone figures_tone(const struct judged_case *judged);
 
 const char *figures_basis(const struct judged_case *judged); /* null if it was not compared */
 char *figures_factor(double ratio);                          /* "1.42×" */
-char *figures_verdict(const struct judged_case *judged);     /* "slower (allowed)" */
+char *figures_verdict(const struct judged_case *judged);     /* "larger (memory, allowed)" */
 char *figures_change(const struct judged_case *judged);      /* "+3.10% [+2.80%, +3.40%]" */
 char *figures_comparison(const struct judged_case *judged);  /* "1.0 µs → 1.1 µs, " and that */
+/* "1.0 µs → 1.1 µs", after the measure's name unless that is `time`. */
+char *figures_before_and_after(const struct judged_case *judged,
+                               const struct judged_measure *weighed, const char *arrow);
+/* The same for each measure but the lead, with its change and any verdict. */
+GPtrArray *figures_other_measures(const struct judged_case *judged);
 
 #endif

@@ -23,7 +23,7 @@ static json_t *lines(const GPtrArray *texts) {
 static json_t *side(const struct case_result *result) {
     if (!result || result->status != CASE_OK)
         return json_null();
-    struct estimate time = case_time(result);
+    struct estimate time = case_estimate(result, MEASURE_TIME);
     return json_pack("{s:s, s:f, s:o, s:i}", "name", result->name, "median_ns", time.value,
                      "median_ci_ns", interval(time), "rounds", result->rounds->len);
 }
@@ -32,25 +32,56 @@ static json_t *warnings_of(const struct case_result *result) {
     return result && json_is_array(result->warnings) ? json_incref(result->warnings) : json_array();
 }
 
+/* Under the same keys in a case, where they are of its time, and in each of its measures. */
+static json_t *describe_finding(const struct judged_measure *weighed) {
+    const struct ruling *ruling = &weighed->ruling;
+    bool is_weighed = weighed->base && weighed->is_judged;
+    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}",                                      //
+                     "basis", text_to_json(is_weighed ? basis_names[ruling->basis] : NULL), //
+                     "change", real_or_null(weighed->base, weighed->change.value),          //
+                     "change_ci", interval(weighed->change),                                //
+                     "verdict_ci", interval(ruling->finding.measured),                      //
+                     "p_value", real_or_null(weighed->base, weighed->p_value),              //
+                     "margin", real_or_null(is_weighed, ruling->limit));
+}
+
+static json_t *describe_measures(const struct judged_case *judged) {
+    json_t *measures = json_object();
+    for (enum measure measure = 0; judged->compared && measure < MEASURES; measure++) {
+        const struct judged_measure *weighed = &judged->measures[measure];
+        if (!case_has(judged->candidate, measure))
+            continue;
+        json_t *object =
+            json_pack("{s:s, s:o?, s:f, s:s?}", "unit", unit_names[measure_kinds[measure].unit],
+                      "base", weighed->base ? json_real(case_median(weighed->base, measure)) : NULL,
+                      "candidate", case_median(judged->candidate, measure), "verdict",
+                      weighed->is_judged ? verdict_names[weighed->ruling.verdict] : NULL);
+        json_object_update_new(object, describe_finding(weighed));
+        json_object_set_new(measures, measure_kinds[measure].name, object);
+    }
+    return measures;
+}
+
 static json_t *describe_case(const struct judged_case *judged) {
-    return json_pack(
-        "{s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:i, s:o, s:o, s:o, s:o, s:o, s:o}", //
-        "name", judged->name,                                                               //
-        "verdict", verdict_names[judged->verdict],                                          //
-        "basis", text_to_json(judged->compared ? basis_names[judged->basis] : NULL),        //
-        "change", real_or_null(judged->compared, judged->change.value),                     //
-        "change_ci", interval(judged->change),                                              //
-        "verdict_ci", interval(judged->finding.bounds),                                     //
-        "p_value", real_or_null(judged->compared, judged->p_value),                         //
-        "reason", text_to_json(judged->reason),                                             //
-        "margin", real_or_null(judged->compared, judged->margin),                           //
-        "exit_status", judged->status,                                                      //
-        "allowed", text_to_json(judged->excuse),                                            //
-        "clues", lines(judged->clues),                                                      //
-        "warnings", warnings_of(judged->candidate),                                         //
-        "rerun", text_to_json(judged->rerun),                                               //
-        "base", side(judged->base),                                                         //
+    const struct judged_measure *time = &judged->measures[MEASURE_TIME];
+    const char *lead = judged->compared ? measure_kinds[judged->lead->measure].name : NULL;
+    json_t *object = json_pack(
+        "{s:s, s:o, s:s, s:s?, s:o, s:i, s:o, s:o, s:o, s:o, s:o, s:o}",                        //
+        "name", judged->name,                                                                   //
+        "parent", text_to_json((judged->candidate ? judged->candidate : judged->base)->parent), //
+        "verdict", verdict_names[judged->verdict],                                              //
+        "measure", lead,                                                                        //
+        "reason", text_to_json(judged->reason),                                                 //
+        "exit_status", judged->status,                                                          //
+        "allowed", text_to_json(judged->excuse),                                                //
+        "clues", lines(judged->clues),                                                          //
+        "warnings", warnings_of(judged->candidate),                                             //
+        "rerun", text_to_json(judged->rerun),                                                   //
+        "base", side(time->base ? time->base : judged->base),                                   //
         "candidate", side(judged->candidate));
+    json_object_update_new(object, describe_finding(time));
+    json_object_set_new(object, "measures", describe_measures(judged));
+    return object;
 }
 
 static json_t *describe_run(const struct results *results) {

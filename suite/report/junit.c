@@ -67,7 +67,9 @@ static GPtrArray *describe(const struct judged_case *judged) {
 
 static void add_case(struct suite *suite, const struct judged_case *judged) {
     g_autoptr(GPtrArray) lines = describe(judged);
-    double time_ns = case_has_time(judged->candidate) ? case_time(judged->candidate).value : 0;
+    double time_ns = case_has(judged->candidate, MEASURE_TIME)
+                         ? case_estimate(judged->candidate, MEASURE_TIME).value
+                         : 0;
     add_test(suite, (struct test){"kernelgate", judged->name, outcome_of(judged), lines->pdata[0],
                                   lines, time_ns});
 }

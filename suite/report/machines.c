@@ -115,9 +115,9 @@ bool machines_lead(const struct comparison *comparison) {
 }
 
 char *machines_headline(const struct comparison *comparison) {
-    static const enum verdict order[] = {VERDICT_FAILED,     VERDICT_FASTER,  VERDICT_SLOWER,
-                                         VERDICT_SAME,       VERDICT_MISSING, VERDICT_NEW,
-                                         VERDICT_UNRESOLVED, VERDICT_SKIPPED};
+    static const enum verdict order[] = {VERDICT_FAILED, VERDICT_FASTER,     VERDICT_SLOWER,
+                                         VERDICT_LARGER, VERDICT_SAME,       VERDICT_MISSING,
+                                         VERDICT_NEW,    VERDICT_UNRESOLVED, VERDICT_SKIPPED};
     if (!comparison->any_device || !comparison->judged)
         return g_strdup(comparison->summary);
     const struct machine *old = &comparison->base->machine, *new = &comparison->candidate->machine;

@@ -9,7 +9,8 @@
 static void open_row(GString *html, const struct row *row, enum tone tone) {
     static const char *const tones[TONES] = {"", " good", " doubt", " bad"};
     g_string_append_printf(html, "<details class=\"case%s\"><summary>", tones[tone]);
-    html_add(html, "<span class=name>", row->name, "</span>");
+    html_take(html, "<span class=name>",
+              row->judged ? g_strdup(row->name) : history_series_label(row->series), "</span>");
 }
 
 static void add_sparkline(const struct page *page, const struct row *row) {
@@ -40,8 +41,9 @@ static void add_series_row(const struct page *page, const struct row *row) {
     html_take(html, "<span class=change>", course.has_moved ? text_change(course.change) : NULL,
               "</span>");
     html_take(html, "<span class=basis>", shifts_name_kinds(series), "</span>");
-    add_times(html, text_duration(history_point(series, 0)->median_ns),
-              text_duration(history_point(series, series->points->len - 1)->median_ns));
+    add_times(
+        html, measure_text(series->measure, history_point(series, 0)->median),
+        measure_text(series->measure, history_point(series, series->points->len - 1)->median));
     add_sparkline(page, row);
     add_shifts(html, series, "<span class=cause>", "</span>");
     g_string_append(html, "</summary>\n<div>");
@@ -60,15 +62,17 @@ static void add_remarks(GString *html, const struct explanation *explanation) {
     g_string_append(html, "</span>");
 }
 
-static void add_measurements(GString *html, const struct case_result *result) {
-    g_autofree char *time = figures_time(result), *interval = figures_time_interval(result);
+static void add_measurements(GString *html, const struct case_result *result,
+                             enum measure measure) {
+    g_autofree char *time = figures_value(result, measure),
+                    *interval = figures_interval(result, measure);
     g_autofree char *throughput = figures_throughput(result), *details = figures_details(result);
     if (!time)
         return;
     g_string_append_printf(html, "<p class=dim>%s over %u round%s", time, result->rounds->len,
                            plural(result->rounds->len));
     if (interval)
-        html_add(html, figures_time_is_range(result) ? ", range " : ", 95% interval ",
+        html_add(html, figures_is_range(result, measure) ? ", range " : ", 95% interval ",
                  g_strchomp(g_strdelimit(interval, "*", ' ')), "");
     html_add(html, throughput ? SEPARATOR : "", throughput, "");
     html_add(html, details ? SEPARATOR : "", details, "</p>\n");
@@ -84,8 +88,10 @@ static void add_details(struct page *page, const struct row *row) {
     html_add_lines(html, judged->clues, "<p>• ", "</p>\n");
     page_add_pictures(page, judged);
     if (judged->compared)
-        html_add(html, "<p class=dim>", bases[judged->basis], "</p>\n");
-    add_measurements(html, judged->candidate);
+        html_add(html, "<p class=dim>", bases[judged->lead->ruling.basis], "</p>\n");
+    add_measurements(html, judged->candidate, judged->lead->measure);
+    g_autoptr(GPtrArray) others = figures_other_measures(judged);
+    html_add_lines(html, others, "<p class=dim>", "</p>\n");
     html_add_chart(page, &row->rounds, "Base and new, round by round");
     html_add_chart(page, &row->trend, "Trend over commits");
     if (row->series)
@@ -103,7 +109,8 @@ static void add_case_row(struct page *page, const struct section *section, size_
     html_take(html, "<span class=verdict>", figures_verdict(judged), "</span>");
     html_take(html, "<span class=change>", figures_change(judged), "</span>");
     html_add(html, "<span class=basis>", figures_basis(judged), "</span>");
-    add_times(html, figures_time(judged->base), figures_time(judged->candidate));
+    add_times(html, figures_value(judged->base, judged->lead->measure),
+              figures_value(judged->candidate, judged->lead->measure));
     add_sparkline(page, row);
     if (!section->is_to_blame)
         g_ptr_array_set_size(own->clues, 0);

@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "explain/account.h"
 #include "explain/assembly.h"
 #include "history/record.h"
 #include "report/charts.h"

@@ -33,17 +33,54 @@ static bool read_status(const json_t *object, enum exit_status *status) {
     return valid;
 }
 
-static void read_finding(struct judged_case *judged, const json_t *object) {
-    struct estimate *change = &judged->change;
-    change->value = number(object, "change");
-    change->confident = json_unpack(json_object_get(object, "change_ci"), "[F, F]", &change->low,
-                                    &change->high) == 0;
-    struct estimate *bounds = &judged->finding.bounds;
-    bounds->confident = json_unpack(json_object_get(object, "verdict_ci"), "[F, F]", &bounds->low,
-                                    &bounds->high) == 0;
-    judged->p_value = number(object, "p_value");
-    judged->margin = number(object, "margin");
-    judged->compared = !isnan(change->value);
+static bool read_interval(const json_t *object, const char *key, struct estimate *estimate) {
+    return json_unpack(json_object_get(object, key), "[F, F]", &estimate->low, &estimate->high) ==
+           0;
+}
+
+static bool read_measure(const struct comparison *comparison, const struct judged_case *judged,
+                         struct judged_measure *weighed, const json_t *object) {
+    struct ruling *ruling = &weighed->ruling;
+    const struct case_result *pair = judged->candidate ? judged->candidate->pair : NULL;
+    if (isnan(number(object, "change")))
+        return true;
+    int basis = position_of(json_text(object, "basis"), basis_names, BASES);
+    ruling->basis = basis < BASES                     ? (enum basis)basis
+                    : comparison->mode == MODE_STORED ? BASIS_STORED
+                                                      : BASIS_PAIRED;
+    bool is_of_pair = ruling->basis == BASIS_PAIRED || (basis == BASES && !weighed->is_judged);
+    weighed->base = is_of_pair && case_has(pair, weighed->measure) ? pair : judged->entry;
+    weighed->change.value = number(object, "change");
+    weighed->change.confident = read_interval(object, "change_ci", &weighed->change);
+    weighed->p_value = number(object, "p_value");
+    ruling->finding.measured.confident =
+        read_interval(object, "verdict_ci", &ruling->finding.measured);
+    ruling->limit = number(object, "margin");
+    return case_has(weighed->base, weighed->measure) &&
+           case_has(judged->candidate, weighed->measure) &&
+           (!weighed->is_judged || ruling->limit > 0);
+}
+
+/* The case's own keys are of its time, which is all that a comparison without "measures" has. */
+static bool read_measures(const struct comparison *comparison, struct judged_case *judged,
+                          const json_t *object) {
+    const char *lead = json_text(object, "measure");
+    for (enum measure measure = 0; measure < MEASURES; measure++) {
+        struct judged_measure *weighed = &judged->measures[measure];
+        const json_t *own =
+            json_object_get(json_object_get(object, "measures"), measure_kinds[measure].name);
+        own = own || measure != MEASURE_TIME ? own : object;
+        int verdict = position_of(json_text(own, "verdict"), verdict_names, VERDICTS);
+        weighed->is_judged = verdict < VERDICTS;
+        weighed->ruling.verdict = weighed->is_judged ? verdict : 0;
+        if (!read_measure(comparison, judged, weighed, own))
+            return false;
+        if (weighed->base && g_strcmp0(lead, measure_kinds[measure].name) == 0)
+            judged->lead = weighed;
+    }
+    judged->compared = judged->measures[MEASURE_TIME].base;
+    judged->base = judged->compared ? judged->lead->base : judged->entry;
+    return true;
 }
 
 static bool read_case(struct comparison *comparison, const json_t *object) {
@@ -55,25 +92,16 @@ static bool read_case(struct comparison *comparison, const json_t *object) {
     const struct case_result *candidate = results_find(comparison->candidate, name);
     if (!base && !candidate)
         return false;
-    int basis = position_of(json_text(object, "basis"), basis_names, BASES);
-    if (basis == BASES)
-        basis = comparison->mode == MODE_STORED ? BASIS_STORED : BASIS_PAIRED;
-    bool has_pair = basis == BASIS_PAIRED && candidate && candidate->pair;
-    struct judged_case *judged =
-        comparison_add_case(comparison, has_pair ? candidate->pair : base, candidate);
-    judged->basis = basis;
+    struct judged_case *judged = comparison_add_case(comparison, base, candidate);
     judged->verdict = position_of(json_text(object, "verdict"), verdict_names, VERDICTS);
     judged->reason = g_strdup(reason);
     judged->excuse = g_strdup(json_text(object, "allowed"));
     judged->rerun = g_strdup(json_text(object, "rerun"));
     read_lines(judged->clues, json_object_get(object, "clues"));
-    read_finding(judged, object);
     if (judged->verdict == VERDICTS)
         return false;
     comparison->counts[judged->verdict]++;
-    return read_status(object, &judged->status) &&
-           (!judged->compared ||
-            (case_has_time(judged->base) && case_has_time(candidate) && judged->margin > 0));
+    return read_status(object, &judged->status) && read_measures(comparison, judged, object);
 }
 
 static bool read_comparison(struct comparison *comparison, const json_t *document) {

@@ -7,8 +7,8 @@
 static void add_row(struct grid *grid, const struct case_result *result) {
     static const enum colour colours[CASE_STATUSES] = {COLOUR_GREEN, COLOUR_RED, COLOUR_YELLOW};
     grid_add(grid, result->name, COLOUR_NONE);
-    grid_take(grid, figures_time(result));
-    grid_take(grid, figures_time_interval(result));
+    grid_take(grid, figures_value(result, MEASURE_TIME));
+    grid_take(grid, figures_interval(result, MEASURE_TIME));
     grid_take(grid, figures_throughput(result));
     if (result->disturbed)
         grid_add(grid, "disturbed", COLOUR_YELLOW);
@@ -43,7 +43,7 @@ void run_table_render(const struct results *results, const char *rerun_prefix, G
             const struct case_result *result = results_case(results, i);
             if ((result->status == CASE_FAILED) == failed)
                 add_row(grid, result);
-            has_range |= figures_time_is_range(result);
+            has_range |= figures_is_range(result, MEASURE_TIME);
         }
     grid_finish(grid, output);
     if (has_range)

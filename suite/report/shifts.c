@@ -20,7 +20,7 @@ GArray *shifts_of(const struct history_series *series) {
     add_shifts(shifts, SHIFT_CREEP, series->creeps);
     g_array_sort(shifts, earliest_first);
     size_t last = series->points->len - 1;
-    double now = history_point(series, last)->median_ns, change = series->unconfirmed_change;
+    double now = history_point(series, last)->median, change = series->unconfirmed_change;
     struct shift lone = {SHIFT_UNCONFIRMED, {last, last, now / (1 + change), now, change, NULL}};
     if (change != 0)
         g_array_append_val(shifts, lone);
@@ -64,7 +64,8 @@ struct course shifts_sum_up(const struct history_series *series) {
         course.word = "unconfirmed";
     } else if (losses == 0 || losses == shifts->len) {
         enum tone own = losses ? TONE_BAD : TONE_GOOD;
-        course.word = losses ? "slower" : "faster";
+        course.word = measure_is_time(series->measure) ? (losses ? "slower" : "faster")
+                                                       : (losses ? "larger" : "smaller");
         course.tone = has_tone[own] ? own : TONE_DOUBT;
     }
     return course;
@@ -85,8 +86,8 @@ static bool still_stands(const struct history_series *series, const struct histo
     for (size_t i = creep->last + 1; i < series->points->len; i++)
         if (history_point(series, i)->marks & MARK_PROBLEM)
             return false;
-    double halfway_ns = sqrt(creep->before_ns * creep->after_ns);
-    return history_point(series, series->points->len - 1)->median_ns > halfway_ns;
+    double halfway = sqrt(creep->before * creep->after);
+    return history_point(series, series->points->len - 1)->median > halfway;
 }
 
 char *shifts_describe_creep(const struct history_series *series) {

@@ -19,7 +19,7 @@ struct scale {
 /* Whatever was not found moves one level at most, and only beyond the margin. */
 static int level_of(struct scale scale, double ratio) {
     double distance = log(ratio);
-    if (fabs(distance) <= scale.margin)
+    if (!isgreater(fabs(distance), scale.margin)) /* a count may be 0 on both sides */
         return BASE_LEVEL;
     if (distance * scale.found <= 0)
         return BASE_LEVEL + (distance > 0 ? 1 : -1);
@@ -38,24 +38,26 @@ static double bar_value(double *values, size_t count, size_t bar, size_t bars, b
                  : gsl_stats_median(values + first, 1, length);
 }
 
-static void add_rounds(GString *text, const struct case_result *result, double base_ns,
-                       struct scale scale, bool worst) {
-    g_autofree double *medians = case_round_medians(result);
+static void add_rounds(GString *text, const struct case_result *result, enum measure measure,
+                       double base, struct scale scale, bool worst) {
+    g_autofree double *medians = case_values(result, measure);
     size_t rounds = result->rounds->len, bars = MIN(rounds, LENGTH / 2);
     for (size_t bar = 0; bar < bars; bar++)
-        add_level(text, level_of(scale, bar_value(medians, rounds, bar, bars, worst) / base_ns));
+        add_level(text, level_of(scale, bar_value(medians, rounds, bar, bars, worst) / base));
 }
 
 /* Its median hides the processes that made it slower. */
 static bool is_intermittent(const struct judged_case *judged) {
-    return judged->verdict == VERDICT_SLOWER && judged->change.value <= judged->margin;
+    return judged->verdict == VERDICT_SLOWER &&
+           judged->lead->change.value <= judged->lead->ruling.limit;
 }
 
 static double ratio_found(const struct judged_case *judged) {
     if (!is_intermittent(judged))
-        return 1 + judged->change.value;
-    g_autofree double *medians = case_round_medians(judged->candidate);
-    return gsl_stats_max(medians, 1, judged->candidate->rounds->len) / case_median_ns(judged->base);
+        return 1 + judged->lead->change.value;
+    g_autofree double *medians = case_values(judged->candidate, judged->lead->measure);
+    return gsl_stats_max(medians, 1, judged->candidate->rounds->len) /
+           case_median(judged->base, judged->lead->measure);
 }
 
 static size_t first_of_problem(const struct history_series *series) {
@@ -69,26 +71,28 @@ static size_t first_of_problem(const struct history_series *series) {
 static void add_earlier_runs(GString *text, const struct contents *contents, const struct row *row,
                              struct scale scale) {
     const struct case_result *stored = results_find(contents->comparison->base, row->name);
-    double base_ns = case_median_ns(case_has_time(stored) ? stored : row->judged->base);
+    enum measure measure = row->series->measure;
+    double base = case_median(case_has(stored, measure) ? stored : row->judged->base, measure);
     size_t end = row->series->points->len - !contents_unrecorded(contents, row);
     for (size_t i = MAX(first_of_problem(row->series), end - MIN(end, LENGTH - 1)); i < end; i++)
-        add_level(text, level_of(scale, history_point(row->series, i)->median_ns / base_ns));
+        add_level(text, level_of(scale, history_point(row->series, i)->median / base));
 }
 
 static void draw_verdict(GString *text, const struct contents *contents, const struct row *row) {
     const struct judged_case *judged = row->judged;
-    bool has_moved = judged->verdict == VERDICT_SLOWER || judged->verdict == VERDICT_FASTER;
-    double ratio = ratio_found(judged), base_ns = case_median_ns(judged->base);
-    struct scale plain = {log1p(judged->margin), 0};
+    bool has_moved = verdict_is_loss(judged->verdict) || judged->verdict == VERDICT_FASTER;
+    double ratio = ratio_found(judged), base = case_median(judged->base, judged->lead->measure);
+    struct scale plain = {log1p(judged->lead->ruling.limit), 0};
     struct scale scale = {has_moved ? fmin(plain.margin, fabs(log(ratio)) / 2) : plain.margin,
                           has_moved ? log(ratio) : 0};
     if (row->series) {
         add_earlier_runs(text, contents, row, plain);
         add_level(text, judged->verdict == VERDICT_SAME ? BASE_LEVEL : level_of(scale, ratio));
     } else {
-        add_rounds(text, judged->base, base_ns, plain, false);
+        add_rounds(text, judged->base, judged->lead->measure, base, plain, false);
         g_string_append_c(text, ' ');
-        add_rounds(text, judged->candidate, base_ns, scale, is_intermittent(judged));
+        add_rounds(text, judged->candidate, judged->lead->measure, base, scale,
+                   is_intermittent(judged));
     }
 }
 
@@ -101,8 +105,8 @@ static bool span_shifts(const struct history_series *series, size_t first, doubl
     for (size_t i = 0; i < shifts->len; i++) {
         const struct history_change *change = &g_array_index(shifts, struct shift, i).change;
         if (change->last > first) {
-            *low = fmin(*low, fmin(change->before_ns, change->after_ns));
-            *high = fmax(*high, fmax(change->before_ns, change->after_ns));
+            *low = fmin(*low, fmin(change->before, change->after));
+            *high = fmax(*high, fmax(change->before, change->after));
         }
     }
     return *high > *low;
@@ -114,14 +118,14 @@ static void draw_history(GString *text, const struct history_series *series) {
     size_t bars = MIN(count - 1, LENGTH - 1);
     g_autofree double *times = g_new(double, count);
     for (size_t i = 0; i < count; i++)
-        times[i] = history_point(series, first + i)->median_ns;
-    double usual_ns = sample_median(times, count), low, high;
+        times[i] = history_point(series, first + i)->median;
+    double usual = sample_median(times, count), low, high;
     bool has_moved = span_shifts(series, first, &low, &high);
     for (size_t bar = 0; bar <= bars; bar++) {
         double time = bar < bars ? bar_value(times, count - 1, bar, bars, false) : times[count - 1];
         add_level(text, has_moved
                             ? (int)lround(TOP_LEVEL * CLAMP((time - low) / (high - low), 0, 1))
-                            : level_of((struct scale){log1p(USUAL_MARGIN), 0}, time / usual_ns));
+                            : level_of((struct scale){log1p(USUAL_MARGIN), 0}, time / usual));
     }
 }
 

@@ -99,8 +99,8 @@ static void add_row(const struct summary *summary, size_t index) {
     take_cell(text, g_strconcat(bold, verdict, bold, NULL));
     take_cell(text, figures_change(judged));
     take_cell(text, g_strdup(figures_basis(judged)));
-    take_cell(text, figures_time(judged->base));
-    take_cell(text, figures_time(judged->candidate));
+    take_cell(text, figures_value(judged->base, judged->lead->measure));
+    take_cell(text, figures_value(judged->candidate, judged->lead->measure));
     g_string_append_printf(text, " %s", sparkline);
     add_link(summary, " ", "trend", &row->trend, "");
     add_link(summary, " ", "rounds", &row->rounds, "");

@@ -15,12 +15,12 @@ static void add_row(struct grid *grid, const struct judged_case *judged, bool in
                                                COLOUR_RED};
     g_autofree char *verdict = figures_verdict(judged);
     grid_take(grid, escape_shortened(judged->name, in_full ? G_MAXINT : LONGEST_NAME));
-    grid_take(grid, figures_time(judged->base));
-    grid_take(grid, figures_time(judged->candidate));
-    grid_take(grid, figures_time_interval(judged->candidate));
-    grid_take(grid, judged->compared ? text_change(judged->change.value) : NULL);
-    grid_take(grid, judged->compared ? figures_change_interval(judged->change) : NULL);
-    grid_take(grid, judged->compared ? g_strdup_printf("%.2g", judged->p_value) : NULL);
+    grid_take(grid, figures_value(judged->base, judged->lead->measure));
+    grid_take(grid, figures_value(judged->candidate, judged->lead->measure));
+    grid_take(grid, figures_interval(judged->candidate, judged->lead->measure));
+    grid_take(grid, judged->compared ? text_change(judged->lead->change.value) : NULL);
+    grid_take(grid, judged->compared ? figures_change_interval(judged->lead->change) : NULL);
+    grid_take(grid, judged->compared ? g_strdup_printf("%.2g", judged->lead->p_value) : NULL);
     grid_take(grid, figures_throughput(judged->candidate));
     grid_add(grid, figures_basis(judged), COLOUR_NONE);
     grid_add(grid, verdict, colours[figures_tone(judged)]);
@@ -29,7 +29,7 @@ static void add_row(struct grid *grid, const struct judged_case *judged, bool in
 static void describe_folded(const struct section *section, const char *where, GString *output) {
     size_t counts[BASES] = {0};
     for (size_t i = section->first; i < section->end; i++)
-        counts[comparison_case(section->comparison, i)->basis]++;
+        counts[comparison_case(section->comparison, i)->lead->ruling.basis]++;
     g_string_append_printf(output, "%zu same", section->end - section->first);
     const char *separator = " (";
     for (int basis = 0; basis < BASES; basis++)
@@ -55,7 +55,8 @@ static void add_rows(const struct comparison *comparison, const char *full_list,
         }
         for (size_t i = section->first; i < section->end; i++) {
             add_row(grid, comparison_case(comparison, i), !full_list);
-            has_range |= figures_time_is_range(comparison_case(comparison, i)->candidate);
+            has_range |= figures_is_range(comparison_case(comparison, i)->candidate,
+                                          comparison_case(comparison, i)->lead->measure);
         }
     }
     grid_finish(grid, output);

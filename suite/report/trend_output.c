@@ -57,13 +57,13 @@ static void add_commands(GString *lines, const struct history_series *series, js
 static void add_row(struct grid *grid, const struct history_series *series, const char *kind,
                     const struct history_change *change, const char *note) {
     g_autofree char *size = text_change(change->change);
-    grid_add(grid, series->name, COLOUR_NONE);
+    grid_take(grid, history_series_label(series));
     grid_add(grid, kind, COLOUR_NONE);
     grid_take(grid, place_of(series, change));
     grid_take(grid,
               g_strndup(history_point(series, change->last)->run->time, strlen("2026-01-31")));
-    grid_take(grid, text_duration(change->before_ns));
-    grid_take(grid, text_duration(change->after_ns));
+    grid_take(grid, measure_text(series->measure, change->before));
+    grid_take(grid, measure_text(series->measure, change->after));
     grid_add(grid, size, note ? COLOUR_YELLOW : change->change > 0 ? COLOUR_RED : COLOUR_GREEN);
     grid_add(grid, note, COLOUR_NONE);
 }
@@ -77,7 +77,7 @@ static void add_rows(struct grid *grid, const struct history_series *series) {
     for (size_t i = 0; i < series->creeps->len; i++)
         add_row(grid, series, "creep", history_change(series->creeps, i), NULL);
     size_t last = series->points->len - 1;
-    double now = latest(series)->median_ns, change = series->unconfirmed_change;
+    double now = latest(series)->median, change = series->unconfirmed_change;
     if (change != 0)
         add_row(grid, series, "unconfirmed",
                 &(struct history_change){last, last, now / (1 + change), now, change, NULL},
@@ -88,23 +88,23 @@ void trend_render_table(const struct history *history, char *const *filters, GSt
     struct grid *grid = grid_new("Case|Found|Commit|Measured|>Before|>After|>Change|Note");
     g_autoptr(GString) commands = g_string_new(NULL);
     g_autoptr(json_t) known = json_object();
-    size_t cases = 0, flat = 0, steps = 0, creeps = 0, brief = 0;
+    size_t cases = 0, found = 0, steps = 0, creeps = 0, brief = 0;
     for (size_t i = 0; i < history->series->len; i++) {
         const struct history_series *series = history_series(history, i);
         if (!name_matches_any(filters, series->name))
             continue;
-        bool moved = series->steps->len || series->creeps->len || series->unconfirmed_change != 0;
+        bool moved = history_series_moved(series);
         add_rows(grid, series);
         add_commands(commands, series, known);
-        cases++;
+        cases += series->measure == MEASURE_TIME;
         steps += series->steps->len;
         creeps += series->creeps->len;
-        flat += !moved;
+        found += moved;
         brief += !moved && series->points->len < FEWEST_RUNS;
     }
     g_autoptr(GString) rows = g_string_new(NULL);
     grid_finish(grid, rows);
-    g_string_append(output, flat < cases ? rows->str : "");
+    g_string_append(output, found ? rows->str : "");
     g_string_append(output, commands->str);
     if (history->runs->len == 0)
         append_line(output, "The history is empty; `make record` adds a run to it.");
@@ -127,9 +127,10 @@ static json_t *change_to_json(const struct history_series *series,
                         change->cause)
             : json_pack("{s:s?, s:s?, s:s, s:s}", "from_commit", first->commit, "to_commit",
                         last->commit, "from_time", first->time, "to_time", last->time);
-    json_object_update_new(object,
-                           json_pack("{s:f, s:f, s:f}", "change", change->change, "before_ns",
-                                     change->before_ns, "after_ns", change->after_ns));
+    bool is_time = series->measure == MEASURE_TIME;
+    json_object_update_new(object, json_pack("{s:f, s:f, s:f}", "change", change->change,
+                                             is_time ? "before_ns" : "before", change->before,
+                                             is_time ? "after_ns" : "after", change->after));
     return object;
 }
 
@@ -157,21 +158,43 @@ static json_t *marks_to_json(const struct history_series *series, enum history_m
     return commits;
 }
 
-static json_t *series_to_json(const struct history_series *series, json_t *known) {
+static json_t *findings_to_json(const struct history_series *series, json_t *known) {
     double unconfirmed = series->unconfirmed_change;
-    return json_pack("{s:s, s:i, s:f, s:o, s:o, s:o?, s:o, s:o}", "name", series->name, "runs",
-                     series->points->len, "latest_ns", latest(series)->median_ns, "steps",
+    return json_pack("{s:i, s:o, s:o, s:o?}", "runs", series->points->len, "steps",
                      steps_to_json(series, known), "creep", changes_to_json(series, series->creeps),
-                     "unconfirmed_change", unconfirmed != 0 ? json_real(unconfirmed) : NULL,
-                     "baseline_refreshes", marks_to_json(series, MARK_BASELINE), "problem_changes",
-                     marks_to_json(series, MARK_PROBLEM));
+                     "unconfirmed_change", unconfirmed != 0 ? json_real(unconfirmed) : NULL);
+}
+
+static json_t *others_to_json(const struct history_series *time, json_t *known) {
+    json_t *others = json_object();
+    for (enum measure measure = MEASURE_TIME + 1; measure < MEASURES; measure++) {
+        const struct history_series *series = time->measures[measure];
+        if (!series)
+            continue;
+        json_t *object = json_pack("{s:s, s:f}", "unit", unit_names[measure_kinds[measure].unit],
+                                   "latest", latest(series)->median);
+        json_object_update_new(object, findings_to_json(series, known));
+        json_object_set_new(others, measure_kinds[measure].name, object);
+    }
+    return others;
+}
+
+static json_t *series_to_json(const struct history_series *series, json_t *known) {
+    json_t *object =
+        json_pack("{s:s, s:f, s:o, s:o}", "name", series->name, "latest_ns", latest(series)->median,
+                  "baseline_refreshes", marks_to_json(series, MARK_BASELINE), "problem_changes",
+                  marks_to_json(series, MARK_PROBLEM));
+    json_object_update_new(object, findings_to_json(series, known));
+    json_object_set_new(object, "measures", others_to_json(series, known));
+    return object;
 }
 
 void trend_render_json(const struct history *history, char *const *filters, GString *output) {
     g_autoptr(json_t) known = json_object();
     json_t *cases = json_array();
     for (size_t i = 0; i < history->series->len; i++)
-        if (name_matches_any(filters, history_series(history, i)->name))
+        if (history_series(history, i)->measure == MEASURE_TIME &&
+            name_matches_any(filters, history_series(history, i)->name))
             json_array_append_new(cases, series_to_json(history_series(history, i), known));
     g_autoptr(json_t) document =
         json_pack("{s:i, s:o}", "runs", history->runs->len, "cases", cases);

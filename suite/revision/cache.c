@@ -1,5 +1,6 @@
 #include "revision/cache.h"
 
+#include "source/source.h"
 #include "util/files.h"
 #include "util/text.h"
 
@@ -47,7 +48,7 @@ static char *key_of(const struct request *candidate, const char *commit) {
         process_output((const char *const[]){"/bin/sh", "-c", TOOLCHAIN_QUERY, NULL}, NULL);
     g_file_get_contents(header, &interface, NULL, NULL);
     const char *const facts[] = {commit,
-                                 candidate->settings->build,
+                                 source_build_command(candidate),
                                  path_below(candidate->root, candidate->project),
                                  toolchain,
                                  interface,
@@ -57,7 +58,7 @@ static char *key_of(const struct request *candidate, const char *commit) {
     g_auto(GStrv) names = g_listenv();
     qsort(names, g_strv_length(names), sizeof *names, by_text);
     for (char **name = names; *name; name++)
-        if (bears_on_build(*name, candidate->settings->build)) {
+        if (bears_on_build(*name, source_build_command(candidate))) {
             text_add_to_digest(hash, *name);
             text_add_to_digest(hash, g_getenv(*name));
         }

@@ -1,5 +1,6 @@
 #include "revision/tree.h"
 
+#include "source/source.h"
 #include "util/files.h"
 #include "util/progress.h"
 #include "util/text.h"
@@ -27,7 +28,7 @@ static bool move_modules(struct tree *tree, const struct request *candidate, GEr
 }
 
 static bool move_command(struct tree *tree, GError **error) {
-    if (tree->request.settings->command_is_an_option)
+    if (tree->request.program->is_an_option)
         tree->request.place.folder = tree->command_folder =
             isolation_counterpart(&tree->isolation, ".");
     return tree->request.place.folder ||
@@ -36,13 +37,12 @@ static bool move_command(struct tree *tree, GError **error) {
 
 /* No worker sees what a command loads, so its text and search paths are all there is. */
 static bool check_commands(const struct tree *tree, GError **error) {
-    const struct settings *settings = tree->request.settings;
+    const char *command = program_command(tree->request.program);
     const char *folder = tree->request.place.folder;
-    return isolation_check_command(&tree->isolation, "build command", settings->build,
-                                   tree->project, error) &&
-           (!settings_command(settings) ||
-            (isolation_check_command(&tree->isolation, "command", settings_command(settings),
-                                     folder, error) &&
+    return isolation_check_command(&tree->isolation, "build command",
+                                   source_build_command(&tree->request), tree->project, error) &&
+           (!command ||
+            (isolation_check_command(&tree->isolation, "command", command, folder, error) &&
              isolation_check_command(&tree->isolation, "LD_LIBRARY_PATH, LD_PRELOAD or PYTHONPATH",
                                      "\"$LD_LIBRARY_PATH:$LD_PRELOAD:$PYTHONPATH\"", folder,
                                      error)));
@@ -65,7 +65,7 @@ static bool run_build(const struct tree *tree, const char *name, GError **error)
     progress_clear();
     g_autoptr(GError) cause = NULL;
     g_autofree char *before = isolation_modules_state(&tree->isolation);
-    process_run_shell(tree->request.settings->build,
+    process_run_shell(source_build_command(&tree->request),
                       (struct place){tree->project, tree->request.place.environment},
                       BUILD_TIMEOUT_S, &cause);
     g_autofree char *after = isolation_modules_state(&tree->isolation);
@@ -127,6 +127,7 @@ static bool move_request(struct tree *tree, const struct request *candidate, GEr
     tree->project =
         g_strconcat(tree->entry.tree, path_below(candidate->root, candidate->project), NULL);
     tree->request = (struct request){.settings = candidate->settings,
+                                     .program = candidate->program,
                                      .device = candidate->device,
                                      .place.folder = tree->project,
                                      .root = tree->entry.tree,
@@ -135,8 +136,8 @@ static bool move_request(struct tree *tree, const struct request *candidate, GEr
                                      .source_name = candidate->source_name,
                                      .small = candidate->small,
                                      .peers = candidate->peers};
-    if (!(settings_command(candidate->settings) ? move_command(tree, error)
-                                                : move_modules(tree, candidate, error)))
+    if (!(program_command(candidate->program) ? move_command(tree, error)
+                                              : move_modules(tree, candidate, error)))
         return false;
     tree->request.place.environment = isolation_environment(&tree->isolation);
     return true;

@@ -109,15 +109,26 @@ static bool check_parameters(const json_t *selected, json_t *parameters, GError 
     return true;
 }
 
+/* A minor case is measured only if a filter names it. */
+static bool is_selected(const json_t *listed, char **filters, bool known_answers) {
+    const char *name = json_text(listed, "name");
+    if (json_is_true(json_object_get(listed, "minor")))
+        return filters && g_strv_contains((const char *const *)filters, name);
+    return (known_answers || !catalog_is_known_answer(listed)) && name_matches_any(filters, name);
+}
+
+json_t *catalog_filter(const json_t *catalog, char **filters, bool known_answers) {
+    json_t *selected = json_array(), *listed;
+    size_t index;
+    json_array_foreach (catalog, index, listed)
+        if (is_selected(listed, filters, known_answers))
+            json_array_append(selected, listed);
+    return selected;
+}
+
 json_t *catalog_select(const json_t *catalog, const struct request *request, bool known_answers,
                        GError **error) {
-    g_autoptr(json_t) selected = json_array();
-    size_t index;
-    json_t *listed;
-    json_array_foreach (catalog, index, listed)
-        if ((known_answers || !catalog_is_known_answer(listed)) &&
-            name_matches_any(request->filters, json_text(listed, "name")))
-            json_array_append(selected, listed);
+    g_autoptr(json_t) selected = catalog_filter(catalog, request->filters, known_answers);
     if (!check_filters(selected, request->filters, error) ||
         !check_parameters(selected, request->parameters, error))
         return NULL;

@@ -14,7 +14,9 @@ json_t *catalog_load(const struct request *request, GError **error);
 
 bool catalog_is_known_answer(const json_t *listed);
 
-/* The cases that the filters match. A filter that matches none, or a parameter that none of them
+/* The cases that the filters match. */
+json_t *catalog_filter(const json_t *catalog, char **filters, bool known_answers);
+/* The same for a request. A filter that matches none, or a parameter that none of them
  * has, is an error. */
 json_t *catalog_select(const json_t *catalog, const struct request *request, bool known_answers,
                        GError **error);

@@ -8,13 +8,13 @@
 #define PLACEHOLDER "{out}"
 
 struct exec {
-    struct program program; /* first, so that the two pointers convert */
-    char first_digest[65];  /* of the first round's file */
+    struct program_state program; /* first, so that the two pointers convert */
+    char first_digest[65];        /* of the first round's file */
     bool has_varied;
 };
 
 static char *shell_script(const struct request *request, const char *written, const char *log) {
-    GString *script = g_string_new(request->settings->exec);
+    GString *script = g_string_new(request->program->exec);
     g_string_replace(script, PLACEHOLDER, written, 0);
     g_autofree char *redirection = g_strdup_printf("exec >%s 2>&1; ", log);
     g_string_prepend(script, redirection);
@@ -58,14 +58,14 @@ static void name_machine(struct machine *machine, const struct machine *here) {
 
 static struct results *import_written(const struct request *request, char *written,
                                       GError **error) {
-    const char *command = request->settings->exec;
+    const char *command = request->program->exec;
     if (!g_file_test(written, G_FILE_TEST_EXISTS)) {
         error_set(error, "`%s` wrote nothing to " PLACEHOLDER "; have it put its JSON there",
                   command);
         return NULL;
     }
     struct results *round =
-        import_files((char *[]){written, NULL}, request->settings->bound, true, error);
+        import_files((char *[]){written, NULL}, request->program->bound, true, error);
     if (!round)
         g_prefix_error(error, "`%s` wrote ", command);
     return round;
@@ -98,7 +98,7 @@ static struct results *run_in(const char *scratch, struct source *source, char *
     g_autofree char *log = g_build_filename(scratch, "log", NULL);
     if (!run_command(request, written, log, failure, error))
         return NULL;
-    if (!check_is_fresh(source->state, request->settings->exec, written, error))
+    if (!check_is_fresh(source->state, request->program->exec, written, error))
         return NULL;
     struct results *round = import_written(request, written, *failure ? NULL : error);
     if (*failure || !round)
@@ -124,20 +124,26 @@ static struct results *run(struct source *source, G_GNUC_UNUSED const json_t *ca
 }
 
 static bool takes(const struct request *request) {
-    return request->settings->exec;
+    return request->program->exec;
 }
 
 static bool open_command(struct source *source, GError **error) {
     source->timer = "program";
     source->state = g_new0(struct exec, 1);
-    if (!strstr(source->request.settings->exec, PLACEHOLDER))
-        return FAIL(error,
-                    "--exec: put " PLACEHOLDER " in the command, where its results file goes");
+    if (!strstr(source->request.program->exec, PLACEHOLDER))
+        return FAIL(error, "--exec: put " PLACEHOLDER " in `%s`, where its results file goes",
+                    source->request.program->exec);
     return program_open(source, error);
+}
+
+static const char *usual_build(G_GNUC_UNUSED const struct program *program) {
+    return "make -j\"$(nproc)\" modules";
 }
 
 const struct source_kind exec_source = {
     .takes = takes,
+    .chooses_its_device = true,
+    .usual_build = usual_build,
     .open = open_command,
     .round = program_round,
     .close = program_close,

@@ -1,8 +1,8 @@
 /* Rounds of workload modules, each in a fresh worker. */
 #include "inject/tracer.h"
-#include "sanitize/probes.h"
 #include "source/catalog.h"
 #include "source/pass.h"
+#include "source/probes.h"
 #include "source/program.h"
 #include "source/rehearsal.h"
 #include "source/small.h"
@@ -17,7 +17,7 @@ static bool takes(G_GNUC_UNUSED const struct request *request) {
 
 static void choose_timer(const struct request *request, json_t *listed) {
     if (request->device->index != DEVICE_CPU &&
-        settings_for_case(request->settings, json_text(listed, "name"), false).timer == TIMER_TRACE)
+        settings_for_case(request->settings, json_text(listed, "name")).timer == TIMER_TRACE)
         json_object_set_new(listed, "timer", json_string(TRACE_TIMER));
 }
 
@@ -156,8 +156,14 @@ static bool survey_cases(struct source *source, const json_t *cases, struct surv
     return recording;
 }
 
+static const char *usual_build(G_GNUC_UNUSED const struct program *program) {
+    return "make -j\"$(nproc)\" modules";
+}
+
 const struct source_kind module_source = {
     .takes = takes,
+    .usual_build = usual_build,
+    .catalog = catalog_load,
     .open = open_modules,
     .check = check_known_answers,
     .round = measure_round,

@@ -9,8 +9,9 @@
 #include "worker/controls.h"
 
 #include <errno.h>
+#include <kernelgate.h>
 
-static void program_forget(struct program *program) {
+static void program_forget(struct program_state *program) {
     g_clear_pointer(&program->round, results_free);
     g_clear_pointer(&program->failure, g_free);
     g_clear_pointer(&program->disturbance, g_free);
@@ -28,16 +29,15 @@ char *program_make_scratch(GError **error) {
 }
 
 const char *program_folder(const struct request *request) {
-    return request->place.folder || request->settings->command_is_an_option
-               ? request->place.folder
-               : request->settings->project;
+    return request->place.folder || request->program->is_an_option ? request->place.folder
+                                                                   : request->settings->project;
 }
 
 char *program_describe_failure(const struct request *request, const char *ending, const char *log) {
     g_autofree char *end = file_read_end(log, 300);
     const char *last_line = strrchr(end, '\n') ? strrchr(end, '\n') + 1 : end;
     return g_strdup_printf(
-        "`%s` %s%s%s%s", settings_command(request->settings), ending,
+        "`%s` %s%s%s%s", program_command(request->program), ending,
         g_str_has_prefix(ending, "did not end") ? " (raise --timeout if it needs longer)" : "",
         *last_line ? ": " : "", last_line);
 }
@@ -59,15 +59,38 @@ static void add_controls(struct case_result *result, const struct reading *befor
                     round((before->speeds[control] + after->speeds[control]) / 2);
 }
 
+json_t *program_own_cases(const struct source *source, const json_t *cases) {
+    g_autofree char *prefix = program_case_name(source->request.program, "");
+    json_t *own = json_deep_copy(cases), *entry;
+    size_t index;
+    json_array_foreach (own, index, entry)
+        json_object_set_new(entry, "name", json_string(json_text(entry, "name") + strlen(prefix)));
+    return own;
+}
+
+static void qualify(char **name, const struct program *program) {
+    g_autofree char *own = *name;
+    *name = program_case_name(program, own);
+}
+
 static struct results *run_command(struct source *source, const json_t *cases, GError **error) {
     TIMESHEET("running the command");
-    struct program *program = source->state;
-    return source->kind->run(source, cases, &program->failure, error);
+    struct program_state *program = source->state;
+    g_autoptr(json_t) wanted = program_own_cases(source, cases);
+    g_autoptr(Results) own = source->kind->run(source, wanted, &program->failure, error);
+    struct results *round = own ? results_new_like(own) : NULL;
+    for (size_t i = 0; own && i < own->cases->len; i++) {
+        struct case_result *result = case_result_share(results_case(own, i));
+        qualify(&result->name, source->request.program);
+        qualify(&result->parent, source->request.program);
+        results_put(round, result);
+    }
+    return round;
 }
 
 static bool run_between_controls(struct source *source, const json_t *cases, GError **error) {
     TIMESHEET("measuring the controls");
-    struct program *program = source->state;
+    struct program_state *program = source->state;
     struct device *device = source->request.device;
     struct reading before, after;
     if (!device_take_turn(device, true, error) ||
@@ -83,29 +106,33 @@ static bool run_between_controls(struct source *source, const json_t *cases, GEr
     return true;
 }
 
-static json_t *list_case(const struct case_result *result) {
-    return json_pack("{s:s, s:b, s:b, s:O*}", "name", result->name, "incidental",
+static json_t *list_case(const struct program *program, const struct case_result *result) {
+    return json_pack("{s:s, s:o, s:i, s:{}, s:b, s:b, s:O*}", "name", result->name, "workload",
+                     text_to_json(program->name ? program->name : program_command(program)),
+                     "flags", result->host_bound ? KG_HOST_BOUND : 0, "parameters", "incidental",
                      case_is_incidental(result), "minor", result->is_minor, "kin", result->kin);
 }
 
 bool program_open(struct source *source, GError **error) {
-    struct program *program = source->state;
+    struct program_state *program = source->state;
     if (source->request.small || json_object_size(source->request.parameters))
         return FAIL(error, "--set and --small are for modules; put sizes in the command itself");
-    progress("Running the command's first round");
+    progress("Running the first round of %s",
+             source->request.program->name ? source->request.program->name : "the command");
     if (!run_between_controls(source, NULL, error))
         return false;
     import_show_notes(program->round);
     source->results = results_new_like(program->round);
     source->listed = json_array();
     for (size_t i = 0; i < program->round->cases->len; i++)
-        json_array_append_new(source->listed, list_case(results_case(program->round, i)));
-    source->lists_all = !program->failure;
+        json_array_append_new(source->listed,
+                              list_case(source->request.program, results_case(program->round, i)));
     source->failure = g_strdup(program->failure);
     return true;
 }
 
-static struct case_result *case_left_out(const struct program *program, const json_t *listed) {
+static struct case_result *case_left_out(const struct program_state *program,
+                                         const json_t *listed) {
     const char *name = json_text(listed, "name");
     struct case_result *result = case_result_failed(
         name, program->failure ? program->failure
@@ -119,7 +146,7 @@ static struct case_result *case_left_out(const struct program *program, const js
 
 /* A failure is explained by a case that it cost. One that the first round had is a case itself. */
 static bool failure_is_unexplained(const struct source *source) {
-    const struct program *program = source->state;
+    const struct program_state *program = source->state;
     for (size_t i = 0; i < json_array_size(source->listed); i++) {
         const char *name = json_text(json_array_get(source->listed, i), "name");
         const struct case_result *result = results_find(program->round, name);
@@ -131,7 +158,7 @@ static bool failure_is_unexplained(const struct source *source) {
 
 bool program_round(struct source *source, const json_t *cases, const char *label, struct sink sink,
                    GError **error) {
-    struct program *program = source->state;
+    struct program_state *program = source->state;
     progress_detail("%s", label);
     if (!program->round && !run_between_controls(source, cases, error))
         return false;

@@ -11,7 +11,7 @@
 #include "source/source.h"
 
 /* A kind's state starts with this, and program_close frees it. */
-struct program {
+struct program_state {
     struct results *round; /* measured, and not yet handed over */
     char *failure, *disturbance;
     bool keeps_controls; /* their worker stays on the GPU while the program runs */
@@ -20,6 +20,9 @@ struct program {
 bool program_open(struct source *source, GError **error);
 source_step program_round;
 void program_close(struct source *source);
+
+/* Entries of the listing under the names that the program itself has for them, or null for null. */
+json_t *program_own_cases(const struct source *source, const json_t *cases);
 
 /* A new folder, whose path needs no quotes. */
 char *program_make_scratch(GError **error);

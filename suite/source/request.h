@@ -8,6 +8,7 @@
 /* What to measure, and at which revision. It owns nothing. */
 struct request {
     const struct settings *settings;
+    const struct program *program; /* null in a request for the whole project */
     struct device *device;
     struct place place;         /* of its processes */
     const char *root, *project; /* the real paths of the repository and of the settings' folder */
@@ -22,5 +23,8 @@ struct request {
     bool small, peers;
     const char *pictures; /* the folder for pictures of wrong outputs, or null */
 };
+
+/* A struct request for each of the project's programs whose cases the filters can match. */
+GArray *request_split(const struct request *whole);
 
 #endif

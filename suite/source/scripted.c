@@ -38,20 +38,39 @@ static size_t next_position(struct source *source, const json_t *entry) {
     return (place >> 16) + stage->passes;
 }
 
+static double value_at(const json_t *values, size_t position) {
+    return json_number_value(json_array_get(values, position % MAX(1, json_array_size(values))));
+}
+
+static double draw_scale(struct script *script, const json_t *entry) {
+    bool is_slow = g_rand_double(script->stage->random) < number_or(entry, "slow_share", 0);
+    script->slow_rounds += is_slow;
+    return number_or(entry, "scale", 1) * (is_slow ? number_or(entry, "slow_factor", 1) : 1);
+}
+
 /* A timer starts anywhere in its tick, so a time is rounded up as often as it nears the next. */
-static double next_time_ns(struct source *source, const json_t *entry) {
-    struct script *script = source->request.script;
-    GRand *random = script->stage->random;
-    const json_t *medians = json_object_get(entry, "medians_ns");
-    size_t position = next_position(source, entry) % MAX(1, json_array_size(medians));
-    double time_ns =
-        json_number_value(json_array_get(medians, position)) * number_or(entry, "scale", 1);
-    if (g_rand_double(random) < number_or(entry, "slow_share", 0)) {
-        time_ns *= number_or(entry, "slow_factor", 1);
-        script->slow_rounds++;
-    }
+static double as_timed(const struct script *script, double time_ns) {
     double tick_ns = number_or(script->side, "tick_ns", 0);
-    return tick_ns ? tick_ns * floor(time_ns / tick_ns + g_rand_double(random)) : time_ns;
+    return tick_ns ? tick_ns * floor(time_ns / tick_ns + g_rand_double(script->stage->random))
+                   : time_ns;
+}
+
+static void add_round(struct source *source, const json_t *entry, struct case_result *result) {
+    struct script *script = source->request.script;
+    size_t position = next_position(source, entry);
+    double scale = draw_scale(script, entry);
+    double time_ns =
+        as_timed(script, scale * value_at(json_object_get(entry, "medians_ns"), position));
+    struct round *round = case_add_round(result, &time_ns, 1);
+    round->controls[CONTROL_CLOCK] = number_or(script->side, "sm_clock_mhz", 0);
+    const char *name;
+    json_t *values;
+    json_object_foreach (json_object_get(entry, "measures"), name, values) {
+        enum measure measure = measure_named(name);
+        if (measure < MEASURES)
+            round->values[measure] =
+                value_at(values, position) * (measure_is_time(measure) ? scale : 1);
+    }
 }
 
 static struct case_result *play_case(struct source *source, const json_t *entry) {
@@ -62,8 +81,7 @@ static struct case_result *play_case(struct source *source, const json_t *entry)
     result->wrong_output = json_is_true(json_object_get(entry, "wrong_output"));
     result->host_bound = g_strcmp0(json_text(entry, "bound"), "host") == 0;
     if (result->status == CASE_OK)
-        case_add_round(result, &(double){next_time_ns(source, entry)}, 1)->controls[CONTROL_CLOCK] =
-            number_or(source->request.script->side, "sm_clock_mhz", 0);
+        add_round(source, entry, result);
     return result;
 }
 

@@ -6,10 +6,12 @@
  * and a case is {"name", "bound", "fingerprint", "medians_ns", ...}. Its rounds follow the medians,
  * and start again at their end. Optional keys change that:
  *
- *   "recorded"                    start anywhere, and move on with every side's passes, as noise
- * does "scale"                       multiply them "slow_share", "slow_factor"   multiply this
- * share of them, at random "status", "wrong_output"      give no times "disturbed" give that reason
- * with each round */
+ * - "measures": further measures by name, each a list like the medians
+ * - "recorded": start anywhere, and move on with every side's passes, as noise does
+ * - "scale": multiply the times
+ * - "slow_share", "slow_factor": multiply this share of them, at random
+ * - "status", "wrong_output": give no times
+ * - "disturbed": give that reason with each round */
 #ifndef SOURCE_SCRIPTED_H
 #define SOURCE_SCRIPTED_H
 

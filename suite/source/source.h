@@ -17,8 +17,7 @@ struct source {
     struct results *results; /* what is known of the run; the cases are for the caller to put */
     json_t *listed; /* [{"name"}], with "fingerprint", "timer", "incidental", "minor" and "kin"
                        where they apply */
-    char *failure;  /* how a program ended that failed as it named its cases, or null */
-    bool lists_all; /* false if it failed, and so may have left cases out */
+    char *failure;  /* how a program ended that failed, and so may have left cases out, or null */
     const char *timer;
     double opening_s, round_s; /* where they are long enough for the gate to count them; else 0 */
     bool measures_all;         /* a round for one case costs as much as a round for all */
@@ -34,6 +33,10 @@ struct survey;
 
 struct source_kind {
     bool (*takes)(const struct request *request);
+    bool needs_gpu, chooses_its_device;
+    const char *(*usual_build)(const struct program *program); /* for one that names none */
+    /* May be null, and then only opening tells: its cases as source/catalog.h describes them. */
+    json_t *(*catalog)(const struct request *request, GError **error);
     bool (*open)(struct source *source, GError **error);
     source_step *check; /* may be null: before any round, hands over the cases that must fail */
     source_step *round; /* hands over each case once, with its controls */
@@ -46,7 +49,7 @@ struct source_kind {
     /* May be null: hands over each case that has a small size, checked there and not timed. One
      * that could not be checked is skipped. */
     void (*check_small)(const struct source *source, const json_t *cases, struct sink sink);
-    void (*sanitize)(const GPtrArray *probes); /* may be null; see sanitize/probes.h */
+    void (*sanitize)(const GPtrArray *probes); /* may be null; see source/probes.h */
     void (*close)(struct source *source);      /* may be null */
     /* For the kinds that source/program.h drives. */
     struct results *(*run)(struct source *source, const json_t *cases, char **failure,
@@ -55,9 +58,20 @@ struct source_kind {
 
 extern const struct source_kind scripted_source, exec_source, trace_source, module_source;
 
+/* Whether a run of all that the request covers can do without a GPU: at all, or `unasked`. */
+bool source_may_use_cpu(const struct request *whole, bool unasked);
+/* The command that builds it. */
+const char *source_build_command(const struct request *request);
+/* The cases of all that the request covers, as source/catalog.h describes them. */
+json_t *source_catalog(const struct request *whole, GError **error);
+/* The part of it whose outputs can be checked without running a command. */
+bool source_find_modules(const struct request *whole, struct request *modules, GError **error);
+
 struct source *source_open(const struct request *request, GError **error);
 void source_close(struct source *source);
 source_step source_check, source_round;
+/* Hands each struct probe to the kind of its request. */
+void source_sanitize(const GPtrArray *probes);
 
 typedef struct source Source;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_close)

@@ -2,14 +2,14 @@
 #include "source/program.h"
 
 #include "inject/tracer.h"
+#include "source/launcher.h"
 #include "store/launches.h"
-#include "trace/launcher.h"
 #include "trace/suite.h"
 #include "trace/survey.h"
 #include "util/text.h"
 
 struct trace {
-    struct program program; /* first, so that the two pointers convert */
+    struct program_state program; /* first, so that the two pointers convert */
     struct launcher *launcher;
     struct layout layout;
 };
@@ -65,7 +65,7 @@ static bool run_to_the_end(struct launcher *launcher, const json_t *cases, struc
 static bool refuse_idle(const struct trace *trace, const struct recording *recording,
                         GError **error) {
     program_show_log(trace->launcher->log);
-    return FAIL(error, "`%s` launched no kernel%s", trace->launcher->request->settings->trace,
+    return FAIL(error, "`%s` launched no kernel%s", trace->launcher->request->program->trace,
                 recording->processes
                     ? "; give a command that runs its GPU code"
                     : ", or none that could be traced; see that it uses the GPU, keeps its "
@@ -83,7 +83,7 @@ static bool has_times(const struct results *round) {
 static bool put_cases(struct trace *trace, const struct attempt *attempt, bool is_first,
                       struct results *round, GError **error) {
     const struct recording *recording = attempt->recording;
-    const char *command = trace->launcher->request->settings->trace;
+    const char *command = trace->launcher->request->program->trace;
     bool has_kernel = layout_learn(&trace->layout, recording);
     if (recording->obstacle)
         return FAIL(error, "`%s` cannot be traced: %s", command, recording->obstacle);
@@ -130,29 +130,32 @@ static struct results *run(struct source *source, const json_t *cases, char **fa
     return g_steal_pointer(&round);
 }
 
-static void find_scope(struct survey *survey, const struct attempt *attempt, const char *name) {
-    const json_t *test = json_object_get(attempt->suite.outcomes, name);
+static void find_scope(struct survey *survey, const struct attempt *attempt, const char *name,
+                       const char *own_name) {
+    const json_t *test = json_object_get(attempt->suite.outcomes, own_name);
     const char *scope = json_text(test, "scope");
     if (scope && !json_object_get(attempt->recording->loss_from, scope))
         survey_set_scope(survey, name, scope, json_number_value(json_object_get(test, "repeats")));
     else if (!attempt->suite.outcomes && !attempt->failure && !attempt->recording->loss)
-        survey_set_scope(survey, name, cases_range_of(name), 1);
+        survey_set_scope(survey, name, cases_range_of(own_name), 1);
 }
 
 static bool survey_cases(struct source *source, const json_t *cases, struct survey *survey,
                          GError **error) {
     struct trace *trace = source->state;
     g_auto(Attempt) attempt = {.is_survey = true};
-    if (!run_to_the_end(trace->launcher, cases, &attempt, error))
+    g_autoptr(json_t) own = program_own_cases(source, cases);
+    if (!run_to_the_end(trace->launcher, own, &attempt, error))
         return false;
     for (size_t i = 0; i < json_array_size(cases); i++)
-        find_scope(survey, &attempt, json_text(json_array_get(cases, i), "name"));
+        find_scope(survey, &attempt, json_text(json_array_get(cases, i), "name"),
+                   json_text(json_array_get(own, i), "name"));
     survey_take(survey, attempt.recording, trace->launcher->folder);
     return true;
 }
 
 static bool takes(const struct request *request) {
-    return request->settings->trace;
+    return request->program->trace;
 }
 
 static bool open_trace(struct source *source, GError **error) {
@@ -173,8 +176,17 @@ static void close_trace(struct source *source) {
     program_close(source);
 }
 
+/* A Python project's first make target could be anything. */
+static const char *usual_build(const struct program *program) {
+    bool is_python = g_regex_match_simple("\\b(python[0-9.]*|py\\.?test)( |$)|\\.py\\b",
+                                          program->trace, G_REGEX_RAW, 0);
+    return is_python ? "true" : "make -j\"$(nproc)\"";
+}
+
 const struct source_kind trace_source = {
     .takes = takes,
+    .needs_gpu = true,
+    .usual_build = usual_build,
     .open = open_trace,
     .round = program_round,
     .survey = survey_cases,

@@ -5,8 +5,8 @@
 #include "store/results.h"
 
 #define TRACE_TIMER "trace"
-
-bool case_is_traced(const struct case_result *result);
+/* CUPTI runs the GPU's clock at its finest. */
+#define TRACE_TICK_NS 32
 
 /* Then its summed times say nothing, as in a program that loops for a fixed time. */
 bool case_launches_vary(const struct case_result *result);
@@ -17,9 +17,6 @@ void case_use_launch_times(struct case_result *result);
 
 /* A kernel's median time within it, which is 0 where it is not listed. */
 double case_kernel_ns(const struct case_result *result, const char *kernel);
-
-/* The least change that its timer can show, given that of the file's own timer. */
-double case_timer_floor_ns(const struct case_result *result, double usual_ns);
 
 /* Whether two cases' `kin` make one kernel the other's successor. Either may be null. */
 bool kin_agree(const json_t *one, const json_t *other);

@@ -3,6 +3,8 @@
 #include "stats/stats.h"
 #include "util/text.h"
 
+#include <math.h>
+
 const char *const machine_field_names[MACHINE_FIELDS] = {"backend", "device", "device_uuid", "host",
                                                          "cpu",     "driver", "toolkit"};
 const char *const control_names[CONTROL_COUNT] = {"sm_clock_mhz", "memory_gb_s", "host_speed"};
@@ -58,6 +60,7 @@ void provenance_clear(struct provenance *provenance) {
     g_free(provenance->fingerprint);
     g_free(provenance->timer);
     g_free(provenance->source);
+    g_free(provenance->program);
     json_decref(provenance->set);
     *provenance = (struct provenance){0};
 }
@@ -72,6 +75,7 @@ static void round_clear(void *data) {
 struct case_result *case_result_new(const char *name) {
     struct case_result *result = g_rc_box_new0(struct case_result);
     result->name = g_strdup(name);
+    result->timer_floor_ns = NAN;
     result->rounds = g_array_new(FALSE, TRUE, sizeof(struct round));
     g_array_set_clear_func(result->rounds, round_clear);
     return result;
@@ -98,6 +102,7 @@ static void case_result_clear(void *data) {
         machine_clear(result->origin);
     g_free(result->origin);
     g_free(result->name);
+    g_free(result->parent);
     g_free(result->message);
     g_free(result->problem);
     g_free(result->disturbed);
@@ -138,10 +143,20 @@ struct case_result *case_view(const struct case_result *result) {
     return view;
 }
 
+double round_mean_ns(const struct round *round) {
+    double sum_ns = 0;
+    for (size_t i = 0; i < round->sample_count; i++)
+        sum_ns += round->samples_ns[i];
+    return round->sample_count > 1 ? sum_ns / (double)round->sample_count : NAN;
+}
+
 struct round *case_add_round(struct case_result *result, const double *samples_ns, size_t count) {
     struct round round = {.samples_ns = g_memdup2(samples_ns, count * sizeof *samples_ns),
-                          .sample_count = count,
-                          .median_ns = sample_median(samples_ns, count)};
+                          .sample_count = count};
+    for (enum measure measure = 0; measure < MEASURES; measure++)
+        round.values[measure] = NAN;
+    round.values[MEASURE_TIME] = sample_median(samples_ns, count);
+    round.values[MEASURE_MEAN] = round_mean_ns(&round);
     g_array_append_val(result->rounds, round);
     return case_round(result, result->rounds->len - 1);
 }
@@ -152,16 +167,30 @@ void case_move_rounds(struct case_result *to, struct case_result *from) {
     g_array_append_vals(to->rounds, rounds, count);
 }
 
-double *case_round_medians(const struct case_result *result) {
-    double *medians = g_new(double, result->rounds->len);
+bool case_has(const struct case_result *result, enum measure measure) {
+    if (!result || result->status != CASE_OK)
+        return false;
     for (size_t i = 0; i < result->rounds->len; i++)
-        medians[i] = case_round(result, i)->median_ns;
-    return medians;
+        if (isnan(case_round(result, i)->values[measure]))
+            return false;
+    return result->rounds->len;
 }
 
-double case_median_ns(const struct case_result *result) {
-    g_autofree double *medians = case_round_medians(result);
-    return sample_median(medians, result->rounds->len);
+double *case_values(const struct case_result *result, enum measure measure) {
+    double *values = g_new(double, result->rounds->len);
+    for (size_t i = 0; i < result->rounds->len; i++)
+        values[i] = case_round(result, i)->values[measure];
+    return values;
+}
+
+double case_median(const struct case_result *result, enum measure measure) {
+    g_autofree double *values = case_values(result, measure);
+    return sample_median(values, result->rounds->len);
+}
+
+const char *case_own_name(const struct case_result *result) {
+    const char *program = result->provenance.program, *slash = strchr(result->name, '/');
+    return program && slash ? slash + 1 : result->name;
 }
 
 /* In single precision, which writing and reading a file leave alone. */
@@ -169,7 +198,7 @@ char *case_digest(const struct case_result *result) {
     result = result->viewed ? result->viewed : result;
     g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_MD5);
     for (size_t i = 0; i < result->rounds->len; i++) {
-        float median_ns = (float)case_round(result, i)->median_ns;
+        float median_ns = (float)case_round(result, i)->values[MEASURE_TIME];
         g_checksum_update(hash, (const guchar *)&median_ns, sizeof median_ns);
     }
     return text_short_digest(hash);
@@ -289,11 +318,24 @@ void results_pin_origin(const struct results *to, const struct results *from,
         }
 }
 
-const struct case_result *results_ending(const struct results *results) {
-    for (size_t i = 0; i < results->cases->len; i++)
-        if (results_case(results, i)->role == ROLE_ENDING)
-            return results_case(results, i);
+const struct case_result *results_ending(const struct results *results,
+                                         const struct case_result *sibling) {
+    for (size_t i = 0; i < results->cases->len; i++) {
+        const struct case_result *result = results_case(results, i);
+        if (result->role == ROLE_ENDING &&
+            g_strcmp0(result->provenance.program, sibling->provenance.program) == 0)
+            return result;
+    }
     return NULL;
+}
+
+/* A sum evens out the timer's rounding, but not an offset that a process's launches share. */
+double results_timer_floor_ns(const struct results *results, const struct case_result *result) {
+    const struct round *first = case_round(result, 0);
+    bool is_per_launch = first->values[MEASURE_TIME] == first->launch_ns;
+    if (isnan(result->timer_floor_ns))
+        return results->timer_floor_ns;
+    return result->timer_floor_ns * (is_per_launch ? 1 : fmax(1, first->values[MEASURE_LAUNCHES]));
 }
 
 /* Imported results name the host's processor, whatever their benchmarks ran on. */

@@ -3,9 +3,10 @@
 #ifndef STORE_RESULTS_H
 #define STORE_RESULTS_H
 
+#include "measure/measure.h"
 #include "util/error.h"
 
-enum { RESULTS_FORMAT = 1, RESULTS_LIMIT_MIB = 256, RESULTS_MOST_ROUNDS = 2000 };
+enum { RESULTS_FORMAT = 2, RESULTS_LIMIT_MIB = 256, RESULTS_MOST_ROUNDS = 2000 };
 
 #define NO_GPU_TESTED "This ran on the CPU: no GPU kernel was tested."
 
@@ -40,11 +41,11 @@ extern const struct limit_kind {
 struct round {
     double *samples_ns;
     size_t sample_count;
-    double median_ns;
+    double values[MEASURES]; /* NaN for one that it lacks */
     double controls[CONTROL_COUNT];
     json_t *phases_ns; /* name to median, or null */
     /* Of a traced program, or else zero. See store/launches.h. */
-    double launches, launch_ns;
+    double launch_ns;
     json_t *kernels_ns; /* name to summed time */
 };
 
@@ -71,9 +72,10 @@ struct provenance {
     bool dirty;        /* the tree differed from that commit */
     char *fingerprint; /* of all that the repository controls; null if the source cannot tell */
     char *timer;
-    bool rested;  /* the device cooled off before each sample */
-    int method;   /* 0 if it is not known */
-    char *source; /* PROJECT_SOURCE, or the options that chose another */
+    bool rested;   /* the device cooled off before each sample */
+    int method;    /* 0 if it is not known */
+    char *source;  /* PROJECT_SOURCE, or the options that chose another */
+    char *program; /* the name of its [program] section, or null */
     bool small;
     json_t *set; /* the parameters that the command line set */
 };
@@ -81,17 +83,19 @@ struct provenance {
 
 struct case_result {
     char *name;
+    char *parent; /* the case whose work includes this one's, or null */
     enum case_status status;
     char *message;
     bool wrong_output; /* it failed its check, and not in getting there */
     bool host_bound;
-    char *problem; /* differs when the parameters or the input files do */
-    char *inputs;  /* a digest of its buffers' shapes and its inputs' contents */
+    bool host_bounds[MEASURES]; /* the measures that the host bounds, though not the case */
+    double timer_floor_ns;      /* for each launch in a time; NaN if it is the file's */
+    char *problem;              /* differs when the parameters or the input files do */
+    char *inputs;               /* a digest of its buffers' shapes and its inputs' contents */
     struct provenance provenance;
     struct machine *origin; /* where it was measured, if not on the file's machine */
     GArray *rounds;         /* struct round */
     int looks;              /* verdicts drawn while rounds were being added; 0 for a fixed count */
-    int confirm_from;       /* the first round measured to confirm a slowdown, or 0 */
     char *disturbed;        /* why no quiet rounds could be had */
     json_t *parameters;     /* name to value */
     json_t *figures;        /* [{"kind", "amount", "unit"}] for one launch */
@@ -150,6 +154,9 @@ bool machine_is_other_host(const struct machine *one, const struct machine *othe
 /* True for another card. Where one has no identity, another host stands for that. */
 bool machine_is_other_card(const struct machine *one, const struct machine *other);
 
+/* The mean of its samples, or NaN if it has only one. */
+double round_mean_ns(const struct round *round);
+
 void provenance_clear(struct provenance *provenance);
 
 struct case_result *case_result_new(const char *name);
@@ -159,20 +166,29 @@ struct case_result *case_result_share(struct case_result *result);
 void case_result_free(struct case_result *result);
 /* A case with copies of the other's rounds, and no pair. It borrows all else. */
 struct case_result *case_view(const struct case_result *result);
-/* Copies the samples. The pointer is good until the next round is added. */
+/* Copies the samples, whose median is the round's time. Several give it a mean too. The pointer is
+ * good until the next round is added. */
 struct round *case_add_round(struct case_result *result, const double *samples_ns, size_t count);
 /* Appends all of one case's rounds to another's. */
 void case_move_rounds(struct case_result *to, struct case_result *from);
-/* The medians of its rounds, in order. The caller frees them. */
-double *case_round_medians(const struct case_result *result);
+/* Whether it is ok, and every round has the measure. False for a null case. */
+bool case_has(const struct case_result *result, enum measure measure);
+/* The measure in each of its rounds, in order. The caller frees them. */
+double *case_values(const struct case_result *result, enum measure measure);
 /* The median of those. */
-double case_median_ns(const struct case_result *result);
+double case_median(const struct case_result *result, enum measure measure);
+/* Its name without that of its program. */
+const char *case_own_name(const struct case_result *result);
 /* Tells one measurement from every other, wherever it is copied to. The caller frees it. */
 char *case_digest(const struct case_result *result);
 /* A phase's median time over the rounds, or 0. */
 double case_phase_ns(const struct case_result *result, const char *phase);
 /* The amount of its first figure of this kind ("bytes", "flops"), or 0. */
 double case_figure(const struct case_result *result, const char *kind);
+
+static inline bool case_is_host_bound(const struct case_result *result, enum measure measure) {
+    return result->host_bound || result->host_bounds[measure];
+}
 
 /* It may come and go: the total answers for it. */
 static inline bool case_is_incidental(const struct case_result *result) {
@@ -198,8 +214,11 @@ const struct machine *results_origin(const struct results *results,
 void results_pin_origin(const struct results *to, const struct results *from,
                         struct case_result *result);
 
-/* Its case of ROLE_ENDING, or null. */
-const struct case_result *results_ending(const struct results *results);
+/* The case of ROLE_ENDING of the program that another case is of, or null. */
+const struct case_result *results_ending(const struct results *results,
+                                         const struct case_result *sibling);
+/* The least change that the case's timer can show in its time. */
+double results_timer_floor_ns(const struct results *results, const struct case_result *result);
 
 bool results_tested_no_gpu(const struct results *results);
 
@@ -211,7 +230,7 @@ static inline struct case_result *results_case(const struct results *results, si
 struct results *results_load(const char *path, GError **error);
 /* `name` goes in front of errors. */
 struct results *results_parse(const char *name, const char *text, GError **error);
-struct results *results_from_json(const json_t *document, GError **error);
+struct results *results_from_json(json_t *document, GError **error);
 struct case_result *case_from_json(const json_t *object, GError **error);
 bool machine_from_json(struct machine *machine, const json_t *object, GError **error);
 

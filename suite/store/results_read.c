@@ -1,5 +1,6 @@
 #include "store/results.h"
 
+#include "store/migration.h"
 #include "util/files.h"
 #include "util/text.h"
 
@@ -59,6 +60,18 @@ bool machine_from_json(struct machine *machine, const json_t *object, GError **e
     return true;
 }
 
+/* The time is the samples' median, whatever else a file says. */
+static bool read_measures(struct round *round, const json_t *object, GError **error) {
+    for (enum measure measure = MEASURE_TIME + 1; measure < MEASURES; measure++) {
+        const char *key = measure_kinds[measure].key;
+        double *value = &round->values[measure], least = measure_is_time(measure) ? SHORTEST_NS : 0;
+        if (optional(object, key) &&
+            (!read_number(object, key, value, NULL) || *value < least || *value > LONGEST_NS))
+            return FAIL(error, "%s: must be a number from %g to %g", key, least, LONGEST_NS);
+    }
+    return true;
+}
+
 static bool read_round(struct case_result *result, const json_t *object, GError **error) {
     const json_t *samples = json_object_get(object, "samples_ns");
     size_t count = json_array_size(samples);
@@ -79,7 +92,7 @@ static bool read_round(struct case_result *result, const json_t *object, GError 
     for (int control = 0; control < CONTROL_COUNT; control++)
         if (!read_number(object, control_names[control], &round->controls[control], error))
             return false;
-    return read_number(object, "launches", &round->launches, error) &&
+    return read_measures(round, object, error) &&
            read_number(object, "launch_ns", &round->launch_ns, error) &&
            (!round->launch_ns ||
             (round->launch_ns >= SHORTEST_NS && round->launch_ns <= LONGEST_NS) ||
@@ -121,6 +134,7 @@ static bool read_provenance(struct provenance *provenance, const json_t *object,
         read_string(object, "fingerprint", &provenance->fingerprint, error) &&
         read_string(object, "timer", &provenance->timer, error) &&
         read_string(object, "source", &provenance->source, error) &&
+        read_string(object, "program", &provenance->program, error) &&
         read_count(object, "method", &provenance->method, error))
         return true;
     g_prefix_error(error, "provenance.");
@@ -141,12 +155,12 @@ static bool read_pair(struct case_result *result, const json_t *object, GError *
     return false;
 }
 
-/* Where a file does not say, the runner's own words for a crash tell. */
-static bool has_wrong_output(const json_t *object) {
-    const char *message = json_text(object, "message");
-    if (optional(object, "wrong_output"))
-        return is_set(object, "wrong_output");
-    return !message || !g_regex_match_simple("^(its process|CUDA error|`)", message, 0, 0);
+static void read_host_bounds(struct case_result *result, const json_t *names) {
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        if (name && measure_named(name) < MEASURES)
+            result->host_bounds[measure_named(name)] = true;
+    }
 }
 
 static bool read_case(struct case_result *result, const json_t *object, GError **error) {
@@ -160,8 +174,9 @@ static bool read_case(struct case_result *result, const json_t *object, GError *
     if (bound < 0)
         return FAIL(error, "bound: must be device or host");
     result->status = status;
-    result->wrong_output = status == CASE_FAILED && has_wrong_output(object);
+    result->wrong_output = status == CASE_FAILED && is_set(object, "wrong_output");
     result->host_bound = bound;
+    read_host_bounds(result, json_object_get(object, "host_bounds"));
     result->role = MAX(ROLE_OWN, read_word(object, "role", case_role_names, CASE_ROLES));
     result->kin = json_incref((json_t *)optional(object, "kin"));
     result->members = json_incref((json_t *)optional(object, "members"));
@@ -181,7 +196,9 @@ static bool read_case(struct case_result *result, const json_t *object, GError *
            read_pair(result, optional(object, "pair"), error) &&
            read_string(object, "disturbed", &result->disturbed, error) &&
            read_count(object, "looks", &result->looks, error) &&
-           read_count(object, "confirm_from", &result->confirm_from, error) &&
+           read_string(object, "parent", &result->parent, error) &&
+           (!optional(object, "timer_floor_ns") ||
+            read_number(object, "timer_floor_ns", &result->timer_floor_ns, error)) &&
            read_origin(result, optional(object, "machine"), error) &&
            read_rounds(result, json_object_get(object, "rounds"), error);
 }
@@ -263,15 +280,17 @@ static bool read_contents(struct results *results, const json_t *document, GErro
            read_cases(results, json_object_get(document, "cases"), error);
 }
 
-struct results *results_from_json(const json_t *document, GError **error) {
+struct results *results_from_json(json_t *document, GError **error) {
     double format = json_number_value(json_object_get(document, "format"));
     g_autoptr(Results) results = results_new();
     g_autoptr(GError) flaw = NULL;
+    if (format == 1)
+        migrate_format_1(document);
     if (format > RESULTS_FORMAT)
         error_set(error, "format %g is newer than this kernelgate reads (%d); upgrade kernelgate",
                   format, RESULTS_FORMAT);
-    else if (format != RESULTS_FORMAT)
-        error_set(error, "not a kernelgate results file, as it has no \"format\": 1; convert "
+    else if (format != RESULTS_FORMAT && format != 1)
+        error_set(error, "not a kernelgate results file, as it has no \"format\": 1 or 2; convert "
                          "another tool's results with `kernelgate import`");
     else if (!read_contents(results, document, &flaw))
         error_set(error, "%s; correct it, or measure again", flaw->message);

@@ -42,7 +42,11 @@ static json_t *round_to_json(const struct round *round) {
     for (size_t i = 0; i < round->sample_count; i++)
         json_array_append_new(samples, number(round->samples_ns[i]));
     json_object_set_new(object, "samples_ns", samples);
-    put_number(object, "launches", round->launches);
+    for (enum measure measure = MEASURE_TIME + 1; measure < MEASURES; measure++) {
+        double value = round->values[measure];
+        if (!isnan(value) && !(measure == MEASURE_MEAN && value == round_mean_ns(round)))
+            json_object_set_new(object, measure_kinds[measure].key, number(value));
+    }
     put_number(object, "launch_ns", round->launch_ns);
     put_json(object, "kernels_ns", round->kernels_ns);
     put_json(object, "phases_ns", round->phases_ns);
@@ -60,6 +64,7 @@ static void put_provenance(json_t *parent, const struct provenance *provenance) 
     put_flag(object, "rested", provenance->rested);
     put_number(object, "method", provenance->method);
     put_text(object, "source", provenance->source);
+    put_text(object, "program", provenance->program);
     put_flag(object, "small", provenance->small);
     put_json(object, "set", provenance->set);
     put_json(parent, "provenance", object);
@@ -72,16 +77,26 @@ static void put_pair(json_t *object, const struct case_result *result) {
     put_text(object, "unpaired", result->unpaired);
 }
 
+static void put_bounds(json_t *object, const struct case_result *result) {
+    g_autoptr(json_t) names = json_array();
+    for (enum measure measure = 0; measure < MEASURES; measure++)
+        if (result->host_bounds[measure])
+            json_array_append_new(names, json_string(measure_kinds[measure].name));
+    put_text(object, "bound", result->host_bound ? "host" : "device");
+    put_json(object, "host_bounds", names);
+}
+
 json_t *case_to_json(const struct case_result *result) {
     json_t *object = json_object(), *rounds = json_array();
     put_text(object, "name", result->name);
+    put_text(object, "parent", result->parent);
     put_text(object, "status", case_status_names[result->status]);
     put_text(object, "message", result->message);
     if (result->status == CASE_FAILED)
         json_object_set_new(object, "wrong_output", json_boolean(result->wrong_output));
-    put_text(object, "bound", result->host_bound ? "host" : "device");
+    put_bounds(object, result);
     if (result->rounds->len) /* for whoever reads the diff; never read back */
-        put_number(object, "median_ns", case_median_ns(result));
+        put_number(object, "median_ns", case_median(result, MEASURE_TIME));
     put_text(object, "role", result->role ? case_role_names[result->role] : NULL);
     put_json(object, "kin", result->kin);
     put_json(object, "members", result->members);
@@ -90,7 +105,8 @@ json_t *case_to_json(const struct case_result *result) {
     put_provenance(object, &result->provenance);
     put_text(object, "disturbed", result->disturbed);
     put_number(object, "looks", result->looks);
-    put_number(object, "confirm_from", result->confirm_from);
+    if (!isnan(result->timer_floor_ns))
+        json_object_set_new(object, "timer_floor_ns", number(result->timer_floor_ns));
     if (result->origin)
         json_object_set_new(object, "machine", machine_to_json(result->origin));
     put_json(object, "parameters", result->parameters);

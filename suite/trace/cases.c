@@ -1,6 +1,7 @@
 #include "trace/cases.h"
 
 #include "inject/tracer.h"
+#include "store/launches.h"
 #include "trace/symbols.h"
 
 #include <math.h>
@@ -91,13 +92,14 @@ static struct case_result *case_of_items(const char *name, const struct item *it
                                          double repeats) {
     struct case_result *result = case_result_new(name);
     double ns = 0, launches = 0, launch_ns = 0;
+    result->timer_floor_ns = TRACE_TICK_NS;
     for (size_t i = 0; i < count; i++) {
         ns += items[i].ns;
         launches += items[i].usage->launches;
         launch_ns += usage_launch_ns(items[i].usage);
     }
     struct round *taken = case_add_round(result, &(double){fmax(1, round(ns / repeats))}, 1);
-    taken->launches = launches / repeats;
+    taken->values[MEASURE_LAUNCHES] = launches / repeats;
     taken->launch_ns = fmax(1, round(launch_ns));
     return result;
 }
@@ -122,6 +124,7 @@ struct case_result *case_of_range(const struct layout *layout, const struct reco
 
 static void put_part(struct results *round, struct case_result *result, bool is_minor) {
     result->role = ROLE_PART;
+    result->parent = g_strdup("total");
     result->is_minor = is_minor;
     results_put(round, result);
 }
@@ -184,6 +187,7 @@ static void put_rest(const struct layout *layout, const GArray *work, struct res
     add_kernel_times(result, layout, work, work->len, 1);
     case_round(result, 0)->launch_ns = 0;
     result->role = ROLE_REST;
+    result->parent = g_strdup("total");
     result->members = json_array();
     for (size_t i = 0; i < members->len; i++)
         json_array_append_new(result->members,
@@ -227,8 +231,8 @@ bool cases_include(const struct case_result *result, const char *work) {
     for (size_t i = 0; i < json_array_size(result->members); i++)
         if (g_strcmp0(json_string_value(json_array_get(result->members, i)), work) == 0)
             return true;
-    if (result->role == ROLE_PART && g_str_has_prefix(result->name, "kernel/"))
-        return g_str_equal(result->name + strlen("kernel/"), work);
+    if (result->role == ROLE_PART && g_str_has_prefix(case_own_name(result), "kernel/"))
+        return g_str_equal(case_own_name(result) + strlen("kernel/"), work);
     if (result->role == ROLE_PART && result->host_bound)
         return g_str_equal(work,
                            g_str_has_suffix(result->name, "host") ? TRACE_DOWNLOAD : TRACE_UPLOAD);

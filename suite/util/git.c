@@ -95,3 +95,36 @@ char **git_diff_lines(const char *folder, const char *commit, const char *file) 
             g_strv_builder_add(kept, *line);
     return g_strv_builder_end(kept);
 }
+
+static char **lines_of(char *text) {
+    g_autofree char *owned = text;
+    return g_strsplit(owned ? owned : "", "\n", -1);
+}
+
+/* A detached HEAD is probably a checkout of the branches that end at it. */
+static bool is_own_branch(const char *reference, const char *branch, bool ends_at_head) {
+    g_autofree char *ending = g_strconcat("/", branch, NULL);
+    return branch ? g_str_has_suffix(reference, ending) : ends_at_head;
+}
+
+char **git_branch_forks(const char *folder) {
+    g_autofree char *branch = GIT(NULL, "-C", folder, "symbolic-ref", "--short", "-q", "HEAD");
+    g_autofree char *head = git_commit_of(folder, "HEAD", NULL);
+    g_auto(GStrv) later = lines_of(GIT(NULL, "-C", folder, "for-each-ref", "--contains=HEAD",
+                                       "--format=%(objectname)", "refs/heads", "refs/remotes"));
+    g_auto(GStrv) tips =
+        lines_of(GIT(NULL, "-C", folder, "for-each-ref", "--format=%(objectname) %(refname)",
+                     "refs/heads", "refs/remotes"));
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, "git", "-C", folder, "merge-base", "--all", "HEAD", NULL);
+    for (char **tip = tips; *tip; tip++) {
+        char *reference = strchr(*tip, ' ');
+        *reference++ = '\0';
+        bool ends_at_head = g_strcmp0(*tip, head) == 0;
+        if (!is_own_branch(reference, branch, ends_at_head) &&
+            (ends_at_head || !g_strv_contains((const char *const *)later, *tip)))
+            g_strv_builder_add(words, *tip);
+    }
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+    return lines_of(process_output((const char *const *)argv, NULL));
+}

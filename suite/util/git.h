@@ -19,6 +19,10 @@ bool git_is_hash(const char *name);
 /* The full hash of the commit that a revision names. */
 char *git_commit_of(const char *folder, const char *revision, GError **error);
 
+/* The latest commits that HEAD shares with other branches. Its own copies on remotes, and branches
+ * that were built on it, do not count. */
+char **git_branch_forks(const char *folder);
+
 /* The paths under a pathspec that differ between a commit and the working tree, new ones too. */
 char **git_changed_paths(const char *folder, const char *commit, const char *pathspec);
 

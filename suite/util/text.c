@@ -118,6 +118,20 @@ const char *json_text(const json_t *object, const char *key) {
     return json_string_value(json_object_get(object, key));
 }
 
+size_t text_distance(const char *one, const char *other) {
+    size_t length = strlen(other);
+    g_autofree size_t *row = g_new(size_t, length + 1);
+    for (size_t j = 0; j <= length; j++)
+        row[j] = j;
+    for (; *one; one++)
+        for (size_t j = 0, diagonal = row[0]++; j < length; j++) {
+            size_t replaced = diagonal + (g_ascii_tolower(*one) != g_ascii_tolower(other[j]));
+            diagonal = row[j + 1];
+            row[j + 1] = MIN(replaced, MIN(row[j], diagonal) + 1);
+        }
+    return row[length];
+}
+
 bool name_matches(const char *pattern, const char *name) {
     return (g_str_has_prefix(name, pattern) && strchr("/:", name[strlen(pattern)])) ||
            g_pattern_match_simple(pattern, name);

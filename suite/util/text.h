@@ -45,6 +45,9 @@ static inline double json_amount(const json_t *object, const char *key) {
     return json_number_value(json_object_get(object, key));
 }
 
+/* The fewest bytes to add, drop or replace to turn one into the other, ignoring letter case. */
+size_t text_distance(const char *one, const char *other);
+
 /* A pattern is a case's name, a glob with * and ?, or the part of a name before a / or a colon. */
 bool name_matches(const char *pattern, const char *name);
 /* True also when there are no patterns. */

@@ -1,5 +1,6 @@
 /* One round of one case: its samples, its phases, and the controls around them. */
 #include "stats/stats.h"
+#include "store/launches.h"
 #include "worker/case_run.h"
 #include "worker/controls.h"
 #include "worker/cooling.h"
@@ -89,7 +90,7 @@ static bool wants_more_samples(const double *samples_ns, size_t count, double sp
 }
 
 static struct round *take_samples(struct case_run *run) {
-    double samples_ns[MOST_SAMPLES], speeds[MOST_SAMPLES], spent_ns = 0;
+    double samples_ns[MOST_SAMPLES], speeds[MOST_SAMPLES], spent_ns = 0, unpreempted_ns = 0;
     size_t count = 0, preempted_count = 0;
     bool host_bound = run->result->host_bound;
     take_sample(run); /* a graph's first replay is slower */
@@ -102,11 +103,17 @@ static struct round *take_samples(struct case_run *run) {
         samples_ns[count++] = sample.elapsed_ns;
         spent_ns += sample.cost_ns;
         preempted_count += sample.preempted;
+        unpreempted_ns += sample.preempted ? 0 : sample.elapsed_ns;
     }
     if (host_bound && 2 * preempted_count >= count)
         run->disturbance = g_strdup("contention for the CPU: other processes took its cores during "
                                     "most samples");
     struct round *taken = case_add_round(run->result, samples_ns, count);
+    /* A median shrugs off the samples that the scheduler gave to someone else; a mean does not. */
+    if (host_bound && preempted_count && preempted_count < count)
+        taken->values[MEASURE_MEAN] = round(unpreempted_ns / (double)(count - preempted_count));
+    if (run->options->traced)
+        run->result->timer_floor_ns = TRACE_TICK_NS;
     taken->controls[CONTROL_HOST] = round(sample_median(speeds, count));
     return taken;
 }
@@ -165,7 +172,7 @@ void case_measure(struct case_run *run) {
     cooling_rest(run);
     struct device_controls after = read_controls(run->backend, 0);
     run->result->provenance.rested = run->rests;
-    if (!run->rests && cooling_is_needed(run, taken->median_ns, before, after)) {
+    if (!run->rests && cooling_is_needed(run, taken->values[MEASURE_TIME], before, after)) {
         run->rests = true;
         g_array_set_size(run->result->rounds, 0);
         g_clear_pointer(&run->disturbance, g_free);
@@ -177,5 +184,5 @@ void case_measure(struct case_run *run) {
     if (!run->disturbance)
         run->disturbance = controls_find_disturbance(before, after);
     /* A verify hook must not fail a case for a time that is about to be discarded. */
-    run->elapsed_ns = run->disturbance ? 0 : taken->median_ns;
+    run->elapsed_ns = run->disturbance ? 0 : taken->values[MEASURE_TIME];
 }

@@ -76,8 +76,8 @@ def _read_machine(machine: Node, run: Run) -> None:
 
 
 def read(root: Node, path: Path) -> Run:
-    if root["format"].number() != 1:
-        raise root["format"].refusal("must be 1 for this version of kernelgate")
+    if root["format"].number() not in (1, 2):
+        raise root["format"].refusal("must be 1 or 2 for this version of kernelgate")
     run = Run(commit=root["commit"].text(""), time=root["time"].text(""))
     if root["timer_floor_ns"].value is not None:
         run.timer_floor_ns = _amount(root["timer_floor_ns"])

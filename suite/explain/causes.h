@@ -1,6 +1,6 @@
 /* Which kernels made a case slower, and why, from its `profile` (docs/causes.md). */
-#ifndef JUDGE_CAUSES_H
-#define JUDGE_CAUSES_H
+#ifndef EXPLAIN_CAUSES_H
+#define EXPLAIN_CAUSES_H
 
 #include "judge/comparison.h"
 

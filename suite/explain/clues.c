@@ -1,30 +1,83 @@
 /* What else changed along with a case's speed. */
-#include "judge/trial.h"
+#include "explain/account.h"
 
-#include "judge/causes.h"
+#include "explain/causes.h"
+#include "judge/drift.h"
 #include "judge/identity.h"
 #include "judge/parts.h"
+#include "store/launches.h"
 #include "util/text.h"
 
 #include <math.h>
 
-static void add_machine_changes(GPtrArray *lines, const struct trial *trial,
-                                const struct case_result *base, const struct case_result *candidate,
-                                enum machine_field first) {
-    const struct machine *before = results_origin(trial->base, base);
-    const struct machine *after = results_origin(trial->candidate, candidate);
-    for (enum machine_field field = first; field <= MACHINE_TOOLKIT; field++)
-        identity_note_change(lines, machine_field_names[field], before->field[field],
+static const struct {
+    const char *name, *unit;
+} controls[CONTROL_COUNT] = {
+    [CONTROL_CLOCK] = {"SM clock", "MHz"},
+    [CONTROL_MEMORY] = {"memory bandwidth", "GB/s"},
+    [CONTROL_HOST] = {"host speed", "MB/s"},
+};
+
+char *clues_describe_drift(const struct case_result *base, const struct case_result *candidate) {
+    GString *text = g_string_new(NULL);
+    for (int control = 0; control < CONTROL_COUNT; control++) {
+        struct movement_of_control movement = drift_of_control(base, candidate, control);
+        if (movement.sure_ratio != 1)
+            g_string_append_printf(text, "%s%s %.0f -> %.0f %s", text->len ? ", " : "",
+                                   controls[control].name, movement.before, movement.after,
+                                   controls[control].unit);
+    }
+    return g_string_free(text, text->len == 0);
+}
+
+static void add_machine_changes(const struct comparison *comparison, struct judged_case *judged) {
+    const struct machine *before = results_origin(comparison->base, judged->base);
+    const struct machine *after = results_origin(comparison->candidate, judged->candidate);
+    for (enum machine_field field = MACHINE_HOST; field <= MACHINE_TOOLKIT; field++)
+        identity_note_change(judged->clues, machine_field_names[field], before->field[field],
                              after->field[field]);
 }
 
-char *clues_software_change(const struct trial *trial, const struct case_result *stored,
-                            const struct case_result *candidate) {
-    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-    add_machine_changes(lines, trial, stored, candidate, MACHINE_DRIVER);
-    identity_list_toolchain_changes(stored, candidate->pair ? candidate->pair : candidate, lines);
-    g_ptr_array_add(lines, NULL);
-    return lines->len > 1 ? g_strjoinv(", ", (char **)lines->pdata) : NULL;
+/* Only a total lists all its kernels, so only there does it show that one is new. */
+static char *describe_moved_kernel(const struct case_result *base,
+                                   const struct case_result *candidate) {
+    const char *kernel, *moved = NULL;
+    json_t *time;
+    double largest_ns = 0;
+    json_object_foreach (case_round(candidate, 0)->kernels_ns, kernel, time) {
+        double before_ns = case_kernel_ns(base, kernel);
+        double shift_ns = fabs(case_kernel_ns(candidate, kernel) - before_ns);
+        if ((before_ns > 0 || base->role == ROLE_TOTAL) && shift_ns > largest_ns) {
+            largest_ns = shift_ns;
+            moved = kernel;
+        }
+    }
+    if (!moved)
+        return NULL;
+    g_autofree char *before = text_duration(case_kernel_ns(base, moved));
+    g_autofree char *after = text_duration(case_kernel_ns(candidate, moved));
+    return case_kernel_ns(base, moved) > 0
+               ? g_strdup_printf("kernel %s moved most: %s -> %s", moved, before, after)
+               : g_strdup_printf("kernel %s is new, and takes %s", moved, after);
+}
+
+static void add_part_clues(struct judged_case *judged) {
+    const struct case_result *base = judged->base, *candidate = judged->candidate;
+    double before = case_round(base, 0)->values[MEASURE_LAUNCHES],
+           after = case_round(candidate, 0)->values[MEASURE_LAUNCHES];
+    if (base->kin && !g_str_equal(base->name, candidate->name))
+        g_ptr_array_add(judged->clues, g_strconcat("it takes the place of ", base->name, NULL));
+    if (parts_are_per_launch(judged)) {
+        g_ptr_array_add(
+            judged->clues,
+            g_strdup("its launches differ from run to run, so these times are per launch"));
+        return;
+    }
+    if (islessgreater(before, after) && !base->viewed)
+        g_ptr_array_add(judged->clues, g_strdup_printf("launches %.9g -> %.9g", before, after));
+    char *moved = describe_moved_kernel(base, candidate);
+    if (moved)
+        g_ptr_array_add(judged->clues, moved);
 }
 
 static bool build_differs(const struct judged_case *judged, const char *key) {
@@ -112,13 +165,14 @@ static void add_tuning_clues(struct judged_case *judged) {
                              json_string_value(value));
 }
 
-void clues_gather(const struct trial *trial, struct judged_case *judged) {
-    bool is_paired = judged->basis == BASIS_PAIRED;
-    char *drift = is_paired ? NULL : drift_describe(judged->base, judged->candidate);
+void clues_gather(const struct comparison *comparison, struct judged_case *judged) {
+    bool is_paired = judged->lead->ruling.basis == BASIS_PAIRED;
+    g_ptr_array_set_size(judged->clues, 0);
+    char *drift = is_paired ? NULL : clues_describe_drift(judged->base, judged->candidate);
     bool is_explained = causes_add_clues(judged);
     add_code_clue(judged, is_explained);
     if (!is_paired)
-        add_machine_changes(judged->clues, trial, judged->base, judged->candidate, MACHINE_HOST);
+        add_machine_changes(comparison, judged);
     identity_list_toolchain_changes(judged->base, judged->candidate, judged->clues);
     identity_note_change(judged->clues, "bound", judged->base->host_bound ? "host" : "device",
                          judged->candidate->host_bound ? "host" : "device");
@@ -126,14 +180,8 @@ void clues_gather(const struct trial *trial, struct judged_case *judged) {
         g_ptr_array_add(judged->clues, drift);
     add_tuning_clues(judged);
     if (!is_explained || parts_are_per_launch(judged))
-        parts_add_clues(judged);
+        add_part_clues(judged);
     add_phase_clue(judged);
     if (!is_explained)
         add_kernel_clues(judged);
-}
-
-void comparison_renew_clues(const struct comparison *comparison, struct judged_case *judged) {
-    g_ptr_array_set_size(judged->clues, 0);
-    clues_gather(&(struct trial){.base = comparison->base, .candidate = comparison->candidate},
-                 judged);
 }

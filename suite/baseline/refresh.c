@@ -1,7 +1,6 @@
-#include "judge/refresh.h"
+#include "baseline/refresh.h"
 
 #include "judge/identity.h"
-#include "store/launches.h"
 #include "util/text.h"
 
 static bool is_declared_removed(const struct refresh *refresh, const char *name) {
@@ -131,7 +130,7 @@ struct results *refresh_baseline(const struct refresh *refresh) {
         json_object_del(refreshed->unmeasured, result->name);
         if (!obstacle && !results_find(refreshed, result->name))
             results_put(refreshed, case_result_share(result));
-        else if (obstacle && !old_entry(refresh, result->name) && refresh->lists_any)
+        else if (obstacle && !old_entry(refresh, result->name) && refresh->lists_all)
             json_object_set_new(refreshed->unmeasured, result->name, json_string(obstacle));
     }
     return refreshed;
@@ -141,13 +140,14 @@ double refresh_least_visible(const struct results *measured, size_t index,
                              const struct settings *settings, double *margin) {
     const struct case_result *result = results_case(measured, index);
     size_t rounds = result->rounds->len;
-    *margin = settings_for_case(settings, result->name, result->host_bound).threshold;
+    struct case_settings chosen = settings_for_case(settings, result->name);
+    *margin = settings_threshold(&chosen, MEASURE_TIME, result->host_bound);
     if (result->status != CASE_OK || result->disturbed)
         return 0;
-    g_autofree double *medians = case_round_medians(result);
-    *margin = margin_of(case_median_ns(result), *margin,
-                        case_timer_floor_ns(result, measured->timer_floor_ns));
+    g_autofree double *medians = case_values(result, MEASURE_TIME);
+    *margin = margin_of(case_median(result, MEASURE_TIME), *margin,
+                        results_timer_floor_ns(measured, result));
     return hodges_lehmann_change(medians, rounds, medians, rounds,
-                                 verdict_level(measured->cases->len, 1))
+                                 finding_level(measured->cases->len, 1))
         .high;
 }

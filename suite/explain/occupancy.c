@@ -1,5 +1,5 @@
 /* Theoretical occupancy, by the rules of the toolkit's cuda_occupancy.h for Volta and later. */
-#include "judge/kernel_change.h"
+#include "explain/kernel_change.h"
 
 #include "util/text.h"
 

@@ -1,5 +1,5 @@
 /* What changed in the outputs of cases that passed, and in how strictly they are compared. */
-#include "judge/trial.h"
+#include "explain/account.h"
 
 #include "util/text.h"
 

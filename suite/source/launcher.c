@@ -1,4 +1,4 @@
-#include "trace/launcher.h"
+#include "source/launcher.h"
 
 #include "inject/tracer.h"
 #include "source/program.h"
@@ -56,7 +56,7 @@ static void make_command(struct launcher *launcher) {
     launcher->environment =
         request->place.environment ? g_strdupv(request->place.environment) : g_get_environ();
     set(launcher, "CUDA_VISIBLE_DEVICES", visible);
-    g_shell_parse_argv(request->settings->trace, NULL, &words, NULL);
+    g_shell_parse_argv(request->program->trace, NULL, &words, NULL);
     g_strv_builder_add_many(argv, "/bin/sh", "-c", SCRIPT, launcher->folder, NULL);
     g_strv_builder_addv(argv, (const char **)take_assignments(launcher, words));
     launcher->argv = g_strv_builder_end(argv);
@@ -79,8 +79,8 @@ struct launcher *launcher_new(const struct request *request, GError **error) {
         return NULL;
     struct launcher launcher = {request, folder, g_build_filename(folder, "log", NULL),
                                 .uses_pytest = g_regex_match_simple(
-                                    "\\bpy\\.?test\\b", request->settings->trace, G_REGEX_RAW, 0),
-                                .preloads = request->settings->preload};
+                                    "\\bpy\\.?test\\b", request->program->trace, G_REGEX_RAW, 0),
+                                .preloads = request->program->preload};
     make_command(&launcher);
     inject(&launcher, tracer);
     return g_memdup2(&launcher, sizeof launcher);
@@ -136,7 +136,7 @@ static bool start_server(struct launcher *launcher, GError **error) {
     g_autofree char *runner = g_strdup_printf("%d", getpid());
     g_auto(GStrv) environment = g_environ_setenv(
         g_environ_setenv(g_strdupv(launcher->environment), "KERNELGATE_RUNNER", runner, TRUE),
-        "KERNELGATE_PRELOAD", launcher->request->settings->preload, TRUE);
+        "KERNELGATE_PRELOAD", launcher->request->program->preload, TRUE);
     launcher->server = resident_start((const char *const *)launcher->argv,
                                       place_with(launcher, environment), error);
     return launcher->server;
@@ -160,7 +160,7 @@ static bool run_with_new_server(struct launcher *launcher, char **ending, GError
     } else if (!g_str_equal(greeting, "ready")) {
         program_show_log(launcher->log);
         return FAIL(error, "preload: '%s' cannot be imported; name installed modules only",
-                    settings->preload);
+                    launcher->request->program->preload);
     } else if (traces->len) {
         stop_preloading(launcher, "those imports start CUDA, which a fork cannot inherit");
         g_free(stop_server(launcher, 0));

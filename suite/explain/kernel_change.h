@@ -1,6 +1,6 @@
 /* One kernel of a profile, before and after. Returned strings are the caller's. */
-#ifndef JUDGE_KERNEL_CHANGE_H
-#define JUDGE_KERNEL_CHANGE_H
+#ifndef EXPLAIN_KERNEL_CHANGE_H
+#define EXPLAIN_KERNEL_CHANGE_H
 
 #include "util/error.h"
 

@@ -1,6 +1,6 @@
 /* What a baseline becomes when some or all of its cases are measured again. */
-#ifndef JUDGE_REFRESH_H
-#define JUDGE_REFRESH_H
+#ifndef BASELINE_REFRESH_H
+#define BASELINE_REFRESH_H
 
 #include "judge/comparison.h"
 
@@ -8,8 +8,7 @@ struct refresh {
     struct results *old; /* may be null */
     const struct results *measured;
     const struct rules *rules;
-    bool lists_all; /* false if the source failed, and so may have left cases out */
-    bool lists_any; /* false if one case only stands in for those that it never named */
+    bool lists_all; /* false if a source failed, and so may have left cases out */
 };
 
 /* Why a measured case does not take its place in the baseline, or null if it does. */

@@ -1,5 +1,5 @@
 /* Words what differs between a kernel's two sides, and nothing that does not. */
-#include "judge/kernel_change.h"
+#include "explain/kernel_change.h"
 
 #include "util/text.h"
 

@@ -1,7 +1,7 @@
 /* Runs cases under compute-sanitizer. Each has a process for each tool, so that a finding belongs
  * to one case, and a fault that ends its CUDA context hides no other's. */
-#ifndef SANITIZE_PROBES_H
-#define SANITIZE_PROBES_H
+#ifndef SOURCE_PROBES_H
+#define SOURCE_PROBES_H
 
 #include "sanitize/log.h"
 #include "source/request.h"

@@ -1,6 +1,6 @@
-#include "judge/causes.h"
+#include "explain/causes.h"
 
-#include "judge/kernel_change.h"
+#include "explain/kernel_change.h"
 #include "util/text.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "sanitize/probes.h"
+#include "source/probes.h"
 
 #include "source/catalog.h"
 #include "source/program.h"

@@ -1,6 +1,6 @@
 /* Ranks a slower kernel's changes. What is costly and seldom meant comes first, then how it is
  * launched, then what merely grew. Each rule gives its words, or null if it does not apply. */
-#include "judge/kernel_change.h"
+#include "explain/kernel_change.h"
 
 #include "util/text.h"
 

@@ -1,7 +1,7 @@
 /* Runs a command under the tracer: afresh each time, or as a fork of a Python that has made the
  * imports of `preload`. */
-#ifndef TRACE_LAUNCHER_H
-#define TRACE_LAUNCHER_H
+#ifndef SOURCE_LAUNCHER_H
+#define SOURCE_LAUNCHER_H
 
 #include "source/request.h"
 #include "util/resident.h"
