@@ -1,6 +1,6 @@
 #include "baseline/refresh.h"
 
-#include "judge/identity.h"
+#include "store/identity.h"
 #include "util/text.h"
 
 static bool is_declared_removed(const struct refresh *refresh, const char *name) {

@@ -2,8 +2,8 @@
 #ifndef BISECT_SUSPECTS_H
 #define BISECT_SUSPECTS_H
 
+#include "config/rules.h"
 #include "gate/side.h"
-#include "judge/rules.h"
 
 /* The cases that the filters match, less those whose code is the same at both ends. Fails if a
  * filter matches none. */

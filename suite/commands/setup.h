@@ -3,8 +3,8 @@
 #define COMMANDS_SETUP_H
 
 #include "commands/options.h"
+#include "config/rules.h"
 #include "gate/side.h"
-#include "judge/rules.h"
 
 struct setup {
     const struct options *options;

@@ -3,8 +3,8 @@
 
 #include "explain/causes.h"
 #include "judge/drift.h"
-#include "judge/identity.h"
 #include "judge/parts.h"
+#include "store/identity.h"
 #include "store/launches.h"
 #include "util/text.h"
 

@@ -2,7 +2,7 @@
 #include "explain/account.h"
 
 #include "judge/evidence.h"
-#include "judge/identity.h"
+#include "store/identity.h"
 #include "util/text.h"
 
 G_GNUC_PRINTF(2, 3) static void say(GString *reason, const char *format, ...) {

@@ -1,8 +1,8 @@
 #include "gate/revisions.h"
 
-#include "judge/identity.h"
 #include "revision/lineage.h"
 #include "revision/tree.h"
+#include "store/identity.h"
 #include "util/git.h"
 #include "util/text.h"
 

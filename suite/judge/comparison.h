@@ -3,7 +3,7 @@
 #ifndef JUDGE_COMPARISON_H
 #define JUDGE_COMPARISON_H
 
-#include "judge/rules.h"
+#include "config/rules.h"
 #include "judge/verdict.h"
 #include "store/results.h"
 

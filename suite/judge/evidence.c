@@ -1,7 +1,7 @@
 #include "judge/evidence.h"
 
 #include "judge/drift.h"
-#include "judge/identity.h"
+#include "store/identity.h"
 #include "util/text.h"
 
 #include <math.h>

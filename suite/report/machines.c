@@ -1,7 +1,7 @@
 #include "report/machines.h"
 
-#include "judge/identity.h"
 #include "report/figures.h"
+#include "store/identity.h"
 #include "util/text.h"
 
 #include <math.h>

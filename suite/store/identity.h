@@ -1,6 +1,6 @@
 /* What two measurements of a case have in common. */
-#ifndef JUDGE_IDENTITY_H
-#define JUDGE_IDENTITY_H
+#ifndef STORE_IDENTITY_H
+#define STORE_IDENTITY_H
 
 #include "store/results.h"
 

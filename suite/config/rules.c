@@ -1,4 +1,4 @@
-#include "judge/rules.h"
+#include "config/rules.h"
 
 #include "util/git.h"
 #include "util/process.h"

@@ -1,7 +1,7 @@
 /* What a comparison is judged by: the project's settings and declarations, seen against the
  * branch that the change is meant for. */
-#ifndef JUDGE_RULES_H
-#define JUDGE_RULES_H
+#ifndef CONFIG_RULES_H
+#define CONFIG_RULES_H
 
 #include "config/declarations.h"
 #include "config/settings.h"

@@ -1,4 +1,4 @@
-#include "judge/identity.h"
+#include "store/identity.h"
 
 #include "util/text.h"
 
