@@ -8,6 +8,7 @@ from backends import gate, install_backend
 from support import BUILD, case, compare, kernelgate, steady
 
 LAPSES = BUILD / "fixtures/cpu/lapses.so"
+RETUNED = BUILD / "fixtures/cpu/retuned.so"
 
 
 def outputs(**settings):
@@ -89,4 +90,21 @@ def test_an_output_that_the_baseline_vouches_for_keeps_its_error(monkeypatch):
     before, after = (json.loads(path.read_text())["cases"][0]
                      for path in (stored, Path("report/results.json")))
     assert before["memo"]["outputs"] and before["outputs"]["y"]["error"] > 0.003
-    assert after["outputs"] == before["outputs"]
+    assert after["outputs"] == before["outputs"] and "expected" in after["outputs"]["y"]
+
+
+def test_a_retune_that_changes_the_rounding_is_judged_and_another_answer_is_new():
+    def measure(name, *settings):
+        kernelgate("run", "--device=cpu", "--rounds=8", "-o", name, "--load", RETUNED,
+                   *(f"--set={setting}" for setting in settings))
+        return json.loads(Path(name).read_text())["cases"][0]["outputs"]["sum"]
+
+    def verdict(name, status):
+        done = kernelgate("compare", "base.json", name, "--format=json", status=status)
+        return json.loads(done.stdout)["cases"][0]["verdict"]
+
+    base, retuned = measure("base.json"), measure("retuned.json", "block=3000")
+    assert base["digest"] != retuned["digest"] and base["expected"] == retuned["expected"]
+    assert verdict("retuned.json", 1) == "slower"
+    assert measure("scaled.json", "block=3000", "scale=2")["expected"] != base["expected"]
+    assert verdict("scaled.json", None) == "new"

@@ -65,10 +65,12 @@ JSON_VALUES = st.recursive(
     st.none() | st.booleans() | st.integers(-5, 5000) | st.floats(allow_nan=False)
     | st.text(max_size=4),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(
-        st.sampled_from(["name", "kind", "unit", "amount", "kernels", "samples_ns"]), inner),
+        st.sampled_from(["name", "kind", "unit", "amount", "kernels", "samples_ns", "system",
+                         "libraries", "set", "absolute", "small"]), inner),
     max_leaves=6)
 CASE_KEYS = ["name", "status", "bound", "rounds", "message", "problem", "looks", "confirm_from",
-             "machine", "parameters", "figures", "build", "disturbed"]
+             "machine", "parameters", "figures", "build", "disturbed", "outputs", "checks",
+             "warnings", "provenance"]
 
 
 @given(st.sampled_from(CASE_KEYS), JSON_VALUES)

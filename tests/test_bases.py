@@ -81,6 +81,12 @@ def test_new_software_beyond_the_wide_margin_is_slower(driver, library, named, f
     assert outcome == expected and (named in judged["reason"]) == (factor > 1.05)
 
 
+def test_another_version_of_a_tool_is_named():
+    _, judged = judge(entry(1, "old", 20, build={"system": {"Google Benchmark": "1.7.1"}}),
+                      entry(2, "old", build={"system": {"Google Benchmark": "1.9.0"}}))
+    assert "Google Benchmark 1.7.1 -> 1.9.0" in judged["clues"]
+
+
 def test_any_device_puts_nothing_down_to_the_machine():
     outcome, _ = judge(entry(1, "old", 20), entry(1.02, "old"), "--any-device")
     assert outcome == ("slower", "stored", 1)

@@ -44,11 +44,6 @@ const char *refresh_obstacle(const struct refresh *refresh, const struct case_re
     return NULL;
 }
 
-static bool have_same_overrides(const struct provenance *one, const struct provenance *other) {
-    return json_object_size(one->set) + json_object_size(other->set) == 0 ||
-           json_equal(one->set, other->set);
-}
-
 /* --set can change the names of a sweep. An entry that names no source is taken for the project's,
  * if that is of its file's kind. */
 static bool should_have_been_listed(const struct refresh *refresh,
@@ -59,7 +54,7 @@ static bool should_have_been_listed(const struct refresh *refresh,
             ? g_strcmp0(entry->provenance.source, run->source) == 0
             : is_from_project(run) && !refresh->old->imported == !refresh->measured->imported;
     return is_same_source &&
-           (!strchr(entry->name, ':') || have_same_overrides(&entry->provenance, run));
+           (!strchr(entry->name, ':') || labels_equal(entry->provenance.set, run->set));
 }
 
 static bool is_dropped(const struct refresh *refresh, const struct case_result *entry) {

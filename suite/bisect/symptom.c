@@ -1,7 +1,6 @@
 #include "bisect/symptom.h"
 
 #include "gate/next_step.h"
-#include "store/checks.h"
 
 #include <math.h>
 
@@ -80,9 +79,10 @@ struct question question_of_step(const struct symptom *symptom) {
     if (is_intermittent_loss(symptom->seen))
         return (struct question){symptom->names, (int)far_rounds_to_clear(), any_loss_is_settled,
                                  NULL, false};
-    return (struct question){symptom->names, (int)finding_rounds_needed(0, 1, 1), step_is_settled,
-                             symptom,
-                             case_check_is(symptom->seen->candidate, CHECK_SMALL, CHECK_FAILED)};
+    return (struct question){
+        symptom->names, (int)finding_rounds_needed(0, 1, 1), step_is_settled, symptom,
+        symptom->seen->candidate &&
+            symptom->seen->candidate->checks.outcomes[CHECK_SMALL] == CHECK_FAILED};
 }
 
 /* A race spoils only some processes, so a parent that passes needs enough of them to be cleared. */

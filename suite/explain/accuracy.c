@@ -11,33 +11,24 @@ enum { MOST_NOTES = 10 };
 /* A stored tolerance has lost its last digits. This is the least change that the message shows. */
 #define LEAST_LOOSENING (1 + 1e-5)
 
-static bool is_compared(const json_t *output) {
-    return json_object_get(output, "absolute");
-}
-
-static bool has_grown(const json_t *before, const json_t *after, const char *key) {
-    return json_amount(after, key) > json_amount(before, key) * LEAST_LOOSENING;
-}
-
 /* Null if the buffer is checked as strictly as it was. */
-static char *describe_loosening(const char *name, const json_t *before, const json_t *after) {
-    if (is_compared(before) ? !is_compared(after) : !after)
-        return g_strdup_printf("'%s' is no longer %s", name, after ? "compared" : "checked");
-    if (!is_compared(before) ||
-        !(has_grown(before, after, "absolute") || has_grown(before, after, "relative")))
+static char *describe_loosening(const struct output *before, const struct output *after) {
+    if (!after || (before->is_compared && !after->is_compared))
+        return g_strdup_printf("'%s' is no longer %s", before->name,
+                               after ? "compared" : "checked");
+    if (!before->is_compared || !(after->absolute > before->absolute * LEAST_LOOSENING ||
+                                  after->relative > before->relative * LEAST_LOOSENING))
         return NULL;
-    return g_strdup_printf("tolerance of '%s' loosened from %g + %g to %g + %g x expected", name,
-                           json_amount(before, "absolute"), json_amount(before, "relative"),
-                           json_amount(after, "absolute"), json_amount(after, "relative"));
+    return g_strdup_printf("tolerance of '%s' loosened from %g + %g to %g + %g x expected",
+                           before->name, before->absolute, before->relative, after->absolute,
+                           after->relative);
 }
 
 /* `edits` maps each edit to the names of the cases that have it. */
 static void find_loosenings(const struct judged_case *judged, json_t *edits) {
-    const char *name;
-    json_t *before;
-    json_object_foreach (judged->base->outputs, name, before) {
+    ARRAY_FOREACH (struct output, before, judged->base->outputs) {
         g_autofree char *edit =
-            describe_loosening(name, before, json_object_get(judged->candidate->outputs, name));
+            describe_loosening(before, output_named(judged->candidate->outputs, before->name));
         if (edit && !json_object_get(edits, edit))
             json_object_set_new(edits, edit, json_array());
         if (edit)
@@ -59,28 +50,27 @@ static void list_edits(struct comparison *comparison, json_t *edits) {
 }
 
 struct difference {
-    const char *case_name, *buffer;
-    const json_t *before, *after;
+    const char *case_name;
+    const struct output *before, *after;
 };
 
-static double growth(const json_t *before, const json_t *after) {
-    double old = json_amount(before, "error"), new = json_amount(after, "error");
+static double growth(const struct output *before, const struct output *after) {
+    double old = before->error, new = after->error;
     return new == old ? 1 : old > 0 ? new / old : INFINITY;
 }
 
-static bool differs(const struct judged_case *judged, const json_t *before, const json_t *after) {
-    if (!is_compared(before) || !is_compared(after))
+static bool differs(const struct judged_case *judged, const struct output *before,
+                    const struct output *after) {
+    if (!before || !before->is_compared || !after->is_compared)
         return false;
-    if (json_text(before, "digest") && json_text(after, "digest"))
-        return !g_str_equal(json_text(before, "digest"), json_text(after, "digest"));
+    if (before->digest && after->digest)
+        return !g_str_equal(before->digest, after->digest);
     return !judged->is_identical && growth(before, after) > LEAST_GROWTH_IF_VARYING;
 }
 
 static void find_differences(const struct judged_case *judged, GArray *differences) {
-    const char *name;
-    json_t *after;
-    json_object_foreach (judged->candidate->outputs, name, after) {
-        struct difference found = {judged->name, name, json_object_get(judged->base->outputs, name),
+    ARRAY_FOREACH (struct output, after, judged->candidate->outputs) {
+        struct difference found = {judged->name, output_named(judged->base->outputs, after->name),
                                    after};
         if (differs(judged, found.before, after))
             g_array_append_val(differences, found);
@@ -101,10 +91,9 @@ static void note_differences(struct comparison *comparison, GArray *differences)
             comparison->notes,
             g_strdup_printf("%s: '%s' passes, and differs from the base's: largest error %.3g -> "
                             "%.3g, relative %.3g -> %.3g.",
-                            found.case_name, found.buffer, json_amount(found.before, "error"),
-                            json_amount(found.after, "error"),
-                            json_amount(found.before, "relative_error"),
-                            json_amount(found.after, "relative_error")));
+                            found.case_name, found.after->name, found.before->error,
+                            found.after->error, found.before->relative_error,
+                            found.after->relative_error));
     }
     if (differences->len > MOST_NOTES)
         g_ptr_array_add(comparison->notes,
@@ -117,7 +106,7 @@ void accuracy_review(struct comparison *comparison) {
     g_autoptr(GArray) differences = g_array_new(FALSE, FALSE, sizeof(struct difference));
     for (size_t i = 0; i < comparison->cases->len; i++) {
         const struct judged_case *judged = comparison_case(comparison, i);
-        if (!judged->base || !judged->candidate || !json_is_object(judged->candidate->outputs))
+        if (!judged->base || !judged->candidate || !judged->candidate->outputs)
             continue;
         find_loosenings(judged, edits);
         if (judged->compared && g_strcmp0(judged->base->inputs, judged->candidate->inputs) == 0)

@@ -82,9 +82,9 @@ static void add_kernel(GPtrArray *clues, const struct kernel_change *change) {
 static const json_t *profile_of(const struct judged_case *judged) {
     const struct case_result *result =
         judged->candidate->viewed ? judged->candidate->viewed : judged->candidate;
-    g_autofree char *digest = result->profile ? case_digest(judged->base) : NULL;
-    return digest && g_strcmp0(digest, json_text(result->profile, "stands_for")) == 0
-               ? result->profile
+    g_autofree char *digest = result->opaque.profile ? case_digest(judged->base) : NULL;
+    return digest && g_strcmp0(digest, json_text(result->opaque.profile, "stands_for")) == 0
+               ? result->opaque.profile
                : NULL;
 }
 

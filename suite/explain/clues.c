@@ -80,32 +80,27 @@ static void add_part_clues(struct judged_case *judged) {
         g_ptr_array_add(judged->clues, moved);
 }
 
-static bool build_differs(const struct judged_case *judged, const char *key) {
-    const char *before = json_text(judged->base->build, key);
-    const char *after = json_text(judged->candidate->build, key);
-    return before && after && !g_str_equal(before, after);
-}
-
 static void add_code_clue(struct judged_case *judged, bool is_explained) {
-    if (!json_text(judged->base->build, "code") || !json_text(judged->candidate->build, "code"))
+    const struct build *before = &judged->base->build, *after = &judged->candidate->build;
+    if (!before->code || !after->code)
         return;
     bool changed =
-        !judged->is_identical && (build_differs(judged, "code") || build_differs(judged, "data"));
+        !judged->is_identical && (before->code != after->code ||
+                                  (before->data && after->data && before->data != after->data));
     if (!changed || !is_explained)
         g_ptr_array_add(judged->clues, g_strdup(changed ? "its compiled code changed"
                                                         : "its compiled code did not change"));
 }
 
 static void add_phase_clue(struct judged_case *judged) {
-    const char *phase, *moved = NULL;
-    json_t *time;
+    const char *moved = NULL;
     double largest_ns = 0;
-    json_object_foreach (case_round(judged->candidate, 0)->phases_ns, phase, time) {
-        double before_ns = case_phase_ns(judged->base, phase);
-        double shift_ns = fabs(case_phase_ns(judged->candidate, phase) - before_ns);
+    ARRAY_FOREACH (struct phase, phase, case_round(judged->candidate, 0)->phases) {
+        double before_ns = case_phase_ns(judged->base, phase->name);
+        double shift_ns = fabs(case_phase_ns(judged->candidate, phase->name) - before_ns);
         if (before_ns > 0 && shift_ns > largest_ns) {
             largest_ns = shift_ns;
-            moved = phase;
+            moved = phase->name;
         }
     }
     if (!moved)
@@ -116,53 +111,43 @@ static void add_phase_clue(struct judged_case *judged) {
                     g_strdup_printf("phase '%s' moved most: %s -> %s", moved, before, after));
 }
 
-static const json_t *find_kernel(const struct case_result *result, const char *name) {
-    const json_t *kernels = json_object_get(result->build, "kernels");
-    for (size_t i = 0; i < json_array_size(kernels); i++)
-        if (g_strcmp0(json_text(json_array_get(kernels, i), "name"), name) == 0)
-            return json_array_get(kernels, i);
-    return NULL;
-}
-
 /* Null if it uses what it did before. */
-static char *describe_kernel(const json_t *before, const json_t *after) {
-    static const char *const keys[][2] = {{"registers", "registers"},
-                                          {"local_bytes", "B local memory"},
-                                          {"shared_bytes", "B shared memory"}};
+static char *describe_kernel(const struct built_kernel *before, const struct built_kernel *after) {
+    struct built_kernel old = before ? *before : (struct built_kernel){0};
+    const struct {
+        long long old, new;
+        const char *unit;
+    } uses[] = {{old.registers, after->registers, "registers"},
+                {old.local_bytes, after->local_bytes, "B local memory"},
+                {old.shared_bytes, after->shared_bytes, "B shared memory"}};
     GString *line = g_string_new(NULL);
     bool is_unchanged = true;
-    g_string_printf(line, "%skernel %s:", before ? "" : "new ", json_text(after, "name"));
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        double old = json_number_value(json_object_get(before, keys[i][0]));
-        double new = json_number_value(json_object_get(after, keys[i][0]));
-        if (old == new)
+    g_string_printf(line, "%skernel %s:", before ? "" : "new ", after->name);
+    for (size_t i = 0; i < G_N_ELEMENTS(uses); i++) {
+        if (uses[i].old == uses[i].new)
             continue;
         g_string_append(line, is_unchanged ? " " : ", ");
         if (before)
-            g_string_append_printf(line, "%.0f -> ", old);
-        g_string_append_printf(line, "%.0f %s", new, keys[i][1]);
+            g_string_append_printf(line, "%lld -> ", uses[i].old);
+        g_string_append_printf(line, "%lld %s", uses[i].new, uses[i].unit);
         is_unchanged = false;
     }
     return g_string_free(line, is_unchanged);
 }
 
 static void add_kernel_clues(struct judged_case *judged) {
-    size_t index;
-    json_t *kernel;
-    json_array_foreach (json_object_get(judged->candidate->build, "kernels"), index, kernel) {
-        const char *name = json_text(kernel, "name");
-        char *clue = name ? describe_kernel(find_kernel(judged->base, name), kernel) : NULL;
+    ARRAY_FOREACH (struct built_kernel, kernel, judged->candidate->build.kernels) {
+        char *clue = describe_kernel(build_kernel(&judged->base->build, kernel->name), kernel);
         if (clue)
             g_ptr_array_add(judged->clues, clue);
     }
 }
 
 static void add_tuning_clues(struct judged_case *judged) {
-    const char *name;
-    json_t *value;
-    json_object_foreach (judged->candidate->parameters, name, value)
-        identity_note_change(judged->clues, name, json_text(judged->base->parameters, name),
-                             json_string_value(value));
+    ARRAY_FOREACH (struct label, parameter, judged->candidate->parameters)
+        identity_note_change(judged->clues, parameter->name,
+                             labels_get(judged->base->parameters, parameter->name),
+                             parameter->value);
 }
 
 void clues_gather(const struct comparison *comparison, struct judged_case *judged) {

@@ -108,8 +108,8 @@ static void put_profile(const struct comparison *comparison, const struct subjec
         {judged->base, subject->base->survey, subject->base->cubins},
         {judged->candidate, subject->candidate->survey, subject->candidate->cubins}};
     struct case_result *result = results_find(comparison->candidate, judged->name);
-    json_decref(result->profile);
-    result->profile = profile_new(sides, parts_are_per_launch(judged), assembly);
+    json_decref(result->opaque.profile);
+    result->opaque.profile = profile_new(sides, parts_are_per_launch(judged), assembly);
 }
 
 static void explain(const struct gate *gate, const struct comparison *comparison,

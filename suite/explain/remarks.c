@@ -1,7 +1,6 @@
 /* What is said of a whole run, and decides nothing. */
 #include "explain/account.h"
 
-#include "store/checks.h"
 #include "util/text.h"
 
 enum { MOST_NAMED = 3 };
@@ -64,16 +63,14 @@ static void note_what_is_left_out(struct comparison *comparison) {
 
 /* Each warning, to the names of the cases that have it. */
 static json_t *group_warnings(const struct comparison *comparison) {
-    json_t *groups = json_object(), *warning;
-    size_t index;
+    json_t *groups = json_object();
     for (size_t i = 0; i < comparison->cases->len; i++) {
         const struct case_result *result = comparison_case(comparison, i)->candidate;
-        json_array_foreach (result ? result->warnings : NULL, index, warning) {
-            const char *text = json_string_value(warning);
-            if (text && !json_object_get(groups, text))
-                json_object_set_new(groups, text, json_array());
-            if (text)
-                json_array_append_new(json_object_get(groups, text), text_to_json(result->name));
+        const GArray *warnings = result ? result->checks.warnings : NULL;
+        ARRAY_FOREACH (const char *, text, warnings) {
+            if (!json_object_get(groups, *text))
+                json_object_set_new(groups, *text, json_array());
+            json_array_append_new(json_object_get(groups, *text), text_to_json(result->name));
         }
     }
     return groups;
@@ -99,8 +96,8 @@ static void note_sanitized(struct comparison *comparison) {
     size_t clean = 0;
     for (size_t i = 0; i < comparison->cases->len; i++) {
         const struct case_result *result = comparison_case(comparison, i)->candidate;
-        clean += case_check_is(result, CHECK_MEMORY, CHECK_PASSED) &&
-                 case_check_is(result, CHECK_RACES, CHECK_PASSED);
+        clean += result && result->checks.outcomes[CHECK_MEMORY] == CHECK_PASSED &&
+                 result->checks.outcomes[CHECK_RACES] == CHECK_PASSED;
     }
     if (clean)
         g_ptr_array_add(comparison->notes,

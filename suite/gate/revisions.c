@@ -188,9 +188,9 @@ static struct side *find_code(void *data, const struct case_result *stored,
     }
     g_autofree char *name = g_strdup_printf("the baseline's code (%.12s)", origin.commit);
     const char *program = candidate->provenance.program;
-    struct side *side =
-        side_at(revisions, origin.commit, name, g_intern_string(program ? program : ""),
-                stored->provenance.set, error);
+    g_autoptr(json_t) set = labels_to_json(stored->provenance.set);
+    struct side *side = side_at(revisions, origin.commit, name,
+                                g_intern_string(program ? program : ""), set, error);
     return side && check_is_its_code(side, origin, stored, candidate, error) ? side : NULL;
 }
 

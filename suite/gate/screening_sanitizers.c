@@ -2,7 +2,6 @@
 
 #include "sanitize/defects.h"
 #include "source/probes.h"
-#include "store/checks.h"
 #include "util/progress.h"
 #include "util/text.h"
 
@@ -51,7 +50,7 @@ static GPtrArray *choose_subjects(const struct gate *gate) {
             continue;
         const char *obstacle = obstacle_to(gate, result->name);
         if (obstacle && gate->rules->settings->sanitize_is_an_option)
-            case_warn(result, "compute-sanitizer did not run: %s", obstacle);
+            checks_warn(&result->checks, "compute-sanitizer did not run: %s", obstacle);
         if (obstacle)
             continue;
         struct subject subject = {.result = result, .base = results->self_check ? NULL : base};
@@ -141,9 +140,9 @@ static enum check_outcome judge_tool(const struct subject *subject, enum sanitiz
     }
     if (inherited->len) {
         g_autofree char *found = defects_describe(inherited);
-        case_warn(subject->result, "compute-sanitizer's %s finds this in the base too: %s%s",
-                  sanitizer_tool_names[tool], found,
-                  log->doubt ? ". It did not check all the rest" : "");
+        checks_warn(
+            &subject->result->checks, "compute-sanitizer's %s finds this in the base too: %s%s",
+            sanitizer_tool_names[tool], found, log->doubt ? ". It did not check all the rest" : "");
     }
     if (fresh->len)
         fail_for(subject, tool, fresh);
@@ -159,18 +158,19 @@ static void judge(const struct subject *subject) {
     bool is_found_out = false;
     for (enum sanitizer_tool tool = 0; tool < TOOLS; tool++) {
         enum check_outcome outcome = judge_tool(subject, tool);
-        case_note_check(subject->result, sanitizer_tool_names[tool], outcome);
+        subject->result->checks.outcomes[tool == TOOL_MEMCHECK ? CHECK_MEMORY : CHECK_RACES] =
+            outcome;
         doubts[tool] = outcome == CHECK_INCOMPLETE ? subject->probes[tool].log.doubt : NULL;
         is_found_out |= outcome == CHECK_FAILED;
     }
     if (doubts[0] && g_strcmp0(doubts[0], doubts[1]) == 0) {
-        case_warn(subject->result, "compute-sanitizer did not run: %s", doubts[0]);
+        checks_warn(&subject->result->checks, "compute-sanitizer did not run: %s", doubts[0]);
         return;
     }
     for (int tool = 0; !is_found_out && tool < TOOLS; tool++)
         if (doubts[tool])
-            case_warn(subject->result, "compute-sanitizer's %s did not run: %s",
-                      sanitizer_tool_names[tool], doubts[tool]);
+            checks_warn(&subject->result->checks, "compute-sanitizer's %s did not run: %s",
+                        sanitizer_tool_names[tool], doubts[tool]);
 }
 
 void screen_with_sanitizers(const struct gate *gate) {

@@ -1,7 +1,5 @@
 #include "gate/screening.h"
 
-#include "store/checks.h"
-
 static void keep(void *results, struct case_result *result, G_GNUC_UNUSED const char *disturbance) {
     results_put(results, result);
 }
@@ -29,12 +27,12 @@ static void record(const struct gate *gate, const struct case_result *small) {
     struct case_result *result = results_find(gate->candidate->results, small->name);
     const char *message = small->message ? small->message : "";
     if (small->status == CASE_OK) {
-        case_note_check(result, CHECK_SMALL, CHECK_PASSED);
+        result->checks.outcomes[CHECK_SMALL] = CHECK_PASSED;
     } else if (small->status == CASE_SKIPPED) {
-        case_note_check(result, CHECK_SMALL, CHECK_INCOMPLETE);
-        case_warn(result, "not checked at the small size: %s", message);
+        result->checks.outcomes[CHECK_SMALL] = CHECK_INCOMPLETE;
+        checks_warn(&result->checks, "not checked at the small size: %s", message);
     } else {
-        case_note_check(result, CHECK_SMALL, CHECK_FAILED);
+        result->checks.outcomes[CHECK_SMALL] = CHECK_FAILED;
         case_fail(result, small->wrong_output, "at the small size (--small): %s", message);
     }
 }

@@ -152,7 +152,7 @@ static void keep_from(struct side *side, const struct source *source, struct cas
                             .source = g_strdup(request->source_name),
                             .program = g_strdup(request->program->name),
                             .small = request->small,
-                            .set = json_incref(request->parameters)};
+                            .set = labels_from_json(request->parameters)};
     results_pin_origin(side->results, source->results, result);
     if (request->program->name && isnan(result->timer_floor_ns))
         result->timer_floor_ns = source->results->timer_floor_ns;

@@ -58,10 +58,9 @@ static json_t *summarise_measure(const struct case_result *result, enum measure 
 /* In the order of enum run_item. */
 static json_t *summarise_case(const struct case_result *result, json_int_t machine) {
     g_autofree char *problem = problem_of(result);
-    g_autofree char *compiled =
-        result->provenance.fingerprint
-            ? g_strdup(result->provenance.fingerprint)
-            : g_strconcat(json_text(result->build, "code"), json_text(result->build, "data"), NULL);
+    g_autofree char *compiled = result->provenance.fingerprint
+                                    ? g_strdup(result->provenance.fingerprint)
+                                    : g_strconcat(result->build.code, result->build.data, NULL);
     g_autoptr(json_t) others = json_object();
     json_t *items = summarise_measure(result, MEASURE_TIME);
     json_array_append_new(items, digest_of(problem, DIGEST_LENGTH));

@@ -19,7 +19,7 @@ struct share {
 static struct share share_of(const struct case_result *result, const struct results *run) {
     struct share nearest = {.name = result->name};
     for (int limit = 0; limit < LIMIT_COUNT; limit++) {
-        double rate = case_figure(result, limit_kinds[limit].figure) /
+        double rate = work_amount(result->figures, limit_kinds[limit].figure) /
                       case_median(result, MEASURE_TIME) * 1e9;
         double fraction = run->peaks[limit] ? rate / run->peaks[limit] : 0;
         if (fraction > nearest.fraction && isfinite(100 * fraction))

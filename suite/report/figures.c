@@ -30,18 +30,17 @@ char *figures_interval(const struct case_result *result, enum measure measure) {
 }
 
 char *figures_throughput(const struct case_result *result) {
-    size_t index;
-    json_t *figure;
-    json_array_foreach (case_has(result, MEASURE_TIME) ? result->figures : NULL, index, figure) {
-        const char *kind = json_text(figure, "kind"), *unit = json_text(figure, "unit");
-        double amount = json_number_value(json_object_get(figure, "amount"));
-        if (!kind || !unit || amount <= 0)
+    const GArray *figures = case_has(result, MEASURE_TIME) ? result->figures : NULL;
+    ARRAY_FOREACH (struct figure, figure, figures) {
+        const char *unit = figure->unit;
+        double amount = figure->amount;
+        if (!unit || amount <= 0)
             continue;
-        if (g_str_equal(kind, "rate")) {
+        if (figure->kind == FIGURE_RATE) {
             g_autofree char *per_second = g_strconcat(unit, "/s", NULL);
             return text_scaled(amount / case_median(result, MEASURE_TIME) * 1e9, per_second);
         }
-        if (g_str_equal(kind, "cost")) {
+        if (figure->kind == FIGURE_COST) {
             g_autofree char *each = text_duration(case_median(result, MEASURE_TIME) / amount);
             return g_strconcat(each, "/", unit, NULL);
         }
@@ -58,18 +57,14 @@ char *figures_details(const struct case_result *result) {
     if (!case_has(result, MEASURE_TIME))
         return NULL;
     GString *text = g_string_new(NULL);
-    const char *name;
-    json_t *value;
-    json_object_foreach (case_round(result, 0)->phases_ns, name, value) {
-        g_autofree char *time = text_duration(case_phase_ns(result, name));
-        g_string_append_printf(text, "%s%s %s", text->len ? ", " : "", name, time);
+    ARRAY_FOREACH (struct phase, phase, case_round(result, 0)->phases) {
+        g_autofree char *time = text_duration(case_phase_ns(result, phase->name));
+        g_string_append_printf(text, "%s%s %s", text->len ? ", " : "", phase->name, time);
     }
-    size_t index;
-    json_array_foreach (result->figures, index, value)
-        if (g_strcmp0(json_text(value, "kind"), "metric") == 0 && json_text(value, "unit"))
-            g_string_append_printf(text, "%s%.4g %s", text->len ? ", " : "",
-                                   json_number_value(json_object_get(value, "amount")),
-                                   json_text(value, "unit"));
+    ARRAY_FOREACH (struct figure, figure, result->figures)
+        if (figure->kind == FIGURE_METRIC && figure->unit)
+            g_string_append_printf(text, "%s%.4g %s", text->len ? ", " : "", figure->amount,
+                                   figure->unit);
     return g_string_free(text, text->len == 0);
 }
 

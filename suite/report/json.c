@@ -29,7 +29,8 @@ static json_t *side(const struct case_result *result) {
 }
 
 static json_t *warnings_of(const struct case_result *result) {
-    return result && json_is_array(result->warnings) ? json_incref(result->warnings) : json_array();
+    return result && result->checks.warnings ? interned_to_json(result->checks.warnings)
+                                             : json_array();
 }
 
 /* Under the same keys in a case, where they are of its time, and in each of its measures. */

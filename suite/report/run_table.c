@@ -28,11 +28,8 @@ void run_table_explain(const struct case_result *result, const char *rerun_prefi
 }
 
 static void add_warnings(const struct case_result *result, GString *output) {
-    size_t index;
-    const json_t *warning;
-    json_array_foreach (result->warnings, index, warning)
-        if (json_is_string(warning))
-            append_line(output, "Warning: %s: %s", result->name, json_string_value(warning));
+    ARRAY_FOREACH (const char *, warning, result->checks.warnings)
+        append_line(output, "Warning: %s: %s", result->name, *warning);
 }
 
 void run_table_render(const struct results *results, const char *rerun_prefix, GString *output) {

@@ -62,13 +62,13 @@ static void remember_check(json_t *entry, struct case_result *result, const json
         return;
     json_object_set(entry, "trusted", json_object_get(reply, "trusted"));
     if (result->outputs)
-        json_object_set(entry, "outputs", result->outputs);
+        json_object_set_new(entry, "outputs", outputs_to_json(result->outputs));
     json_object_set_new(entry, "checked", json_boolean(was_timed));
     if (!was_timed) {
-        json_object_set(entry, "figures", result->figures);
-    } else if (json_array_size(figures) > json_array_size(result->figures)) {
-        json_decref(result->figures);
-        result->figures = json_incref(figures);
+        json_object_set_new(entry, "figures", work_to_json(result->figures));
+    } else if (json_array_size(figures) > array_count(result->figures)) {
+        array_release(result->figures);
+        result->figures = work_from_json(figures);
     }
 }
 
@@ -79,23 +79,23 @@ static void write_memo(json_t *entry, struct case_result *result, const json_t *
     if (!json_object_get(entry, "memo"))
         json_object_set_new(entry, "memo",
                             json_pack("{s:i, s:O}", "checks", CHECKS_REVISION, "outputs", trusted));
-    result->memo = json_incref(json_object_get(entry, "memo"));
+    result->opaque.memo = json_incref(json_object_get(entry, "memo"));
     if (json_array_size(trusted) > 2 || json_is_true(json_object_get(reply, "verifies_time")))
-        json_object_set_new(result->memo, "outputs", json_array());
+        json_object_set_new(result->opaque.memo, "outputs", json_array());
     if (spoiler_of(entry) == SPOILER_PROVEN)
-        json_object_set_new(result->memo, "spoils", json_true());
+        json_object_set_new(result->opaque.memo, "spoils", json_true());
 }
 
 void pass_recall(json_t *entry, const struct case_result *stored) {
-    json_t *outputs = json_object_get(stored->memo, "outputs");
+    json_t *outputs = json_object_get(stored->opaque.memo, "outputs");
     if (!json_is_array(outputs) || !stored->inputs || json_object_get(entry, "trusted") ||
-        json_integer_value(json_object_get(stored->memo, "checks")) != CHECKS_REVISION)
+        json_integer_value(json_object_get(stored->opaque.memo, "checks")) != CHECKS_REVISION)
         return;
     json_object_set(entry, "trusted", outputs);
     json_object_set_new(entry, "trusted_on", json_string(stored->inputs));
-    json_object_set(entry, "figures", stored->figures);
-    json_object_set(entry, "outputs", stored->outputs);
-    if (json_is_true(json_object_get(stored->memo, "spoils")))
+    json_object_set_new(entry, "figures", work_to_json(stored->figures));
+    json_object_set_new(entry, "outputs", outputs_to_json(stored->outputs));
+    if (json_is_true(json_object_get(stored->opaque.memo, "spoils")))
         json_object_set_new(entry, "spoiler", json_integer(SPOILER_PROVEN));
 }
 

@@ -3,7 +3,6 @@
 #include "source/catalog.h"
 #include "source/program.h"
 #include "source/small.h"
-#include "store/checks.h"
 #include "util/files.h"
 #include "util/progress.h"
 #include "util/text.h"
@@ -16,7 +15,7 @@
 
 enum { FEWEST_AT_ONCE = 2, MOST_AT_ONCE = 8, CORES_A_PROBE = 2, LOG_LIMIT_MIB = 64 };
 
-const char *const sanitizer_tool_names[TOOLS] = {CHECK_MEMORY, CHECK_RACES};
+const char *const sanitizer_tool_names[TOOLS] = {"memcheck", "racecheck"};
 
 struct batch {
     const char *program;

@@ -2,38 +2,36 @@
 
 #include "util/text.h"
 
-static const char *const outcome_words[CHECK_OUTCOMES] = {"passed", "failed", "inherited",
-                                                          "incomplete"};
+static const char *const check_names[CHECKS] = {"small", "memcheck", "racecheck"};
+static const char *const outcome_words[CHECK_OUTCOMES] = {
+    [CHECK_PASSED] = "passed", "failed", "inherited", "incomplete"};
 
-void case_note_check(struct case_result *result, const char *check, enum check_outcome outcome) {
-    if (!result->checks)
-        result->checks = json_object();
-    json_object_set_new(result->checks, check, json_string(outcome_words[outcome]));
-}
-
-bool case_check_is(const struct case_result *result, const char *check,
-                   enum check_outcome outcome) {
-    return result && g_strcmp0(json_text(result->checks, check), outcome_words[outcome]) == 0;
-}
-
-void case_fail(struct case_result *result, bool wrong_output, const char *format, ...) {
+void checks_warn(struct checks *checks, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments), *earlier = result->message;
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    bool had_failed = result->status == CASE_FAILED && earlier;
-    result->message =
-        had_failed ? g_strconcat(earlier, ". And ", message, NULL) : g_strdup(message);
-    result->wrong_output = had_failed ? result->wrong_output : wrong_output;
-    result->status = CASE_FAILED;
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    const char *warning = g_intern_string(valid);
+    if (!checks->warnings)
+        checks->warnings = ARRAY_NEW(const char *);
+    g_array_append_val(checks->warnings, warning);
 }
 
-void case_warn(struct case_result *result, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *warning = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    if (!result->warnings)
-        result->warnings = json_array();
-    json_array_append_new(result->warnings, text_to_json(warning));
+struct checks checks_from_json(const json_t *outcomes, const json_t *warnings) {
+    struct checks checks = {.warnings = interned_from_json(warnings)};
+    for (enum check check = 0; check < CHECKS; check++)
+        for (enum check_outcome outcome = CHECK_PASSED; outcome < CHECK_OUTCOMES; outcome++)
+            if (g_strcmp0(json_text(outcomes, check_names[check]), outcome_words[outcome]) == 0)
+                checks.outcomes[check] = outcome;
+    return checks;
+}
+
+json_t *checks_outcomes_to_json(const struct checks *checks) {
+    json_t *object = json_object();
+    for (enum check check = 0; check < CHECKS; check++)
+        if (checks->outcomes[check] != CHECK_NOT_DUE)
+            json_object_set_new(object, check_names[check],
+                                json_string(outcome_words[checks->outcomes[check]]));
+    return object;
 }

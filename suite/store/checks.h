@@ -2,13 +2,13 @@
 #ifndef STORE_CHECKS_H
 #define STORE_CHECKS_H
 
-#include "store/results.h"
+#include "util/array.h"
+#include "util/error.h"
 
-#define CHECK_SMALL "small"
-#define CHECK_MEMORY "memcheck"
-#define CHECK_RACES "racecheck"
+enum check { CHECK_SMALL, CHECK_MEMORY, CHECK_RACES, CHECKS };
 
 enum check_outcome {
+    CHECK_NOT_DUE,
     CHECK_PASSED,
     CHECK_FAILED,
     CHECK_INHERITED, /* it found only what the base has too */
@@ -16,12 +16,14 @@ enum check_outcome {
     CHECK_OUTCOMES
 };
 
-void case_note_check(struct case_result *result, const char *check, enum check_outcome outcome);
-bool case_check_is(const struct case_result *result, const char *check, enum check_outcome outcome);
+struct checks {
+    enum check_outcome outcomes[CHECKS];
+    GArray *warnings; /* interned sentences on what one found, or could not do; they fail nothing */
+};
 
-/* A case that has failed already keeps that message, and gains this one. */
-G_GNUC_PRINTF(3, 4)
-void case_fail(struct case_result *result, bool wrong_output, const char *format, ...);
-G_GNUC_PRINTF(2, 3) void case_warn(struct case_result *result, const char *format, ...);
+G_GNUC_PRINTF(2, 3) void checks_warn(struct checks *checks, const char *format, ...);
+
+struct checks checks_from_json(const json_t *outcomes, const json_t *warnings);
+json_t *checks_outcomes_to_json(const struct checks *checks);
 
 #endif

@@ -6,16 +6,10 @@ static bool differ(const char *one, const char *other) {
     return one && other && !g_str_equal(one, other);
 }
 
-static bool build_differs(const struct case_result *base, const struct case_result *candidate,
-                          const char *key) {
-    return differ(json_text(base->build, key), json_text(candidate->build, key));
-}
-
 static bool have_same_parameters(const struct case_result *base,
                                  const struct case_result *candidate) {
     return !differ(base->problem, candidate->problem) &&
-           (base->parameters == candidate->parameters ||
-            json_equal(base->parameters, candidate->parameters));
+           labels_equal(base->parameters, candidate->parameters);
 }
 
 enum identity identity_of_code(const struct case_result *base,
@@ -23,11 +17,10 @@ enum identity identity_of_code(const struct case_result *base,
     const char *before = base->provenance.fingerprint, *after = candidate->provenance.fingerprint;
     if (before && after)
         return g_str_equal(before, after) ? CODE_IDENTICAL : CODE_CHANGED;
-    if (build_differs(base, candidate, "code") || build_differs(base, candidate, "data") ||
-        !have_same_parameters(base, candidate))
+    if (differ(base->build.code, candidate->build.code) ||
+        differ(base->build.data, candidate->build.data) || !have_same_parameters(base, candidate))
         return CODE_CHANGED;
-    return json_text(base->build, "code") && json_text(candidate->build, "code") ? CODE_IDENTICAL
-                                                                                 : CODE_UNKNOWN;
+    return base->build.code && candidate->build.code ? CODE_IDENTICAL : CODE_UNKNOWN;
 }
 
 bool identity_may_have_changed(const struct case_result *base,
@@ -39,21 +32,18 @@ bool identity_may_have_changed(const struct case_result *base,
                                          g_strcmp0(before->commit, after->commit) != 0));
 }
 
-static bool have_same_digest(const json_t *one, const json_t *other, const char *key) {
-    return json_text(one, key) && g_strcmp0(json_text(one, key), json_text(other, key)) == 0;
+static bool agree(const char *one, const char *other) {
+    return one && other && g_str_equal(one, other);
 }
 
 /* The same answers, or the same reference answers, to the same inputs. */
 static bool do_the_same_work(const struct case_result *base, const struct case_result *candidate) {
-    const char *name;
-    json_t *output;
-    json_object_foreach (base->outputs, name, output) {
-        const json_t *now = json_object_get(candidate->outputs, name);
-        if (!have_same_digest(output, now, "digest") && !have_same_digest(output, now, "expected"))
+    ARRAY_FOREACH (struct output, output, base->outputs) {
+        const struct output *now = output_named(candidate->outputs, output->name);
+        if (!now || !(agree(output->digest, now->digest) || agree(output->expected, now->expected)))
             return false;
     }
-    return json_object_size(base->outputs) && base->inputs &&
-           g_strcmp0(base->inputs, candidate->inputs) == 0;
+    return array_count(base->outputs) && agree(base->inputs, candidate->inputs);
 }
 
 /* A problem reads "name=value name=value version 2". Its version goes under the empty name. */
@@ -102,30 +92,36 @@ void identity_note_change(GPtrArray *lines, const char *what, const char *before
 }
 
 /* A library's name holds its version, as in libcublas.so.13.0.2. */
-static const char *namesake_in(json_t *libraries, const char *name) {
-    const char *end = strstr(name, ".so"), *other;
-    json_t *digest;
-    json_object_foreach (libraries, other, digest)
-        if (end && strncmp(name, other, end - name + strlen(".so")) == 0)
-            return other;
+static const char *namesake_in(const GArray *libraries, const char *name) {
+    const char *end = strstr(name, ".so");
+    ARRAY_FOREACH (struct label, other, libraries)
+        if (end && strncmp(name, other->name, end - name + strlen(".so")) == 0)
+            return other->name;
     return NULL;
+}
+
+/* A library has a digest, and a tool a version. */
+static void list_library_changes(const GArray *before, const GArray *after, GPtrArray *lines) {
+    ARRAY_FOREACH (struct label, library, before) {
+        const char *now = labels_get(after, library->name);
+        if (!now)
+            identity_note_change(lines, "library", library->name,
+                                 namesake_in(after, library->name));
+        else if (!strstr(library->name, ".so"))
+            identity_note_change(lines, library->name, library->value, now);
+        else if (differ(library->value, now))
+            g_ptr_array_add(lines, g_strconcat("another build of ", library->name, NULL));
+    }
 }
 
 void identity_list_toolchain_changes(const struct case_result *base,
                                      const struct case_result *candidate, GPtrArray *lines) {
-    static const char *const keys[] = {"compiler", "flags"};
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        identity_note_change(lines, keys[i], json_text(base->build, keys[i]),
-                             json_text(candidate->build, keys[i]));
-    if (build_differs(base, candidate, "host_compiler"))
+    const struct build *before = &base->build, *after = &candidate->build;
+    identity_note_change(lines, "compiler", before->compiler, after->compiler);
+    identity_note_change(lines, "flags", before->flags, after->flags);
+    if (differ(before->host_compiler, after->host_compiler))
         g_ptr_array_add(lines, g_strdup("another host compiler"));
-    json_t *after = json_object_get(candidate->build, "system"), *digest;
-    const char *name;
-    json_object_foreach (json_object_get(base->build, "system"), name, digest)
-        if (differ(json_string_value(digest), json_text(after, name)))
-            g_ptr_array_add(lines, g_strconcat("another build of ", name, NULL));
-        else if (!json_text(after, name))
-            identity_note_change(lines, "library", name, namesake_in(after, name));
+    list_library_changes(before->system, after->system, lines);
 }
 
 bool identity_same_toolchain(const struct case_result *base, const struct case_result *candidate) {

@@ -9,11 +9,11 @@ const char *const machine_field_names[MACHINE_FIELDS] = {"backend", "device", "d
                                                          "cpu",     "driver", "toolkit"};
 const char *const control_names[CONTROL_COUNT] = {"sm_clock_mhz", "memory_gb_s", "host_speed"};
 const struct limit_kind limit_kinds[LIMIT_COUNT] = {
-    [LIMIT_MEMORY] = {"peak_bytes_per_s", "bytes", "memory", "B/s"},
-    [LIMIT_FP32] = {"peak_flops", "flops", "FP32", "FLOP/s"},
-    [LIMIT_FP64] = {"peak_fp64_flops", "fp64_flops", "FP64", "FLOP/s"},
-    [LIMIT_SPECIAL] = {"peak_special_per_s", "special", "special functions", "results/s"},
-    [LIMIT_TEXTURE] = {"peak_fetches_per_s", "fetches", "texture", "fetches/s"},
+    [LIMIT_MEMORY] = {"peak_bytes_per_s", FIGURE_BYTES, "memory", "B/s"},
+    [LIMIT_FP32] = {"peak_flops", FIGURE_FLOPS, "FP32", "FLOP/s"},
+    [LIMIT_FP64] = {"peak_fp64_flops", FIGURE_FP64, "FP64", "FLOP/s"},
+    [LIMIT_SPECIAL] = {"peak_special_per_s", FIGURE_SPECIAL, "special functions", "results/s"},
+    [LIMIT_TEXTURE] = {"peak_fetches_per_s", FIGURE_FETCHES, "texture", "fetches/s"},
 };
 const char *const case_status_names[CASE_STATUSES] = {"ok", "failed", "skipped"};
 const char *const case_role_names[CASE_ROLES] = {"own", "total", "part", "rest", "ending"};
@@ -61,14 +61,14 @@ void provenance_clear(struct provenance *provenance) {
     g_free(provenance->timer);
     g_free(provenance->source);
     g_free(provenance->program);
-    json_decref(provenance->set);
+    array_release(provenance->set);
     *provenance = (struct provenance){0};
 }
 
 static void round_clear(void *data) {
     struct round *round = data;
     g_free(round->samples_ns);
-    json_decref(round->phases_ns);
+    array_release(round->phases);
     json_decref(round->kernels_ns);
 }
 
@@ -86,6 +86,18 @@ struct case_result *case_result_failed(const char *name, const char *message) {
     result->status = CASE_FAILED;
     result->message = g_strdup(message);
     return result;
+}
+
+void case_fail(struct case_result *result, bool wrong_output, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments), *earlier = result->message;
+    va_end(arguments);
+    bool had_failed = result->status == CASE_FAILED && earlier;
+    result->message =
+        had_failed ? g_strconcat(earlier, ". And ", message, NULL) : g_strdup(message);
+    result->wrong_output = had_failed ? result->wrong_output : wrong_output;
+    result->status = CASE_FAILED;
 }
 
 struct case_result *case_result_share(struct case_result *result) {
@@ -108,14 +120,13 @@ static void case_result_clear(void *data) {
     g_free(result->disturbed);
     json_decref(result->kin);
     json_decref(result->members);
-    json_decref(result->parameters);
-    json_decref(result->figures);
-    json_decref(result->build);
-    json_decref(result->memo);
-    json_decref(result->profile);
-    json_decref(result->outputs);
-    json_decref(result->warnings);
-    json_decref(result->checks);
+    array_release(result->parameters);
+    array_release(result->figures);
+    array_release(result->outputs);
+    array_release(result->checks.warnings);
+    build_clear(&result->build);
+    json_decref(result->opaque.memo);
+    json_decref(result->opaque.profile);
     g_free(result->inputs);
     provenance_clear(&result->provenance);
     g_free(result->pair_stands_for);
@@ -137,7 +148,7 @@ struct case_result *case_view(const struct case_result *result) {
         struct round *round = case_round(view, i);
         round->samples_ns =
             g_memdup2(round->samples_ns, round->sample_count * sizeof *round->samples_ns);
-        json_incref(round->phases_ns);
+        round->phases = round->phases ? g_array_ref(round->phases) : NULL;
         json_incref(round->kernels_ns);
     }
     return view;
@@ -204,20 +215,13 @@ char *case_digest(const struct case_result *result) {
     return text_short_digest(hash);
 }
 
-double case_phase_ns(const struct case_result *result, const char *phase) {
-    g_autofree double *times = g_new(double, result->rounds->len);
+double case_phase_ns(const struct case_result *result, const char *name) {
+    g_autofree double *times = g_new0(double, result->rounds->len);
     for (size_t i = 0; i < result->rounds->len; i++)
-        times[i] = json_number_value(json_object_get(case_round(result, i)->phases_ns, phase));
+        ARRAY_FOREACH (struct phase, phase, case_round(result, i)->phases)
+            if (g_str_equal(phase->name, name))
+                times[i] = phase->median_ns;
     return result->rounds->len ? sample_median(times, result->rounds->len) : 0;
-}
-
-double case_figure(const struct case_result *result, const char *kind) {
-    size_t index;
-    json_t *figure;
-    json_array_foreach (result->figures, index, figure)
-        if (g_strcmp0(json_text(figure, "kind"), kind) == 0)
-            return json_number_value(json_object_get(figure, "amount"));
-    return 0;
 }
 
 static void free_case(void *result) {

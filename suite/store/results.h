@@ -1,10 +1,13 @@
 /* A run or a baseline in memory, and its JSON form (docs/formats.md). Each struct owns what it
- * points to, and a string that is not known is null. */
+ * points to, but for interned strings. A string or an array that is not known is null. */
 #ifndef STORE_RESULTS_H
 #define STORE_RESULTS_H
 
 #include "measure/measure.h"
-#include "util/error.h"
+#include "store/build.h"
+#include "store/checks.h"
+#include "store/outputs.h"
+#include "store/work.h"
 
 enum { RESULTS_FORMAT = 2, RESULTS_LIMIT_MIB = 256, RESULTS_MOST_ROUNDS = 2000 };
 
@@ -33,17 +36,22 @@ extern const char *const control_names[CONTROL_COUNT];
 /* What can bound a kernel. A run measures each one's peak, and a case declares its demand. */
 enum limit { LIMIT_MEMORY, LIMIT_FP32, LIMIT_FP64, LIMIT_SPECIAL, LIMIT_TEXTURE, LIMIT_COUNT };
 extern const struct limit_kind {
-    const char *key;    /* of the peak, in a file */
-    const char *figure; /* the kind of the demand */
+    const char *key;         /* of the peak, in a file */
+    enum figure_kind figure; /* of the demand */
     const char *label, *unit;
 } limit_kinds[LIMIT_COUNT];
+
+struct phase {
+    const char *name; /* interned */
+    double median_ns;
+};
 
 struct round {
     double *samples_ns;
     size_t sample_count;
     double values[MEASURES]; /* NaN for one that it lacks */
     double controls[CONTROL_COUNT];
-    json_t *phases_ns; /* name to median, or null */
+    GArray *phases; /* struct phase */
     /* Of a traced program, or else zero. See store/launches.h. */
     double launch_ns;
     json_t *kernels_ns; /* name to summed time */
@@ -77,39 +85,55 @@ struct provenance {
     char *source;  /* PROJECT_SOURCE, or the options that chose another */
     char *program; /* the name of its [program] section, or null */
     bool small;
-    json_t *set; /* the parameters that the command line set */
+    GArray *set; /* struct label: the parameters that the command line set */
 };
 #define PROJECT_SOURCE "project"
+
+/* Kept as it is, for the one module that reads and writes each. */
+struct opaque_json {
+    json_t *memo;    /* source/pass.c: what need not be learnt again of the same code */
+    json_t *profile; /* explain/: its kernels beside the base's, if it was slower */
+};
 
 struct case_result {
     char *name;
     char *parent; /* the case whose work includes this one's, or null */
+    enum case_role role;
+
+    /* What it computes. */
+    char *problem;      /* differs when the parameters or the input files do */
+    char *inputs;       /* a digest of its buffers' shapes and its inputs' contents */
+    GArray *parameters; /* struct label */
+    GArray *figures;    /* struct figure */
+
+    /* With what code, and where. */
+    struct build build;
+    struct provenance provenance;
+    struct machine *origin; /* where it was measured, if not on the file's machine */
+
+    /* Whether it is right. */
     enum case_status status;
     char *message;
     bool wrong_output; /* it failed its check, and not in getting there */
+    GArray *outputs;   /* struct output */
+    struct checks checks;
+
+    /* What it measured. */
+    GArray *rounds; /* struct round */
     bool host_bound;
     bool host_bounds[MEASURES]; /* the measures that the host bounds, though not the case */
     double timer_floor_ns;      /* for each launch in a time; NaN if it is the file's */
-    char *problem;              /* differs when the parameters or the input files do */
-    char *inputs;               /* a digest of its buffers' shapes and its inputs' contents */
-    struct provenance provenance;
-    struct machine *origin; /* where it was measured, if not on the file's machine */
-    GArray *rounds;         /* struct round */
-    int looks;              /* verdicts drawn while rounds were being added; 0 for a fixed count */
-    char *disturbed;        /* why no quiet rounds could be had */
-    json_t *parameters;     /* name to value */
-    json_t *figures;        /* [{"kind", "amount", "unit"}] for one launch */
-    json_t *build;          /* "compiler", "flags", "code", "libraries", "kernels", ... */
-    json_t *memo;           /* what its source learnt, and need not learn again of the same code */
-    json_t *profile;        /* its kernels beside the base's, if it was slower (docs/formats.md) */
-    json_t *outputs;        /* buffer name to its tolerance, digest and error (docs/formats.md) */
-    json_t *warnings; /* sentences on what a check found, or could not do; they fail nothing */
-    json_t *checks;   /* the name of each check after the rounds to its outcome (store/checks.h) */
-    enum case_role role;
+    int looks;       /* verdicts drawn while rounds were being added; 0 for a fixed count */
+    char *disturbed; /* why no quiet rounds could be had */
+
+    /* As a part of a traced program. */
     bool is_minor;   /* a part that is measured only on request; never stored */
     json_t *kin;     /* a kernel's: what finds its successor (trace/symbols.h) */
     json_t *members; /* the rest's: kernels' names, which are among its `kernels_ns` */
+
+    struct opaque_json opaque;
     const struct case_result *viewed; /* see case_view */
+
     /* A stored case's code, measured in alternation with this one, and that case's digest. */
     struct case_result *pair;
     char *pair_stands_for;
@@ -161,6 +185,9 @@ void provenance_clear(struct provenance *provenance);
 
 struct case_result *case_result_new(const char *name);
 struct case_result *case_result_failed(const char *name, const char *message);
+/* A case that has failed already keeps that message, and gains this one. */
+G_GNUC_PRINTF(3, 4)
+void case_fail(struct case_result *result, bool wrong_output, const char *format, ...);
 /* One more owner, who frees it too. */
 struct case_result *case_result_share(struct case_result *result);
 void case_result_free(struct case_result *result);
@@ -182,9 +209,7 @@ const char *case_own_name(const struct case_result *result);
 /* Tells one measurement from every other, wherever it is copied to. The caller frees it. */
 char *case_digest(const struct case_result *result);
 /* A phase's median time over the rounds, or 0. */
-double case_phase_ns(const struct case_result *result, const char *phase);
-/* The amount of its first figure of this kind ("bytes", "flops"), or 0. */
-double case_figure(const struct case_result *result, const char *kind);
+double case_phase_ns(const struct case_result *result, const char *name);
 
 static inline bool case_is_host_bound(const struct case_result *result, enum measure measure) {
     return result->host_bound || result->host_bounds[measure];

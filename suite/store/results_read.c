@@ -72,6 +72,17 @@ static bool read_measures(struct round *round, const json_t *object, GError **er
     return true;
 }
 
+static GArray *read_phases(json_t *object) {
+    GArray *phases = json_object_size(object) ? ARRAY_NEW(struct phase) : NULL;
+    const char *name;
+    json_t *time;
+    json_object_foreach (object, name, time) {
+        struct phase phase = {g_intern_string(name), json_number_value(time)};
+        g_array_append_val(phases, phase);
+    }
+    return phases;
+}
+
 static bool read_round(struct case_result *result, const json_t *object, GError **error) {
     const json_t *samples = json_object_get(object, "samples_ns");
     size_t count = json_array_size(samples);
@@ -87,8 +98,7 @@ static bool read_round(struct case_result *result, const json_t *object, GError 
     struct round *round = case_add_round(result, times, count);
     if (json_is_object(json_object_get(object, "kernels_ns")))
         round->kernels_ns = json_incref(json_object_get(object, "kernels_ns"));
-    if (json_is_object(json_object_get(object, "phases_ns")))
-        round->phases_ns = json_incref(json_object_get(object, "phases_ns"));
+    round->phases = read_phases(json_object_get(object, "phases_ns"));
     for (int control = 0; control < CONTROL_COUNT; control++)
         if (!read_number(object, control_names[control], &round->controls[control], error))
             return false;
@@ -128,8 +138,7 @@ static bool read_provenance(struct provenance *provenance, const json_t *object,
     provenance->dirty = is_set(object, "dirty");
     provenance->small = is_set(object, "small");
     provenance->rested = is_set(object, "rested");
-    if (json_is_object(json_object_get(object, "set")))
-        provenance->set = json_incref(json_object_get(object, "set"));
+    provenance->set = labels_from_json(optional(object, "set"));
     if (read_string(object, "commit", &provenance->commit, error) &&
         read_string(object, "fingerprint", &provenance->fingerprint, error) &&
         read_string(object, "timer", &provenance->timer, error) &&
@@ -180,14 +189,13 @@ static bool read_case(struct case_result *result, const json_t *object, GError *
     result->role = MAX(ROLE_OWN, read_word(object, "role", case_role_names, CASE_ROLES));
     result->kin = json_incref((json_t *)optional(object, "kin"));
     result->members = json_incref((json_t *)optional(object, "members"));
-    result->parameters = json_incref((json_t *)optional(object, "parameters"));
-    result->figures = json_incref((json_t *)optional(object, "figures"));
-    result->memo = json_incref((json_t *)optional(object, "memo"));
-    result->profile = json_incref((json_t *)optional(object, "profile"));
-    result->outputs = json_incref((json_t *)optional(object, "outputs"));
-    result->warnings = json_incref((json_t *)optional(object, "warnings"));
-    result->checks = json_incref((json_t *)optional(object, "checks"));
-    result->build = json_incref((json_t *)optional(object, "build"));
+    result->parameters = labels_from_json(optional(object, "parameters"));
+    result->figures = work_from_json(optional(object, "figures"));
+    result->build = build_from_json(optional(object, "build"));
+    result->outputs = outputs_from_json(optional(object, "outputs"));
+    result->checks = checks_from_json(optional(object, "checks"), optional(object, "warnings"));
+    result->opaque.memo = json_incref((json_t *)optional(object, "memo"));
+    result->opaque.profile = json_incref((json_t *)optional(object, "profile"));
     return read_string(object, "message", &result->message, error) &&
            read_string(object, "problem", &result->problem, error) &&
            read_string(object, "inputs", &result->inputs, error) &&

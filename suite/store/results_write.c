@@ -6,8 +6,8 @@
 #include <math.h>
 
 static json_t *number(double value) {
-    return value == floor(value) && value < 1e18 ? json_integer((json_int_t)value)
-                                                 : json_real(value);
+    return value == floor(value) && fabs(value) < 1e18 ? json_integer((json_int_t)value)
+                                                       : json_real(value);
 }
 
 static void put_number(json_t *object, const char *key, double value) {
@@ -25,6 +25,11 @@ static void put_json(json_t *object, const char *key, json_t *value) {
         json_object_set(object, key, value);
 }
 
+static void put_new(json_t *object, const char *key, json_t *value) {
+    put_json(object, key, value);
+    json_decref(value);
+}
+
 static void put_flag(json_t *object, const char *key, bool is_set) {
     if (is_set)
         json_object_set_new(object, key, json_true());
@@ -34,6 +39,13 @@ json_t *machine_to_json(const struct machine *machine) {
     json_t *object = json_object();
     for (int field = 0; field < MACHINE_FIELDS; field++)
         put_text(object, machine_field_names[field], machine->field[field]);
+    return object;
+}
+
+static json_t *phases_to_json(const GArray *phases) {
+    json_t *object = phases ? json_object() : NULL;
+    ARRAY_FOREACH (struct phase, phase, phases)
+        json_object_set_new(object, phase->name, number(phase->median_ns));
     return object;
 }
 
@@ -49,7 +61,7 @@ static json_t *round_to_json(const struct round *round) {
     }
     put_number(object, "launch_ns", round->launch_ns);
     put_json(object, "kernels_ns", round->kernels_ns);
-    put_json(object, "phases_ns", round->phases_ns);
+    put_new(object, "phases_ns", phases_to_json(round->phases));
     for (int control = 0; control < CONTROL_COUNT; control++)
         put_number(object, control_names[control], round->controls[control]);
     return object;
@@ -66,7 +78,7 @@ static void put_provenance(json_t *parent, const struct provenance *provenance) 
     put_text(object, "source", provenance->source);
     put_text(object, "program", provenance->program);
     put_flag(object, "small", provenance->small);
-    put_json(object, "set", provenance->set);
+    put_new(object, "set", labels_to_json(provenance->set));
     put_json(parent, "provenance", object);
 }
 
@@ -109,14 +121,14 @@ json_t *case_to_json(const struct case_result *result) {
         json_object_set_new(object, "timer_floor_ns", number(result->timer_floor_ns));
     if (result->origin)
         json_object_set_new(object, "machine", machine_to_json(result->origin));
-    put_json(object, "parameters", result->parameters);
-    put_json(object, "figures", result->figures);
-    put_json(object, "build", result->build);
-    put_json(object, "memo", result->memo);
-    put_json(object, "profile", result->profile);
-    put_json(object, "outputs", result->outputs);
-    put_json(object, "warnings", result->warnings);
-    put_json(object, "checks", result->checks);
+    put_new(object, "parameters", labels_to_json(result->parameters));
+    put_new(object, "figures", work_to_json(result->figures));
+    put_new(object, "build", build_to_json(&result->build));
+    put_json(object, "memo", result->opaque.memo);
+    put_json(object, "profile", result->opaque.profile);
+    put_new(object, "outputs", outputs_to_json(result->outputs));
+    put_new(object, "warnings", interned_to_json(result->checks.warnings));
+    put_new(object, "checks", checks_outcomes_to_json(&result->checks));
     put_pair(object, result);
     for (size_t i = 0; i < result->rounds->len; i++)
         json_array_append_new(rounds, round_to_json(case_round(result, i)));

@@ -167,10 +167,9 @@ static struct case_result *case_of_kernel(const struct layout *layout, const str
     struct case_result *result = case_of_items(name, item, 1, 1);
     result->kin = is_first_round ? symbols_kin(kernel, layout->names) : NULL;
     if (item->usage->registers)
-        result->build =
-            json_pack("{s:[{s:s, s:I, s:I, s:I}]}", "kernels", "name", kernel, "registers",
-                      item->usage->registers, "local_bytes", item->usage->local_bytes,
-                      "shared_bytes", item->usage->shared_bytes);
+        build_add_kernel(&result->build, (struct built_kernel){kernel, item->usage->registers,
+                                                               item->usage->local_bytes,
+                                                               item->usage->shared_bytes});
     return result;
 }
 

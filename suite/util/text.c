@@ -1,5 +1,7 @@
 #include "util/text.h"
 
+#include "util/array.h"
+
 #include <errno.h>
 #include <math.h>
 #include <string.h>
@@ -112,6 +114,23 @@ json_t *text_to_json(const char *text) {
         return json_null();
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     return json_string(valid);
+}
+
+GArray *interned_from_json(const json_t *list) {
+    GArray *texts = json_is_array(list) ? ARRAY_NEW(const char *) : NULL;
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *text = g_intern_string(json_string_value(json_array_get(list, i)));
+        if (text)
+            g_array_append_val(texts, text);
+    }
+    return texts;
+}
+
+json_t *interned_to_json(const GArray *texts) {
+    json_t *list = texts ? json_array() : NULL;
+    ARRAY_FOREACH (const char *, text, texts)
+        json_array_append_new(list, text_to_json(*text));
+    return list;
 }
 
 const char *json_text(const json_t *object, const char *key) {

@@ -40,6 +40,15 @@ json_t *text_to_json(const char *text);
 /* The string under a key, or null. It belongs to the object. */
 const char *json_text(const json_t *object, const char *key);
 
+/* The same, interned, so that it outlives the object. */
+static inline const char *json_interned(const json_t *object, const char *key) {
+    return g_intern_string(json_text(object, key));
+}
+
+/* A list's strings as a GArray of interned ones, and back. Each gives null for null. */
+GArray *interned_from_json(const json_t *list);
+json_t *interned_to_json(const GArray *texts);
+
 /* The number under a key, or 0. */
 static inline double json_amount(const json_t *object, const char *key) {
     return json_number_value(json_object_get(object, key));

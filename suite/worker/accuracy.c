@@ -2,39 +2,46 @@
 
 #include <float.h>
 
-/* An output that was trusted has not been compared here, and has the errors that it had then. */
-static void add_errors(json_t *output, const struct case_run *run, const struct buffer *buffer) {
-    g_autoptr(json_t) errors =
-        json_pack("{s:f, s:f}", "error", fmin(buffer->errors.absolute.size, DBL_MAX),
-                  "relative_error", fmin(buffer->errors.relative.size, DBL_MAX));
-    if (!run->has_expected)
-        json_object_update_existing(errors, json_object_get(run->known_outputs, buffer->spec.name));
-    json_object_update(output, errors);
+static const char *digest_text(uint64_t digest) {
+    g_autofree char *text = g_strdup_printf("%016" G_GINT64_MODIFIER "x", digest);
+    return g_intern_string(text);
 }
 
-static json_t *describe(const struct case_run *run, const struct buffer *buffer) {
+/* Taken where the reference wrote it, so that nothing is copied. */
+static uint64_t expected_digest(const struct case_run *run, const struct buffer *buffer) {
+    if (uses_gpu_reference(run))
+        return buffer->expected_digest;
+    cpu_backend.add_to_digest(buffer->expected, buffer->bytes, 0);
+    return cpu_backend.take_digest();
+}
+
+/* An output that was trusted has not been compared here, and keeps what was found of it then. */
+static struct output describe(const struct case_run *run, const struct buffer *buffer) {
+    struct output output = {.name = g_intern_string(buffer->spec.name)};
+    const struct output *known = output_named(run->known_outputs, output.name);
     if (!buffer_is_compared(buffer))
-        return json_pack("{s:b}", "observed", true);
-    g_autofree char *digest = g_strdup_printf("%016" G_GINT64_MODIFIER "x", buffer->digest);
-    json_t *output = json_pack("{s:f, s:f, s:s}", "absolute", buffer->spec.absolute, "relative",
-                               buffer->spec.relative, "digest", digest);
-    add_errors(output, run, buffer);
+        return output;
+    if (run->has_expected) {
+        output.error = fmin(buffer->errors.absolute.size, DBL_MAX);
+        output.relative_error = fmin(buffer->errors.relative.size, DBL_MAX);
+        output.expected = digest_text(expected_digest(run, buffer));
+    } else if (known) {
+        output = *known;
+    }
+    output.is_compared = true;
+    output.absolute = buffer->spec.absolute;
+    output.relative = buffer->spec.relative;
+    output.digest = digest_text(buffer->digest);
     return output;
 }
 
-json_t *outputs_describe(const struct case_run *run) {
-    json_t *outputs = json_object();
+GArray *outputs_describe(const struct case_run *run) {
+    GArray *outputs = ARRAY_NEW(struct output);
     for (size_t i = 0; i < run->buffers->len; i++) {
         const struct buffer *buffer = buffer_at(run, i);
-        if (buffer_is_compared(buffer) || (buffer_is_result(buffer) && run->plan->variant.verify))
-            json_object_set_new(outputs, buffer->spec.name, describe(run, buffer));
+        struct output output = describe(run, buffer);
+        if (output.is_compared || (buffer_is_result(buffer) && run->plan->variant.verify))
+            g_array_append_val(outputs, output);
     }
     return outputs;
-}
-
-void outputs_forget_digests(json_t *outputs) {
-    const char *name;
-    json_t *output;
-    json_object_foreach (outputs, name, output)
-        json_object_del(output, "digest");
 }

@@ -110,20 +110,9 @@ static void spread(kg_run *run, size_t items, kg_range_task *task, void *task_da
 }
 
 static void figure(kg_run *run, int kind, double amount, const char *unit) {
-    static const char *const kinds[] = {"rate",  "cost",       "metric",  "bytes",
-                                        "flops", "fp64_flops", "special", "fetches"};
-    json_t *figures = case_of(run)->result->figures, *known;
-    if ((size_t)kind >= G_N_ELEMENTS(kinds) || !(amount > 0 && isfinite(amount)))
-        return;
-    size_t index;
-    json_array_foreach (figures, index, known)
-        if (g_str_equal(json_text(known, "kind"), kinds[kind]) &&
-            g_strcmp0(json_text(known, "unit"), unit) == 0) {
-            json_object_set_new(known, "amount", json_real(amount));
-            return;
-        }
-    json_array_append_new(figures, json_pack("{s:s, s:f, s:o}", "kind", kinds[kind], "amount",
-                                             amount, "unit", text_to_json(unit)));
+    G_STATIC_ASSERT(KG_FETCHES + 1 == FIGURE_KINDS);
+    if (kind >= 0 && kind < FIGURE_KINDS && amount > 0 && isfinite(amount))
+        work_put(case_of(run)->result->figures, kind, amount, unit);
 }
 
 static void phase(kg_run *run, const char *name) {

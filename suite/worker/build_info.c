@@ -26,16 +26,15 @@ static void hash_sections(GChecksum *hash, const char *path, const char *const *
     }
 }
 
-static void put_digest(json_t *object, const char *key, GChecksum *hash) {
-    g_autofree char *digest = text_short_digest(hash), *name = g_utf8_make_valid(key, -1);
-    json_object_set_new(object, name, json_string(digest));
+static const char *interned_digest(GChecksum *hash) {
+    g_autofree char *digest = text_short_digest(hash);
+    return g_intern_string(digest);
 }
 
-static void put_section_digest(json_t *object, const char *key, const char *path,
-                               const char *const *wanted) {
+static const char *section_digest(const char *path, const char *const *wanted) {
     g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_MD5);
     hash_sections(hash, path, wanted);
-    put_digest(object, key, hash);
+    return interned_digest(hash);
 }
 
 static const char *string_table(const struct link_map *object) {
@@ -62,10 +61,10 @@ static void add_with_needs(GPtrArray *paths, void *handle) {
     }
 }
 
-static void put_exported(json_t *build, const char *key, void *handle, const char *symbol) {
+static const char *exported(void *handle, const char *symbol) {
     const char *(*text)(void) = dlsym(handle, symbol);
-    if (text && *text())
-        json_object_set_new(build, key, text_to_json(text()));
+    g_autofree char *valid = text && *text() ? g_utf8_make_valid(text(), -1) : NULL;
+    return g_intern_string(valid);
 }
 
 GPtrArray *module_libraries(const struct module *module) {
@@ -84,32 +83,33 @@ bool library_is_the_projects(const char *path, const char *root) {
     return !is_systems;
 }
 
-static void put_libraries(json_t *build, const GPtrArray *paths, const char *root) {
+static void put_libraries(struct build *build, const GPtrArray *paths, const char *root) {
     g_autoptr(GChecksum) code = g_checksum_new(G_CHECKSUM_MD5);
     g_autoptr(GChecksum) data = g_checksum_new(G_CHECKSUM_MD5);
-    json_t *libraries = json_array(), *system = json_object();
     for (size_t i = 0; i < paths->len; i++) {
         const char *path = g_ptr_array_index(paths, i), *inside = path_below(root, path);
         if (i == 0 || library_is_the_projects(path, root)) {
             hash_sections(code, path, code_sections);
             hash_sections(data, path, data_sections);
         } else {
-            put_section_digest(system, strrchr(path, '/') + 1, path, build_id_section);
+            labels_add(build->system, strrchr(path, '/') + 1,
+                       section_digest(path, build_id_section));
         }
-        json_array_append_new(libraries, text_to_json(inside ? inside + 1 : path));
+        const char *listed = g_intern_string(inside ? inside + 1 : path);
+        g_array_append_val(build->libraries, listed);
     }
-    put_digest(build, "code", code);
-    put_digest(build, "data", data);
-    json_object_set_new(build, "libraries", libraries);
-    json_object_set_new(build, "system", system);
+    build->code = interned_digest(code);
+    build->data = interned_digest(data);
 }
 
-json_t *module_describe_build(const struct module *module, const char *root) {
-    json_t *build = json_object();
+struct build module_describe_build(const struct module *module, const char *root) {
     g_autoptr(GPtrArray) paths = module_libraries(module);
-    put_exported(build, "compiler", module->handle, "kg_module_toolkit");
-    put_exported(build, "flags", module->handle, "kg_module_flags");
-    put_section_digest(build, "host_compiler", module->path, compilers_section);
-    put_libraries(build, paths, root);
+    struct build build = {.compiler = exported(module->handle, "kg_module_toolkit"),
+                          .flags = exported(module->handle, "kg_module_flags"),
+                          .host_compiler = section_digest(module->path, compilers_section),
+                          .libraries = ARRAY_NEW(const char *),
+                          .system = ARRAY_NEW(struct label),
+                          .kernels = ARRAY_NEW(struct built_kernel)};
+    put_libraries(&build, paths, root);
     return build;
 }

@@ -33,13 +33,12 @@ struct case_run *case_run_new(const struct case_plan *plan, const struct backend
         .hook_cleanups = g_array_new(FALSE, FALSE, sizeof(struct cleanup)),
         .file_hashes = json_object(),
         .phase_names = g_ptr_array_new_with_free_func(g_free),
-        .kernels = json_array(),
     };
     run->result->host_bound =
         !device->is_gpu ||
         plan->variant.flags & (KG_HOST_BOUND | KG_SYNCHRONISES | KG_WHOLE_DEVICE);
-    run->result->parameters = json_incref(plan->parameters);
-    run->result->figures = json_array();
+    run->result->parameters = labels_from_json(plan->parameters);
+    run->result->figures = ARRAY_NEW(struct figure);
     return run;
 }
 
@@ -55,7 +54,7 @@ void case_run_free(struct case_run *run) {
     g_ptr_array_unref(run->phase_names);
     json_decref(run->trusted_digests);
     json_decref(run->file_hashes);
-    json_decref(run->kernels);
+    array_release(run->known_outputs);
     case_result_free(run->result);
     g_free(run->mismatch);
     g_free(run->disturbance);

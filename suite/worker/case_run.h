@@ -27,6 +27,7 @@ struct buffer {
     void *initial, *expected, *actual; /* host copies, made when first needed */
     void *expected_live;               /* beside `live`, for outputs that vary */
     uint64_t digest;                   /* of `live`, at the last of the first checks */
+    uint64_t expected_digest;          /* of what a reference on the GPU wrote */
     struct largest_errors errors;      /* at the last comparison on the host */
     bool is_held;                      /* setup or prepare has had it, and may have a copy */
     bool is_random;
@@ -62,9 +63,9 @@ struct case_run {
     double declared_bytes;
     uint8_t poison; /* for integers; reals get NaN */
     bool has_expected;
-    json_t *trusted_digests;     /* of outputs that have passed the full check */
-    const json_t *known_outputs; /* what that check found of their errors */
-    uint64_t checked_digest;     /* of the outputs that this process checked first */
+    json_t *trusted_digests; /* of outputs that have passed the full check */
+    GArray *known_outputs;   /* struct output: what that check found */
+    uint64_t checked_digest; /* of the outputs that this process checked first */
     int launches_checked;
     bool outputs_vary;
     char *mismatch; /* the verify hook's first complaint */
@@ -72,8 +73,7 @@ struct case_run {
     GArray *case_cleanups, *hook_cleanups;
     json_t *file_hashes;
     GPtrArray *phase_names; /* of the marks in the last launch */
-    json_t *kernels;
-    int launches_a_sample; /* when traced; 0 until it is known */
+    int launches_a_sample;  /* when traced; 0 until it is known */
     double elapsed_ns;
     char *disturbance;
     struct {

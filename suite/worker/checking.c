@@ -158,7 +158,8 @@ static char *finish_first_checks(struct case_run *run, uint64_t inputs_digest) {
     if (run->options->dump)
         outputs_dump(run);
     if (run->outputs_vary)
-        outputs_forget_digests(run->result->outputs);
+        ARRAY_FOREACH (struct output, output, run->result->outputs)
+            output->digest = NULL;
     return complaint
                ? complaint
                : outputs_find_kept(run, &(struct sample_request){.replay = !run->options->timed});

@@ -24,8 +24,7 @@ char *outputs_prove_check(struct case_run *run);
 char *outputs_find_kept(struct case_run *run, const struct sample_request *request);
 
 /* accuracy.c: the "outputs" of a case that has just passed a check (docs/formats.md). */
-json_t *outputs_describe(const struct case_run *run);
-void outputs_forget_digests(json_t *outputs);
+GArray *outputs_describe(const struct case_run *run);
 
 /* dump.c */
 void outputs_dump(struct case_run *run);

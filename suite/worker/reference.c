@@ -1,3 +1,4 @@
+#include "worker/digests.h"
 #include "worker/outputs.h"
 
 static void run_gpu_reference(struct case_run *run) {
@@ -7,9 +8,11 @@ static void run_gpu_reference(struct case_run *run) {
     case_call(run, run->plan->workload.gpu_reference, VIEW_DEVICE);
     run->backend->wait();
     for (size_t i = 0; i < run->buffers->len; i++) {
-        const struct buffer *buffer = buffer_at(run, i);
-        if (buffer_is_compared(buffer))
-            buffer->owner->copy(buffer->expected, buffer->live, buffer->bytes);
+        struct buffer *buffer = buffer_at(run, i);
+        if (!buffer_is_compared(buffer))
+            continue;
+        buffer->expected_digest = buffer_digest(buffer);
+        buffer->owner->copy(buffer->expected, buffer->live, buffer->bytes);
     }
 }
 

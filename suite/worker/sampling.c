@@ -136,18 +136,19 @@ static json_t *sample_phases(struct case_run *run) {
     return phases;
 }
 
-static json_t *measure_phases(struct case_run *run) {
+static GArray *measure_phases(struct case_run *run) {
     g_autoptr(json_t) samples = json_array();
     for (int i = 0; i < PHASE_SAMPLES; i++)
         json_array_append_new(samples, sample_phases(run));
-    json_t *medians = json_object(), *first;
+    GArray *medians = ARRAY_NEW(struct phase);
+    json_t *first;
     const char *name;
     json_object_foreach (json_array_get(samples, 0), name, first) {
         double times_ns[PHASE_SAMPLES];
         for (int i = 0; i < PHASE_SAMPLES; i++)
             times_ns[i] = json_number_value(json_object_get(json_array_get(samples, i), name));
-        json_object_set_new(medians, name,
-                            json_integer(llround(sample_median(times_ns, PHASE_SAMPLES))));
+        struct phase phase = {g_intern_string(name), round(sample_median(times_ns, PHASE_SAMPLES))};
+        g_array_append_val(medians, phase);
     }
     return medians;
 }
@@ -168,7 +169,7 @@ void case_measure(struct case_run *run) {
     struct device_controls before = read_controls(run->backend, CONTROLS_FRESH_NS);
     struct round *taken = take_samples(run);
     if (run->phase_names->len && !run->options->traced)
-        taken->phases_ns = measure_phases(run);
+        taken->phases = measure_phases(run);
     cooling_rest(run);
     struct device_controls after = read_controls(run->backend, 0);
     run->result->provenance.rested = run->rests;

@@ -168,17 +168,11 @@ static void list(struct worker *worker) {
 }
 
 static void note_kernel(void *data, const struct kernel_resources *kernel) {
-    json_t *kernels = ((struct case_run *)data)->kernels, *known;
-    size_t index;
-    json_array_foreach (kernels, index, known)
-        if (g_strcmp0(json_text(known, "name"), kernel->name) == 0)
-            return;
-    if (json_array_size(kernels) < MOST_KERNELS_LISTED)
-        json_array_append_new(kernels,
-                              json_pack("{s:o, s:i, s:I, s:I}", "name", text_to_json(kernel->name),
-                                        "registers", kernel->registers, "local_bytes",
-                                        (json_int_t)kernel->local_bytes, "shared_bytes",
-                                        (json_int_t)kernel->shared_bytes));
+    struct build *build = &((struct case_run *)data)->result->build;
+    if (build->kernels && build->kernels->len < MOST_KERNELS_LISTED)
+        build_add_kernel(build, (struct built_kernel){kernel->name, kernel->registers,
+                                                      (json_int_t)kernel->local_bytes,
+                                                      (json_int_t)kernel->shared_bytes});
 }
 
 static double lap_s(GTimer *timer) {
@@ -194,13 +188,13 @@ static void exercise(struct case_run *run, const char *trusted_inputs) {
     uint64_t inputs_digest = run->is_first_time ? buffers_inputs_digest(run) : 0;
     run->poison = POISON_FIRST;
     case_launch_and_wait(run); /* lazy loading must be over before the gate closes */
+    if (run->is_first_time)
+        run->result->build = module_describe_build(run->plan->module, run->options->root);
     bool queues_work = run->backend->plan(&work, note_kernel);
     if (run->is_first_time) {
         run->result->inputs = buffers_describe(run, inputs_digest);
         if (trusted_inputs && !g_str_equal(trusted_inputs, run->result->inputs))
             json_array_clear(run->trusted_digests);
-        run->result->build = module_describe_build(run->plan->module, run->options->root);
-        json_object_set(run->result->build, "kernels", run->kernels);
     }
     run->spent_s.setup = lap_s(timer);
     case_check_before(run, inputs_digest, queues_work);
@@ -240,7 +234,7 @@ static void run_case(struct worker *worker, const json_t *entry) {
     options.timed &= !(plan->variant.flags & KG_KNOWN_ANSWER);
     struct case_run *run = case_run_new(plan, worker->backend, &worker->device.info, &options);
     json_array_extend(run->trusted_digests, json_object_get(entry, "trusted"));
-    run->known_outputs = json_object_get(entry, "outputs");
+    run->known_outputs = outputs_from_json(json_object_get(entry, "outputs"));
     run->rests = json_is_true(json_object_get(entry, "rests"));
     run->is_first_time = !json_is_true(json_object_get(entry, "checked"));
     current_case = run;
