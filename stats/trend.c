@@ -190,7 +190,7 @@ size_t trend_find(const struct observation *runs, size_t count, struct margin ma
     if (count < 2)
         return 0;
     /* Times can repeat exactly, and differences far below the margin are of no interest. */
-    double least_error = fmin(margin.fraction, 0.01) / 20;
+    double least_error = (margin.fraction > 0 ? fmin(margin.fraction, 0.01) : 0.01) / 20;
     struct analysis analysis = {series_of(runs, count, least_error), .margin = margin,
                                 .movements = movements};
     struct segments levels = levels_find(&analysis.series);

@@ -144,6 +144,33 @@ def test_a_declaration_stops_applying_once_merged(declaration, candidate, status
     assert "no longer applies" in compare(BASE, candidate, status=status)["cases"][0]["reason"]
 
 
+@pytest.mark.parametrize("integration", ["develop", "team/next"])
+@pytest.mark.parametrize("has_commits", [False, True])
+def test_a_declaration_older_than_the_branch_excuses_nothing(integration, has_commits):
+    commit_all()
+    git("checkout", "-b", integration)
+    CHANGES.write_text(ACCEPTED)
+    commit_all()
+    git("checkout", "-b", "change")
+    if has_commits:
+        commit_all()
+    assert "no longer applies" in compare(BASE, SLOWER, status=1)["cases"][0]["reason"]
+    compare(BASE, SLOWER, "--target=main", status=0)
+
+
+def test_a_branchs_own_copies_and_offspring_do_not_age_its_declaration():
+    commit_all()
+    git("checkout", "-b", "change")
+    CHANGES.write_text(ACCEPTED)
+    commit_all()
+    git("update-ref", "refs/remotes/origin/change", "HEAD")
+    git("checkout", "-b", "built-on-it")
+    commit_all()
+    for place in "change", "--detach":
+        git("checkout", place)
+        compare(BASE, SLOWER, status=0)
+
+
 def test_edits_to_the_gate_come_first():
     baseline = Path("baselines/test-gpu/baseline.json")
     baseline.parent.mkdir(parents=True)
