@@ -27,8 +27,12 @@ setup: ## Install the Debian or Ubuntu packages that the other goals need; alone
 	@ci/setup.sh $(foreach goal,$(filter-out setup,$(MAKECMDGOALS)),$(call quote,$(goal)))
 
 # First among the prerequisites, so that a build that fails leaves no earlier verdict behind.
+# It removes only a report's files: three or more that show it, and the results beside them.
+VERDICT_MARKS := ^<title>kernelgate report<|^<meta name=generator content=kernelgate>|^[^ ]+ \*\*kernelgate\*\* |^ "base_label": |^ <testsuite name="kernelgate" |^name,verdict,change,change_low,
 forget-verdict:
-	@rm -f $(addprefix $(BUILD)/report/,index.html summary.md junit.xml comparison.* results.json base.json)
+	@cd $(BUILD)/report 2>/dev/null || exit 0; \
+	set -- $$(LC_ALL=C grep -lsE '$(VERDICT_MARKS)' index.html summary.md junit.xml comparison.json comparison.csv); \
+	[ $$# -lt 3 ] || rm -f $$(grep -ls '^ "machine": {' results.json base.json) "$$@"
 
 regress: forget-verdict all ## Measure, check and compare with the baseline, or with revision BASE
 	@$(KERNELGATE) regress $(SELECTION) $(JUDGING) $(call option,base,BASE) $(ONLY_CHANGED) $(call option,sanitize,SANITIZE) -o $(BUILD)/report $(ARGS)

@@ -9,6 +9,7 @@ HOME_FOLDER := lib/kernelgate
 MANUAL := share/man/man1/kernelgate.1
 COMPLETION := share/bash-completion/completions/kernelgate
 PKG_CONFIG_FILE := lib/pkgconfig/kernelgate.pc
+SHARED_FILES := include/kernelgate.h $(PKG_CONFIG_FILE) $(MANUAL) $(COMPLETION)
 PACKED = $(call installed,$(HOME_FOLDER)/files.tar)
 SHIPPED = plots templates ci/github ci/gitlab ci/slurm ci/kernelgate-ci
 BUILT = kernelgate tracer.so $(if $(WITH_CUDA),backend-cuda.so) \
@@ -16,10 +17,11 @@ BUILT = kernelgate tracer.so $(if $(WITH_CUDA),backend-cuda.so) \
 
 .PHONY: install uninstall dist
 install: all $(BUILD)/kernelgate.1 $(BUILD)/kernelgate.pc ## Install under PREFIX (/usr/local), staged in DESTDIR
-	@rm -rf $(call installed,$(HOME_FOLDER))
+	@packaging/remove-installed.sh --to-replace $(call installed,) $(SHARED_FILES)
 	@install -d $(call installed,$(HOME_FOLDER)) $(call installed,bin)
 	@tar -cf $(PACKED) --exclude=__pycache__ --mode=u+w,a+rX,go-w $(SHIPPED) \
 		-C suite include scripts -C $(call quote,$(abspath $(BUILD))) $(BUILT)
+	@umask 022; tar -tf $(PACKED) >$(call installed,$(HOME_FOLDER)/installed-files)
 	@umask 022; tar -xmf $(PACKED) --no-same-owner -C $(call installed,$(HOME_FOLDER))
 	@rm $(PACKED)
 	@ln -sfn ../$(HOME_FOLDER)/kernelgate $(call installed,bin/kernelgate)
@@ -31,8 +33,7 @@ install: all $(BUILD)/kernelgate.1 $(BUILD)/kernelgate.pc ## Install under PREFI
 	@$(if $(WITH_CUDA),,echo "It runs on the CPU alone: GPU support needs nvcc, and a GPU or CUDA_ARCH.")
 
 uninstall: ## Remove what install put under PREFIX
-	rm -rf $(call installed,$(HOME_FOLDER))
-	rm -f $(foreach file,bin/kernelgate include/kernelgate.h $(PKG_CONFIG_FILE) $(MANUAL) $(COMPLETION),$(call installed,$(file)))
+	@packaging/remove-installed.sh $(call installed,) $(SHARED_FILES)
 
 dist: ## Pack the sources of the last commit into an archive in build/
 	@mkdir -p $(BUILD)

@@ -9,7 +9,7 @@ from pytest import approx
 
 from peer_files import (aggregate, batch, cold, google, hyperfine_1, hyperfine_2, nvbench,
                         pytest_file, repetition, sidecar, state, summary, write, write_samples)
-from support import by_name, kernelgate, public_data
+from support import by_name, kernelgate, public_data, write_results
 
 
 def import_paths(*paths, output="out.json"):
@@ -291,10 +291,10 @@ def test_bounds():
     ids=lambda value: value[:20])
 def test_bad_files_are_refused_and_the_output_is_kept(text, complaint):
     Path("in.json").write_text(text)
-    Path("out.json").write_text("old")
+    old = Path(write_results("out.json", [])).read_text()
     said = kernelgate("import", "in.json", "-o", "out.json", status=2).stderr
     assert said.startswith("kernelgate: in.json: ") and complaint in said
-    assert Path("out.json").read_text() == "old"
+    assert Path("out.json").read_text() == old
 
 
 def test_bad_usage():

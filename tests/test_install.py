@@ -96,9 +96,12 @@ def test_pkg_config_follows_a_moved_tree(moved, tmp_path):
 def test_uninstall_removes_only_its_own_files(tmp_path):
     make("install", tmp_path / "a stage")
     neighbour = tmp_path / "a stage/opt/kg/bin/other"
+    added = tmp_path / "a stage/opt/kg/lib/kernelgate/plots/mine.gp"
     neighbour.touch()
+    added.touch()
+    make("install", tmp_path / "a stage")
     make("uninstall", tmp_path / "a stage")
-    assert [path for path in tmp_path.rglob("*") if not path.is_dir()] == [neighbour]
+    assert {path for path in tmp_path.rglob("*") if not path.is_dir()} == {neighbour, added}
 
 
 def complete(prefix, *words):

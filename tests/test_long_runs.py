@@ -137,9 +137,9 @@ def test_the_case_that_was_cut_short_has_not_failed():
 
 
 def test_an_earlier_file_stays_if_nothing_was_measured():
-    Path("r.json").write_text("earlier")
+    earlier = Path(write_results("r.json", [])).read_text()
     interrupt_at("faults/faulty", "faults/faulty")
-    assert Path("r.json").read_text() == "earlier"
+    assert Path("r.json").read_text() == earlier
 
 
 def test_partial_results_are_judged_as_far_as_they_go():

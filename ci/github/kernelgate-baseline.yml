@@ -28,7 +28,7 @@ jobs:
         run: |
           mkdir -p build/changes
           make -s -j"$(nproc)" baseline | tee build/changes/log.txt
-          python3 ci/kernelgate-ci collect
+          python3 -B ci/kernelgate-ci collect
       - uses: actions/upload-artifact@v6
         with:
           name: kernelgate-changes
@@ -50,6 +50,6 @@ jobs:
         with:
           name: kernelgate-changes
           path: build/changes
-      - run: python3 ci/kernelgate-ci propose-baseline
+      - run: python3 -B ci/kernelgate-ci propose-baseline
         env:
           KERNELGATE_TOKEN: ${{ secrets.KERNELGATE_TOKEN || github.token }}

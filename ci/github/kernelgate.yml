@@ -52,7 +52,7 @@ jobs:
         run: echo "::notice::Pull requests from forks cannot read KERNELGATE_RUNNER or KERNELGATE_PAIRED. Write their values in the workflow."
       - name: Find the commit that the change started from
         run: |
-          start=$(python3 ci/kernelgate-ci base "$BEFORE")
+          start=$(python3 -B ci/kernelgate-ci base "$BEFORE")
           echo "START=$start" >>"$GITHUB_ENV"
       # Not the runner's own folder: through GitHub's cache, no pull request's build reaches main.
       - run: echo "KERNELGATE_CACHE=$RUNNER_TEMP/kernelgate-cache" >>"$GITHUB_ENV"
@@ -81,7 +81,7 @@ jobs:
           key: ${{ steps.builds.outputs.key }}
       - name: Write the job summary
         if: ${{ !cancelled() }}
-        run: python3 ci/kernelgate-ci summary >>"$GITHUB_STEP_SUMMARY"
+        run: python3 -B ci/kernelgate-ci summary >>"$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
@@ -91,7 +91,7 @@ jobs:
       - name: Record the run, slower or not
         id: record
         if: ${{ !cancelled() && github.event_name == 'push' }}
-        run: make record && python3 ci/kernelgate-ci collect
+        run: make record && python3 -B ci/kernelgate-ci collect
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() && steps.record.outcome == 'success' }}
         with:
@@ -119,9 +119,9 @@ jobs:
         with:
           name: kernelgate-report
           path: build/report
-      - run: python3 ci/kernelgate-ci publish "pr-$NUMBER/$KEY/$GITHUB_RUN_ID"
+      - run: python3 -B ci/kernelgate-ci publish "pr-$NUMBER/$KEY/$GITHUB_RUN_ID"
       - if: ${{ !cancelled() }}
-        run: python3 ci/kernelgate-ci comment "$NUMBER" --key "$KEY"
+        run: python3 -B ci/kernelgate-ci comment "$NUMBER" --key "$KEY"
 
   record:
     needs: gate
@@ -139,6 +139,6 @@ jobs:
         with:
           name: kernelgate-changes
           path: build/changes
-      - run: python3 ci/kernelgate-ci push-history
+      - run: python3 -B ci/kernelgate-ci push-history
         env:
           KERNELGATE_TOKEN: ${{ secrets.KERNELGATE_TOKEN || github.token }}

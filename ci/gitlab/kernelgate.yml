@@ -72,7 +72,7 @@ kernelgate-comment:
     - if: $CI_MERGE_REQUEST_IID && $CI_MERGE_REQUEST_SOURCE_PROJECT_ID == $CI_MERGE_REQUEST_PROJECT_ID && $KERNELGATE_COMMENT_TOKEN
       when: always
   script:
-    - KERNELGATE_TOKEN="$KERNELGATE_COMMENT_TOKEN" python3 ci/kernelgate-ci comment "$CI_MERGE_REQUEST_IID"
+    - KERNELGATE_TOKEN="$KERNELGATE_COMMENT_TOKEN" python3 -B ci/kernelgate-ci comment "$CI_MERGE_REQUEST_IID"
 
 kernelgate-main:
   extends: .kernelgate-regress
@@ -80,10 +80,10 @@ kernelgate-main:
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   script:
     - *kernelgate-use-cache
-    - start=$(python3 ci/kernelgate-ci base "$CI_COMMIT_BEFORE_SHA")
+    - start=$(python3 -B ci/kernelgate-ci base "$CI_COMMIT_BEFORE_SHA")
     - make -j"$(nproc)" regress BASE="${KERNELGATE_PAIRED:+$start}" ARGS="${start:+--target $start} $ARGS" || status=$?
     - make record
-    - python3 ci/kernelgate-ci collect
+    - python3 -B ci/kernelgate-ci collect
     - exit "${status:-0}"
   artifacts:
     when: always
@@ -98,7 +98,7 @@ kernelgate-record:
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $KERNELGATE_TOKEN
       when: always
   script:
-    - python3 ci/kernelgate-ci push-history
+    - python3 -B ci/kernelgate-ci push-history
 
 # Start it from a pipeline of the default branch. The variable FILTER narrows it.
 kernelgate-baseline:
@@ -112,5 +112,5 @@ kernelgate-baseline:
     - make -s -j"$(nproc)" baseline >build/changes/log.txt || status=$?
     - cat build/changes/log.txt
     - test -z "${status:-}"
-    - python3 ci/kernelgate-ci collect
-    - python3 ci/kernelgate-ci propose-baseline
+    - python3 -B ci/kernelgate-ci collect
+    - python3 -B ci/kernelgate-ci propose-baseline

@@ -1,4 +1,5 @@
 """Takes recorded runs and baselines from the GPU's job, which may not push, to the repository."""
+import re
 import shutil
 import subprocess
 import textwrap
@@ -16,13 +17,22 @@ HISTORY_TEXT = ("The protected branch takes no pushes, so its runs gather here. 
                 "file: merge this whenever you like.")
 
 
+def is_kernelgates(path: Path) -> bool:
+    return bool(re.match(rb'\{\s*"format": ?\d+,', path.read_bytes()))
+
+
 def collect(changes: Path) -> None:
     """Copy the new history files and the changed baselines into the folder of changes."""
     listed = subprocess.run(["git", "ls-files", "-z", "--others", "--modified",
                              "--exclude-standard"], capture_output=True, text=True)
     if listed.returncode:
         raise Failure(f"git ls-files: {listed.stderr.strip()}")
-    shutil.rmtree(changes / "files", ignore_errors=True)
+    for pattern in (HISTORY, BASELINE):  # an earlier job's copies
+        for earlier in list((changes / "files").rglob(pattern)):
+            if not is_kernelgates(earlier):
+                raise Failure(f"{earlier}: kernelgate did not write it; move it away, or give "
+                              "--changes another folder")
+            earlier.unlink()
     paths = [path for path in map(Path, listed.stdout.split("\0")[:-1])
              if (path.match(HISTORY) or path.match(BASELINE)) and path.is_file()]
     if not paths:

@@ -27,9 +27,18 @@ scripts=$(dirname "$0")
 
 export KERNELGATE=${KERNELGATE:-kernelgate} REPORT=${REPORT:-build/report}
 export CI=true # no baseline, or no GPU, is then an error
-# A new folder, so that an earlier run's shard cannot stand in for a lost one.
+# A merge of no shard either refuses the folder, before any job is queued, or replaces an earlier
+# verdict by the report of an error, whose files are then known to be ours.
 mkdir -p "$REPORT"
-rm -f "$REPORT/comparison.json"
+if [[ $(ls "$REPORT") ]]; then
+  refusal=$("$KERNELGATE" merge /dev/null --report "$REPORT" 2>&1) || true
+  if [[ $refusal != *"/dev/null"* ]]; then
+    echo "$refusal" >&2
+    exit 2
+  fi
+  rm "$REPORT"/{index.html,summary.md,junit.xml,comparison.json,comparison.csv}
+fi
+# A new folder, so that an earlier run's shard cannot stand in for a lost one.
 SHARDS=$(mktemp -d "$REPORT-shards.XXXXXX")
 export SHARDS
 

@@ -5,21 +5,13 @@
 #include "util/files.h"
 #include "util/text.h"
 
-#include <glib/gstdio.h>
-
-static bool is_same_file(const char *one, const char *other) {
-    GStatBuf first, second;
-    return g_stat(one, &first) == 0 && g_stat(other, &second) == 0 &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 static bool check_output(const struct options *options, GError **error) {
     if (!options->output)
         return FAIL(error, "name the file to write with -o");
     for (char **path = options->arguments; *path; path++)
-        if (is_same_file(*path, options->output))
+        if (file_is_same(*path, options->output))
             return FAIL(error, "%s: is an input too; write to another file", options->output);
-    return file_check_writable(options->output, error);
+    return results_check_destination(options->output, error);
 }
 
 /* A failed benchmark is a result like any other: `compare` gives the verdict. */

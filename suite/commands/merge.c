@@ -27,13 +27,23 @@ static int judge(const struct options *options, const struct shards *shards,
     return comparison->status;
 }
 
+/* The report writes the merged results too. */
+static bool needs_own_file(const struct options *options) {
+    if (!options->output || !options->report)
+        return options->output;
+    g_autofree char *folder = g_path_get_dirname(options->output);
+    g_autofree char *name = g_path_get_basename(options->output);
+    return !g_str_equal(name, CANDIDATE_FILE) || !file_is_same(folder, options->report);
+}
+
 /* Returns -1 if it came to no result. */
 static int combine(const struct options *options, GError **error) {
-    if (options->output && !file_check_writable(options->output, error))
+    bool saves = needs_own_file(options);
+    if (saves && !results_check_destination(options->output, error))
         return -1;
     g_autoptr(Shards) shards = shards_load(options->arguments, error);
     g_autoptr(Results) merged = shards ? shards_merge(shards) : NULL;
-    if (!merged || (options->output && !results_save(merged, options->output, error)))
+    if (!merged || (saves && !results_save(merged, options->output, error)))
         return -1;
     if (options->report)
         return judge(options, shards, merged, error);
@@ -47,15 +57,12 @@ static bool prepare_outputs(const struct options *options, GError **error) {
     if (!options->report)
         return options->output ||
                FAIL(error, "name the merged file with -o, or a folder for a report with --report");
-    g_autofree char *replaced = g_build_filename(options->report, "results.json", NULL);
-    g_autofree char *real = realpath(replaced, NULL);
-    for (char **path = options->arguments; real && *path; path++) {
-        g_autofree char *input = realpath(*path, NULL);
-        if (g_strcmp0(input, real) == 0)
+    g_autofree char *replaced = g_build_filename(options->report, CANDIDATE_FILE, NULL);
+    for (char **path = options->arguments; *path; path++)
+        if (file_is_same(*path, replaced))
             return FAIL(error, "%s: the report would replace it; give --report another folder",
                         *path);
-    }
-    return report_prepare(options->report, error);
+    return report_folder_clear(options->report, PARTS_ALL, NULL, error);
 }
 
 static int merge(const struct options *options, GError **error) {
@@ -63,7 +70,7 @@ static int merge(const struct options *options, GError **error) {
         return EXIT_UNJUDGED;
     int status = combine(options, error);
     if (status < 0 && options->report)
-        report_write_error((*error)->message, NULL, options->report);
+        report_write_error((*error)->message, NULL, options->report, NULL);
     return status < 0 ? EXIT_UNJUDGED : status;
 }
 

@@ -53,8 +53,6 @@ struct refresh_report *refresh_report_new(const struct setup *setup, const struc
     const struct options *options = setup->options;
     g_autoptr(RefreshReport) report = g_new0(struct refresh_report, 1);
     report->folder = options->output ? options->output : DEFAULT_REPORT;
-    if (!*report->folder && !report_check_writable(report->folder, error))
-        return NULL;
     if (options->against) {
         report->other_path = find_named(options->against, setup->settings->baselines, error);
         report->other = report->other_path ? results_load(report->other_path, error) : NULL;
@@ -63,7 +61,10 @@ struct refresh_report *refresh_report_new(const struct setup *setup, const struc
     } else if (!has_own_baseline) {
         find_newest(report, setup->settings->baselines, machine);
     }
-    return g_steal_pointer(&report);
+    bool is_written = report->other || has_own_baseline;
+    return report_folder_check(report->folder, is_written ? PARTS_ALL : 0, error)
+               ? g_steal_pointer(&report)
+               : NULL;
 }
 
 void refresh_report_free(struct refresh_report *report) {
@@ -81,7 +82,8 @@ static void compare(const struct refresh_report *report, const struct refresh *r
     g_autofree char *page = g_build_filename(report->folder, PAGE_FILE, NULL);
     g_autoptr(GError) trouble = NULL;
     struct report_request request = {report->folder, .settings = refresh->rules->settings};
-    if (!report_prepare(report->folder, &trouble) || !report_write(comparison, request, &trouble))
+    if (!report_folder_clear(report->folder, PARTS_ALL, NULL, &trouble) ||
+        !report_write(comparison, request, &trouble))
         notice("no report was written: %s", trouble->message);
     table_render_rows(comparison, trouble ? NULL : page, output);
     for (size_t i = 0; i < measured->cases->len; i++)

@@ -131,7 +131,7 @@ static void explain(const struct regression *run, struct comparison *comparison,
 
 static int regress(const struct options *options, GError **error) {
     const char *folder = options->output ? options->output : DEFAULT_REPORT;
-    if (!report_prepare(folder, error))
+    if (!report_folder_clear(folder, PARTS_ALL, NULL, error))
         return EXIT_UNJUDGED;
     report_renderer *render = report_find_format(options->format, error);
     struct regression run = {.pictures = g_build_filename(folder, PICTURES_FOLDER, NULL)};
@@ -145,7 +145,7 @@ static int regress(const struct options *options, GError **error) {
                                    error))
         report_print(render, comparison);
     else
-        report_write_error((*error)->message, run.rules, folder);
+        report_write_error((*error)->message, run.rules, folder, NULL);
     comparison_free(comparison);
     regression_clear(&run);
     return status;

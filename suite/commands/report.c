@@ -9,7 +9,11 @@ enum { QUICK_PNG_CASES = 20 };
 
 static bool write_comparison(const struct comparison *comparison, const struct setup *setup,
                              size_t png_cases, const char *folder, GError **error) {
-    struct report_request request = {folder, setup->settings, setup->options->history, png_cases};
+    g_autofree char *base = g_build_filename(folder, BASE_FILE, NULL);
+    g_autofree char *candidate = g_build_filename(folder, CANDIDATE_FILE, NULL);
+    char *const last_run[] = {base, candidate, NULL}, *const *named = setup->options->arguments;
+    struct report_request request = {folder, setup->settings, setup->options->history, png_cases,
+                                     named ? named : last_run};
     return report_write(comparison, request, error);
 }
 
@@ -19,7 +23,7 @@ static int judge_files(const struct setup *setup, const char *folder, GError **e
     g_autoptr(Results) base = rules ? results_load(paths[0], error) : NULL;
     g_autoptr(Results) candidate = base ? results_load(paths[1], error) : NULL;
     if (!candidate) {
-        report_write_error((*error)->message, rules, folder);
+        report_write_error((*error)->message, rules, folder, paths);
         return EXIT_UNJUDGED;
     }
     rules->base_label = g_strdup(paths[0]);
@@ -27,7 +31,7 @@ static int judge_files(const struct setup *setup, const char *folder, GError **e
     if (write_comparison(comparison, setup, QUICK_PNG_CASES, folder, error))
         printf("%s/index.html\n%s\n", folder, comparison->summary);
     else
-        report_write_error((*error)->message, rules, folder);
+        report_write_error((*error)->message, rules, folder, paths);
     return comparison->status;
 }
 
@@ -60,9 +64,10 @@ static int draw(const struct setup *setup, const char *folder, GError **error) {
     struct restored last = {0};
     bool is_read = setup->options->history || restored_load(&last, folder, error);
     g_autofree char *place = last.comparison ? g_strdup(folder) : report_history_folder(folder);
-    bool drawn = is_read && (last.comparison ? write_comparison(last.comparison, setup, G_MAXSIZE,
-                                                                folder, error)
-                                             : draw_history(setup, place, error));
+    bool drawn =
+        is_read && report_folder_check(place, last.comparison ? PARTS_WRITTEN : 0, error) &&
+        (last.comparison ? write_comparison(last.comparison, setup, G_MAXSIZE, folder, error)
+                         : draw_history(setup, place, error));
     restored_clear(&last);
     if (drawn)
         printf("%s/index.html\n", place);
@@ -82,7 +87,7 @@ static int report(const struct options *options, GError **error) {
         return EXIT_UNJUDGED;
     }
     g_autoptr(Setup) setup = setup_new(options, error);
-    if (!setup || !report_check_writable(folder, error))
+    if (!setup || !report_folder_check(folder, 0, error))
         return EXIT_UNJUDGED;
     return options->arguments ? judge_files(setup, folder, error) : draw(setup, folder, error);
 }

@@ -1,8 +1,8 @@
 #include "commands/commands.h"
 #include "commands/setup.h"
 #include "gate/side.h"
+#include "report/pictures.h"
 #include "report/run_table.h"
-#include "util/files.h"
 #include "util/process.h"
 #include "util/progress.h"
 
@@ -39,13 +39,19 @@ static int keep_partial(const struct setup *setup, struct side *side, GError **e
     return EXIT_UNJUDGED;
 }
 
+static bool check_outputs(const char *path, const char *pictures, GError **error) {
+    g_auto(Claims) claims = claims_new();
+    pictures_claim(&claims, pictures);
+    return results_check_destination(path, error) && claims_check(&claims, error);
+}
+
 static int run(const struct options *options, GError **error) {
     g_autoptr(Setup) setup = setup_new(options, error);
-    if (!setup || (options->output && !file_check_writable(options->output, error)) ||
-        !setup_device(setup, true, error))
-        return EXIT_UNJUDGED;
     g_autofree char *pictures =
         options->output ? g_strconcat(options->output, ".pictures", NULL) : NULL;
+    if (!setup || (options->output && !check_outputs(options->output, pictures, error)) ||
+        !setup_device(setup, true, error))
+        return EXIT_UNJUDGED;
     setup->request.pictures = pictures;
     g_autoptr(Side) side = side_open(&setup->request, error);
     if (!side || !side_check(side, error))

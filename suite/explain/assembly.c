@@ -151,10 +151,12 @@ void assembly_finish(struct assembly *assembly, const char *folder) {
     g_free(assembly);
 }
 
-void assembly_remove_diffs(const char *folder) {
+void assembly_claim_diffs(struct claims *claims, const char *folder) {
     g_autofree char *diffs = g_build_filename(folder, DIFFS_FOLDER, NULL);
     g_autoptr(GPtrArray) paths = file_list(diffs, DIFF_SUFFIX);
     for (size_t i = 0; i < paths->len; i++)
-        g_unlink(paths->pdata[i]);
-    g_rmdir(diffs);
+        if (g_regex_match_simple("/\\w*-[0-9a-f]{8}\\.diff$", paths->pdata[i], G_REGEX_RAW, 0))
+            claims_add(claims, paths->pdata[i],
+                       file_has_mark(paths->pdata[i], "^--- base\n\\+{3} candidate\n") ||
+                           file_is_empty(paths->pdata[i]));
 }

@@ -3,6 +3,7 @@
 #define EXPLAIN_ASSEMBLY_H
 
 #include "explain/cubins.h"
+#include "util/ownership.h"
 
 struct assembly;
 
@@ -12,7 +13,7 @@ void assembly_ask(struct assembly *assembly, json_t *entry, const struct kernel_
 /* Gives each entry its "instructions", and with a report's folder its "diff". Frees `assembly`. */
 void assembly_finish(struct assembly *assembly, const char *folder);
 
-/* Removes an earlier run's from a report's folder. */
-void assembly_remove_diffs(const char *folder);
+/* An earlier run's, in a report's folder. */
+void assembly_claim_diffs(struct claims *claims, const char *folder);
 
 #endif

@@ -11,6 +11,8 @@
 #include <unistd.h>
 
 #define NARROW_FOLDER CHARTS_FOLDER "/narrow"
+#define DATA_MARK "^kind = .*\nforms = "
+#define SVG_MARK "Produced by GNUPLOT"
 
 enum { MOST_NOTEWORTHY = 20 };
 /* Starting gnuplot costs about as much as drawing two charts. */
@@ -43,21 +45,30 @@ char *charts_narrow_path(const char *folder, const char *name) {
     return g_strconcat(folder, "/" NARROW_FOLDER "/", name, ".svg", NULL);
 }
 
-static void remove_charts_in(const char *folder, const char *inner) {
-    g_autofree char *charts = g_build_filename(folder, inner, NULL);
-    g_autoptr(GPtrArray) paths = file_list(charts, "");
-    g_autoptr(GRegex) ours = g_regex_new("/(changes|speedups|overview|limits|(trend|rounds)_[^/"
-                                         "]*_\\.[0-9a-f]{12})\\.(data|svg|png)$",
-                                         G_REGEX_RAW, 0, NULL);
-    for (size_t i = 0; i < paths->len; i++)
-        if (g_regex_match(ours, paths->pdata[i], 0, NULL))
-            g_unlink(paths->pdata[i]);
-    g_rmdir(charts);
+/* An image is shown to be a chart by its data, which is written before it and removed after it. */
+static void claim_kind(struct claims *claims, const char *folder, const char *inner,
+                       const char *suffix, const char *mark) {
+    g_autofree char *place = g_build_filename(folder, inner, NULL);
+    g_autoptr(GPtrArray) paths = file_list(place, suffix);
+    g_autoptr(GRegex) names =
+        g_regex_new("^(changes|speedups|overview|limits|(trend|rounds)_.*_\\.[0-9a-f]{12})$",
+                    G_REGEX_RAW, 0, NULL);
+    for (size_t i = 0; i < paths->len; i++) {
+        g_autofree char *name = g_path_get_basename(paths->pdata[i]);
+        name[strlen(name) - strlen(suffix)] = '\0';
+        g_autofree char *data = charts_path(folder, name, ".data");
+        if (g_regex_match(names, name, 0, NULL))
+            claims_add(claims, paths->pdata[i],
+                       file_has_mark(data, DATA_MARK) && (file_has_mark(paths->pdata[i], mark) ||
+                                                          file_is_empty(paths->pdata[i])));
+    }
 }
 
-void charts_remove(const char *folder) {
-    remove_charts_in(folder, NARROW_FOLDER);
-    remove_charts_in(folder, CHARTS_FOLDER);
+void charts_claim(struct claims *claims, const char *folder) {
+    claim_kind(claims, folder, CHARTS_FOLDER, ".data", DATA_MARK);
+    claim_kind(claims, folder, CHARTS_FOLDER, ".png", PNG_MARK);
+    claim_kind(claims, folder, CHARTS_FOLDER, ".svg", SVG_MARK);
+    claim_kind(claims, folder, NARROW_FOLDER, ".svg", SVG_MARK);
 }
 
 /* The slash gives every case's file a hash, so names differ even where letter case does not count.

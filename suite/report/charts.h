@@ -4,6 +4,7 @@
 #define REPORT_CHARTS_H
 
 #include "report/contents.h"
+#include "util/ownership.h"
 
 #define CHARTS_FOLDER "charts"
 
@@ -11,8 +12,7 @@
  * the error says why. */
 bool charts_draw(struct contents *contents, GError **error);
 
-/* Leaves alone any file that is not a chart's. */
-void charts_remove(const char *folder);
+void charts_claim(struct claims *claims, const char *folder);
 
 char *charts_path(const char *folder, const char *name, const char *suffix);
 char *charts_narrow_path(const char *folder, const char *name);

@@ -2,39 +2,63 @@
 
 #include "util/files.h"
 
-#include <glib/gstdio.h>
+#define INDEX_MARK "^\\{\"size\": \\[.*\"crop\": "
 
-static GPtrArray *pictures_in(const char *case_folder) {
-    static const char *const endings[] = {"-expected.png", "-actual.png", "-difference.png",
-                                          "-map.png",      "-crop.png",   PICTURE_INDEX};
-    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
-        g_ptr_array_extend_and_steal(paths, file_list(case_folder, endings[i]));
-    return paths;
+static const char *const full_endings[] = {"-expected.png", "-actual.png", "-difference.png", NULL};
+static const char *const other_endings[] = {"-map.png", "-expected-crop.png", "-actual-crop.png",
+                                            "-difference-crop.png", NULL};
+
+char *pictures_case_folder(const char *pictures, const char *name) {
+    g_auto(GStrv) parts = g_strsplit(name, "/", 2);
+    g_autofree char *workload = file_safe_name(parts[0]);
+    g_autofree char *variant = file_safe_name(parts[1] ? parts[1] : "");
+    return g_build_filename(pictures, workload, variant, NULL);
 }
 
 GPtrArray *pictures_of_case(const char *folder, const struct judged_case *judged) {
-    g_auto(GStrv) parts = g_strsplit(judged->name, "/", 2);
-    if (judged->verdict != VERDICT_FAILED || !parts[1])
+    if (judged->verdict != VERDICT_FAILED)
         return g_ptr_array_new();
-    g_autofree char *workload = file_safe_name(parts[0]), *variant = file_safe_name(parts[1]);
-    g_autofree char *place = g_build_filename(PICTURES_FOLDER, workload, variant, NULL);
+    g_autofree char *place = pictures_case_folder(PICTURES_FOLDER, judged->name);
     g_autofree char *case_folder = g_build_filename(folder, place, NULL);
     return strstr(judged->reason, place) ? file_list(case_folder, PICTURE_INDEX)
                                          : g_ptr_array_new();
 }
 
-static void remove_below(const char *folder, int levels) {
-    g_autoptr(GPtrArray) entries = levels ? file_list(folder, "") : pictures_in(folder);
-    for (size_t i = 0; i < entries->len; i++)
-        if (levels)
-            remove_below(entries->pdata[i], levels - 1);
-        else
-            g_unlink(entries->pdata[i]);
-    g_rmdir(folder);
+/* A buffer's pictures are known by their index, or by the three that always come together. */
+static bool is_of_a_buffer(const char *path, const char *ending) {
+    g_autofree char *stem = g_strndup(path, strlen(path) - strlen(ending));
+    g_autofree char *index = g_strconcat(stem, PICTURE_INDEX, NULL);
+    bool has_all = true;
+    for (const char *const *full = full_endings; *full; full++) {
+        g_autofree char *sibling = g_strconcat(stem, *full, NULL);
+        has_all &= file_has_mark(sibling, PNG_MARK);
+    }
+    return has_all || file_has_mark(index, INDEX_MARK);
 }
 
-void pictures_remove(const char *folder) {
-    g_autofree char *pictures = g_build_filename(folder, PICTURES_FOLDER, NULL);
-    remove_below(pictures, 2);
+static void claim_images(struct claims *claims, const char *folder, const char *const *endings) {
+    for (; *endings; endings++) {
+        g_autoptr(GPtrArray) paths = file_list(folder, *endings);
+        for (size_t i = 0; i < paths->len; i++)
+            claims_add(claims, paths->pdata[i],
+                       is_of_a_buffer(paths->pdata[i], *endings) &&
+                           file_has_mark(paths->pdata[i], PNG_MARK));
+    }
+}
+
+void pictures_claim_case(struct claims *claims, const char *case_folder) {
+    g_autoptr(GPtrArray) indexes = file_list(case_folder, PICTURE_INDEX);
+    for (size_t i = 0; i < indexes->len; i++)
+        claims_add(claims, indexes->pdata[i], file_has_mark(indexes->pdata[i], INDEX_MARK));
+    claim_images(claims, case_folder, full_endings);
+    claim_images(claims, case_folder, other_endings);
+}
+
+void pictures_claim(struct claims *claims, const char *pictures) {
+    g_autoptr(GPtrArray) workloads = file_list(pictures, "");
+    for (size_t i = 0; i < workloads->len; i++) {
+        g_autoptr(GPtrArray) cases = file_list(workloads->pdata[i], "");
+        for (size_t k = 0; k < cases->len; k++)
+            pictures_claim_case(claims, cases->pdata[k]);
+    }
 }

@@ -3,6 +3,7 @@
 #define REPORT_PICTURES_H
 
 #include "judge/comparison.h"
+#include "util/ownership.h"
 
 #define PICTURES_FOLDER "pictures"
 #define PICTURE_INDEX "-crop.json"
@@ -10,7 +11,10 @@
 /* The path of each one's PICTURE_INDEX; none unless the case's message mentions them. */
 GPtrArray *pictures_of_case(const char *folder, const struct judged_case *judged);
 
-/* Leaves alone any file that is not such a picture. */
-void pictures_remove(const char *folder);
+/* Where a case's pictures and dumps go, below the folder that the workers are given. */
+char *pictures_case_folder(const char *pictures, const char *name);
+
+void pictures_claim(struct claims *claims, const char *pictures);
+void pictures_claim_case(struct claims *claims, const char *case_folder);
 
 #endif

@@ -1,26 +1,21 @@
 #include "report/report.h"
 
 #include "explain/account.h"
-#include "explain/assembly.h"
 #include "history/record.h"
 #include "report/charts.h"
-#include "report/pictures.h"
 #include "util/files.h"
 #include "util/progress.h"
 #include "util/timesheet.h"
 
-#include <glib/gstdio.h>
-
-#define SUMMARY_FILE "summary.md"
 #define TRENDS_FOLDER "trends"
 
 static const struct format {
     const char *name, *file;
     report_renderer *render;
 } formats[] = {
-    {"table", NULL, table_render},        {"json", COMPARISON_FILE, json_render},
+    {"table", NULL, table_render},       {"json", COMPARISON_FILE, json_render},
     {"markdown", NULL, markdown_render}, /* its file also has the history and the charts */
-    {"junit", "junit.xml", junit_render}, {"csv", "comparison.csv", csv_render},
+    {"junit", JUNIT_FILE, junit_render}, {"csv", CSV_FILE, csv_render},
     {"full", NULL, full_table_render},
 };
 
@@ -40,36 +35,6 @@ void report_print(report_renderer *render, const struct comparison *comparison) 
     render(comparison, output);
     progress_clear();
     fputs(output->str, stdout);
-}
-
-static void remove_file(const char *folder, const char *name) {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_unlink(path);
-}
-
-static void remove_forms(const char *folder) {
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (formats[i].file)
-            remove_file(folder, formats[i].file);
-    remove_file(folder, SUMMARY_FILE);
-    remove_file(folder, PAGE_FILE);
-    charts_remove(folder);
-}
-
-bool report_check_writable(const char *folder, GError **error) {
-    g_autofree char *trial = g_build_filename(folder, PAGE_FILE, NULL);
-    return *folder ? file_check_writable(trial, error) : FAIL(error, "--output: name a folder");
-}
-
-bool report_prepare(const char *folder, GError **error) {
-    if (*folder) {
-        remove_file(folder, "base.json");
-        remove_file(folder, "results.json");
-        remove_forms(folder);
-        pictures_remove(folder);
-        assembly_remove_diffs(folder);
-    }
-    return report_check_writable(folder, error);
 }
 
 static bool write_text(const GString *text, const char *folder, const char *name, GError **error) {
@@ -93,8 +58,8 @@ static bool write_for_programs(const struct comparison *comparison, const char *
         if (!write_text(output, folder, formats[i].file, error))
             return false;
     }
-    return write_side(comparison->base, folder, "base.json", error) &&
-           write_side(comparison->candidate, folder, "results.json", error);
+    return write_side(comparison->base, folder, BASE_FILE, error) &&
+           write_side(comparison->candidate, folder, CANDIDATE_FILE, error);
 }
 
 static void add_warning(struct contents *contents, char *note) {
@@ -122,8 +87,8 @@ bool report_write(const struct comparison *comparison, struct report_request req
                   GError **error) {
     TIMESHEET("writing the report");
     const char *folder = request.folder;
-    remove_forms(folder);
-    if (!write_for_programs(comparison, folder, error))
+    if (!report_folder_clear(folder, PARTS_WRITTEN, request.inputs, error) ||
+        !write_for_programs(comparison, folder, error))
         return false;
     g_autofree char *own = history_device_folder(request.settings, &comparison->candidate->machine);
     g_autoptr(GError) trouble = NULL;
@@ -136,13 +101,14 @@ bool report_write(const struct comparison *comparison, struct report_request req
     return write_for_people(contents, folder, error);
 }
 
-void report_write_error(const char *message, const struct rules *rules, const char *folder) {
+void report_write_error(const char *message, const struct rules *rules, const char *folder,
+                        char *const *inputs) {
     g_autoptr(Comparison) comparison = comparison_from_error(message);
     for (size_t i = 0; rules && i < rules->gate_edits->len; i++)
         g_ptr_array_add(comparison->gate_edits, g_strdup(rules->gate_edits->pdata[i]));
     g_autoptr(Contents) contents = contents_new(comparison, NULL);
-    remove_forms(folder);
-    if (write_for_programs(comparison, folder, NULL))
+    if (report_folder_clear(folder, PARTS_WRITTEN, inputs, NULL) &&
+        write_for_programs(comparison, folder, NULL))
         write_for_people(contents, folder, NULL);
 }
 
@@ -165,6 +131,6 @@ bool report_write_history(const struct settings *settings, const char *history, 
             g_strdup_printf(
                 "There is nothing to draw: %s holds no recorded run; `make record` adds one.",
                 history));
-    remove_forms(folder);
-    return write_for_people(contents, folder, error);
+    return report_folder_clear(folder, PART_PAGE, NULL, error) &&
+           write_for_people(contents, folder, error);
 }

@@ -3,10 +3,7 @@
 #define REPORT_REPORT_H
 
 #include "judge/comparison.h"
-
-#define DEFAULT_REPORT "build/report"
-#define COMPARISON_FILE "comparison.json"
-#define PAGE_FILE "index.html"
+#include "report/folder.h"
 
 typedef void report_renderer(const struct comparison *comparison, GString *output);
 report_renderer table_render, full_table_render, json_render, markdown_render, junit_render,
@@ -21,11 +18,6 @@ report_renderer *report_find_format(const char *name, GError **error);
 
 void report_print(report_renderer *render, const struct comparison *comparison);
 
-bool report_check_writable(const char *folder, GError **error);
-
-/* Before a run: proves that the folder is writable, and removes what an earlier report left. */
-bool report_prepare(const char *folder, GError **error);
-
 struct report_request {
     const char *folder;
     const struct settings *settings;
@@ -33,6 +25,7 @@ struct report_request {
     /* A PNG takes several times as long as an SVG. The overall charts and the worst cases that
      * are not `same` always get one; so do this many of the first cases. */
     size_t png_cases;
+    char *const *inputs; /* files that must not be lost if writing fails, or null */
 };
 
 /* Writes every form and chart, with the two sides as base.json and results.json. A history that
@@ -41,13 +34,14 @@ bool report_write(const struct comparison *comparison, struct report_request req
                   GError **error);
 
 /* Make hides the exit status, so even a run that ends in an error leaves a report, if it can.
- * `rules` may be null. */
-void report_write_error(const char *message, const struct rules *rules, const char *folder);
+ * `rules` may be null, and so may `inputs`, the files that stay. */
+void report_write_error(const char *message, const struct rules *rules, const char *folder,
+                        char *const *inputs);
 
 /* Where a history's report can go without replacing a comparison: the folder, or one inside it. */
 char *report_history_folder(const char *folder);
 
-/* The page and the charts of a history alone, in place of any report in the folder. */
+/* The page and the charts of a history alone, in place of any page in the folder. */
 bool report_write_history(const struct settings *settings, const char *history, const char *folder,
                           GError **error);
 

@@ -261,6 +261,12 @@ bool machine_from_json(struct machine *machine, const json_t *object, GError **e
 
 /* Writing: atomic, with one round a line so that diffs can be read. */
 bool results_save(const struct results *results, const char *path, GError **error);
+
+/* How a file of results_save begins. */
+#define RESULTS_MARK "^\\{\\s*\"format\": ?\\d+,\\s*\"machine\": ?\\{"
+
+/* Proves that results can be saved there, in place of nothing but earlier results. */
+bool results_check_destination(const char *path, GError **error);
 json_t *case_to_json(const struct case_result *result);
 json_t *machine_to_json(const struct machine *machine);
 

@@ -1,6 +1,7 @@
 #include "store/results.h"
 
 #include "util/files.h"
+#include "util/ownership.h"
 #include "util/text.h"
 
 #include <math.h>
@@ -212,4 +213,10 @@ bool results_save(const struct results *results, const char *path, GError **erro
     append_object(text, document, 0);
     g_string_append_c(text, '\n');
     return file_write(path, text->str, text->len, error);
+}
+
+bool results_check_destination(const char *path, GError **error) {
+    g_auto(Claims) claims = claims_new();
+    claims_add(&claims, path, file_has_mark(path, RESULTS_MARK) || file_is_empty(path));
+    return file_check_writable(path, error) && claims_check(&claims, error);
 }

@@ -80,6 +80,17 @@ bool file_write(const char *path, const char *contents, size_t length, GError **
     return true;
 }
 
+bool file_is_same(const char *one, const char *other) {
+    GStatBuf first, second;
+    return g_stat(one, &first) == 0 && g_stat(other, &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+bool file_is_empty(const char *path) {
+    GStatBuf status;
+    return g_lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0;
+}
+
 char *file_safe_name(const char *text) {
     enum { LONGEST_STEM = 80 };
     g_autofree char *stem = g_strndup(text, LONGEST_STEM);

@@ -21,6 +21,9 @@ bool file_check_writable(const char *path, GError **error);
 /* Makes the folder, then replaces the file atomically: a failure leaves the old one whole. */
 bool file_write(const char *path, const char *contents, size_t length, GError **error);
 
+bool file_is_same(const char *one, const char *other);
+bool file_is_empty(const char *path);
+
 /* A portable file name for any text. Different texts get different names. */
 char *file_safe_name(const char *text);
 

@@ -118,15 +118,16 @@ void differences_write(const struct buffer *buffer, const char *stem) {
     g_autoptr(Canvas) expected = canvas_of_values(buffer, buffer->expected);
     g_autoptr(Canvas) actual = canvas_of_values(buffer, buffer->actual);
     g_autoptr(Canvas) mask = canvas_of_errors(buffer);
+    struct errors errors = find_errors(mask);
+    struct region crop = crop_around(mask, errors.first_x, errors.first_y);
+    if (errors.count) /* first, as it shows whose the pictures are if this process is killed */
+        write_index(mask, errors, crop, stem);
     canvas_write(expected, stem, "-expected.png");
     canvas_write(actual, stem, "-actual.png");
     canvas_write(mask, stem, "-difference.png");
-    struct errors errors = find_errors(mask);
     if (!errors.count)
         return;
-    struct region crop = crop_around(mask, errors.first_x, errors.first_y);
     if (crop.width < mask->width || crop.height < mask->height)
         write_map(expected, mask, crop, stem);
     write_crops(expected, actual, mask, crop, stem);
-    write_index(mask, errors, crop, stem);
 }

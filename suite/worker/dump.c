@@ -52,9 +52,23 @@ static json_t *describe(const struct kg_buffer *spec) {
                      spec->absolute, "relative", spec->relative);
 }
 
+static void write_index(const struct case_run *run, const char *folder) {
+    json_t *buffers = json_object();
+    for (size_t i = 0; i < run->buffers->len; i++) {
+        const struct kg_buffer *spec = &buffer_at(run, i)->spec;
+        if (spec->role != KG_SCRATCH)
+            json_object_set_new(buffers, spec->name, describe(spec));
+    }
+    g_autoptr(json_t) index =
+        json_pack("{s:O, s:o}", "parameters", run->plan->parameters, "buffers", buffers);
+    g_autofree char *text = json_dumps(index, JSON_INDENT(1));
+    g_autofree char *path = g_build_filename(folder, "buffers.json", NULL);
+    write_file(path, text, strlen(text));
+}
+
 void outputs_dump(struct case_run *run) {
     g_autofree char *folder = case_folder(run);
-    json_t *buffers = json_object();
+    write_index(run, folder); /* first, as it shows whose the other files are */
     for (size_t i = 0; i < run->buffers->len; i++) {
         struct buffer *buffer = buffer_at(run, i);
         if (buffer->spec.role == KG_SCRATCH)
@@ -67,11 +81,5 @@ void outputs_dump(struct case_run *run) {
         }
         if (buffer->spec.picture && buffer_is_result(buffer))
             write_picture(folder, buffer);
-        json_object_set_new(buffers, buffer->spec.name, describe(&buffer->spec));
     }
-    g_autoptr(json_t) index =
-        json_pack("{s:O, s:o}", "parameters", run->plan->parameters, "buffers", buffers);
-    g_autofree char *text = json_dumps(index, JSON_INDENT(1));
-    g_autofree char *path = g_build_filename(folder, "buffers.json", NULL);
-    write_file(path, text, strlen(text));
 }

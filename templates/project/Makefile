@@ -21,8 +21,12 @@ OPTIONS = $(call option,device,DEVICE) $(call option,filter,FILTER) $(call optio
 .DELETE_ON_ERROR:
 
 # First among the prerequisites, so that a build that fails leaves no earlier verdict behind.
+# It removes only a report's files: three or more that show it, and the results beside them.
+VERDICT_MARKS := ^<title>kernelgate report<|^<meta name=generator content=kernelgate>|^[^ ]+ \*\*kernelgate\*\* |^ "base_label": |^ <testsuite name="kernelgate" |^name,verdict,change,change_low,
 forget-verdict:
-	@rm -f $(addprefix build/report/,index.html summary.md junit.xml comparison.* results.json base.json)
+	@cd build/report 2>/dev/null || exit 0; \
+	set -- $$(LC_ALL=C grep -lsE '$(VERDICT_MARKS)' index.html summary.md junit.xml comparison.json comparison.csv); \
+	[ $$# -lt 3 ] || rm -f $$(grep -ls '^ "machine": {' results.json base.json) "$$@"
 regress: forget-verdict modules
 	@$(GATE) regress $(OPTIONS) $(call option,base,BASE) $(call option,sanitize,SANITIZE) $(if $(filter-out 0,$(CHANGED)),--changed) $(if $(filter-out 0,$(STRICT)),--strict) -o build/report $(ARGS)
 baseline: modules
@@ -118,7 +122,7 @@ build/cuda.flags: FORCE
 # A module that this build does not make would run old code, so it goes.
 build/sources: FORCE
 	$(foreach path,$(SOURCES),$(if $(wildcard $(path)),,$(error SOURCES names $(path), which does not exist)))
-	@mkdir -p build/modules/cpu build/modules/cuda; rm -f $(filter-out $(MODULES),$(wildcard build/modules/*/*.so))
+	@mkdir -p build/modules/cpu build/modules/cuda; rm -f $(filter-out $(MODULES),$(wildcard build/modules/cpu/*.so build/modules/cuda/*.so))
 	$(call remember,$(GATES) $(LIBRARY) $(CUDA_LDLIBS) $(LDLIBS))
 
 -include $(wildcard $(patsubst %.o,%.d,$(call objects,$(CODE))))
