@@ -103,6 +103,23 @@ def test_a_command_that_fails_with_results_fails_what_it_left_out():
         ("command", "failed"), ("a", "ok")]
 
 
+def with_python(script):
+    Path("bin").mkdir()
+    Path("bin/python3").write_text(f"#!/bin/sh\n{script}\n")
+    Path("bin/python3").chmod(0o755)
+    return {"PATH": f"{Path.cwd()}/bin:{os.environ['PATH']}"}
+
+
+def test_one_importer_reads_all_rounds():
+    run(COPY, env=with_python(f'echo started >>starts; exec {sys.executable} "$@"'))
+    assert Path("starts").read_text() == "started\n"
+
+
+def test_an_importer_that_dies_is_an_error():
+    said = run(COPY, status=2, env=with_python("echo too old >&2; exit 7"))
+    assert "too old" in said and "Python 3.8 or newer" in said and "status 7" in said
+
+
 def test_rounds_that_are_one_file_are_stale():
     assert "stale" in run("cp times.json {out}", status=2)
 

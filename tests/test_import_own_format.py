@@ -56,6 +56,31 @@ def test_a_program_is_gated():
     assert verdict(case("a", [3000], problem="n=3"), None) == "new"
 
 
+def test_a_program_that_doubles_its_memory_is_larger():
+    def holding(megabytes):
+        return {"name": "a", "rounds": [{"samples_ns": [1000], "memory_bytes": megabytes << 20}]}
+
+    write("own.json", document(holding(64)))
+    kernelgate("baseline", *EXEC)
+    assert verdict(holding(64), 0) == "same"
+    assert verdict(holding(128), 1) == "larger"
+
+
+def test_measures_stay_with_their_rounds_and_a_case_with_its_parent():
+    full = {"samples_ns": [5], "mean_ns": 6, "elapsed_ns": 7.5, "memory_bytes": 1 << 40, "waits": 0,
+            "launches": 3, "allocations": 4, "copied_bytes": 9}
+    child = {"name": "a/b", "parent": "a", "rounds": [{**full, "sm_clock_mhz": 1}]}
+    results = imported(document(GOOD, case("a/b", [4])), document(GOOD, child))
+    entry = by_name(results)["a/b"]
+    assert (entry["parent"], entry["rounds"]) == ("a", [{"samples_ns": [4]}, full])
+
+
+def test_the_rounds_of_one_run_give_the_median_of_a_measure():
+    rounds = [{"samples_ns": [5], "waits": waits} for waits in (9, 1, None, 2)]
+    entry, = measured({"name": "a", "rounds": rounds})["cases"]
+    assert [taken["waits"] for taken in entry["rounds"]] == [2, 2]
+
+
 @pytest.mark.parametrize("machine", [MACHINE, {"backend": "cpu", "device": "Z", "toolkit": "13"}])
 def test_import_joins_rounds_and_keeps_what_decides_a_verdict(machine):
     details = {"problem": "n=1", "bound": "host", "disturbed": "hot",
@@ -94,6 +119,9 @@ def test_files_of_different_problems_are_not_joined():
     (document(case("a", [], rounds=[{}])), "cases[0].rounds[0].samples_ns: must be a list"),
     *[(document(case("a", [5, time])), "cases[0].rounds[1].samples_ns[0]: must be")
       for time in (0, -1, "5", True, None, float("nan"), float("inf"))],
+    *[(document(case("a", [], rounds=[{"samples_ns": [5], key: value}])), f"rounds[0].{key}: must")
+      for key, value in (("waits", -1), ("memory_bytes", "1M"), ("elapsed_ns", 0))],
+    (document(case("a", [5], parent=1)), "cases[0].parent: must be text"),
     (document(case("a", [5], status="fine")), "cases[0].status: must be ok, skipped or failed"),
     (document(case("a", [5], bound="gpu")), "cases[0].bound: must be device or host"),
     (document(case("a", [5], figures=[{"kind": "rate", "unit": "B"}])), "figures[0].amount"),

@@ -21,6 +21,7 @@ static int import(const struct options *options, GError **error) {
         setup && check_output(options, error)
             ? import_files(options->arguments, setup->settings->general->bound, false, error)
             : NULL;
+    import_end();
     if (!results || !results_save(results, options->output, error))
         return EXIT_UNJUDGED;
     import_show_notes(results);

@@ -176,6 +176,7 @@ bool program_round(struct source *source, const json_t *cases, const char *label
 
 void program_close(struct source *source) {
     readings_end();
+    import_end();
     program_forget(source->state);
     g_free(source->state);
 }

@@ -32,17 +32,19 @@ char *resident_ask(struct resident *resident, const char *request, double timeou
     g_autoptr(GString) line = g_string_new(NULL);
     send(resident->socket, request, strlen(request), MSG_NOSIGNAL);
     for (;;) {
-        char byte;
+        char piece[1 << 14];
         int ready = poll(&(struct pollfd){.fd = resident->socket, .events = POLLIN}, 1,
                          (int)(timeout_s * 1000));
         if (ready < 0 && errno == EINTR)
             continue;
         resident->silent_s = ready == 0 ? timeout_s : 0;
-        if (ready <= 0 || read(resident->socket, &byte, 1) != 1)
+        ssize_t size = ready > 0 ? recv(resident->socket, piece, sizeof piece, MSG_PEEK) : 0;
+        const char *end = size > 0 ? memchr(piece, '\n', size) : NULL;
+        if (size <= 0 || (size = read(resident->socket, piece, end ? end - piece + 1 : size)) <= 0)
             return NULL;
-        if (byte == '\n')
-            return g_strdup(line->str);
-        g_string_append_c(line, byte);
+        g_string_append_len(line, piece, size);
+        if (piece[size - 1] == '\n')
+            return g_strndup(line->str, line->len - 1);
     }
 }
 

@@ -31,19 +31,28 @@ def thin(run: Run) -> None:
             case.rounds = [_condense(times, MOST_SAMPLES) for times in case.rounds]
 
 
-def _rounds(case: Case, one_round: bool) -> list[list[float]]:
-    if one_round:
-        return [_condense([time for times in case.rounds for time in times], MOST_EXEC_SAMPLES)]
-    count = len(case.rounds)
-    kept = min(count, MOST_ROUNDS)
-    if kept < count:
-        case.note(f"only {MOST_ROUNDS} rounds were kept, evenly spread")
-    return [case.rounds[index * count // kept] for index in range(kept)]
+def _pool(case: Case) -> None:
+    given = case.measures.values()
+    case.measures = {0: {key: statistics.median(own[key] for own in given if key in own)
+                         for key in {key for own in given for key in own}}}
+    case.rounds = [_condense([time for times in case.rounds for time in times], MOST_EXEC_SAMPLES)]
+
+
+def _drop_rounds(case: Case) -> None:
+    case.note(f"only {MOST_ROUNDS} rounds were kept, evenly spread")
+    kept = [index * len(case.rounds) // MOST_ROUNDS for index in range(MOST_ROUNDS)]
+    case.measures = {new: case.measures.get(old, {}) for new, old in enumerate(kept)}
+    case.rounds = [case.rounds[old] for old in kept]
 
 
 def _fit(cases: list[Case], one_round: bool) -> None:
     for case in cases:
-        case.rounds = _rounds(case, one_round) if case.status == "ok" else []
+        if case.status != "ok":
+            case.rounds = []
+        elif one_round:
+            _pool(case)
+        elif len(case.rounds) > MOST_ROUNDS:
+            _drop_rounds(case)
     rounds = sum(len(case.rounds) + len(case.details.get("figures", ())) for case in cases)
     if len(cases) > MOST_CASES or rounds > MOST_ROUNDS_IN_ALL:
         raise Refusal(f"{len(cases):,} cases with {rounds:,} rounds and figures, but the limits "
@@ -66,8 +75,9 @@ def _case(name: str, case: Case, bound: str | None) -> dict[str, Any]:
             "message": case.reason or "; ".join(case.notes) or None, **case.details,
             "build": _build(case),
             # Twelve digits drop only what the change of unit added.
-            "rounds": [{"samples_ns": [float(f"{time:.12g}") for time in times]}
-                       for times in case.rounds]}
+            "rounds": [{"samples_ns": [float(f"{time:.12g}") for time in times],
+                        **case.measures.get(index, {})}
+                       for index, times in enumerate(case.rounds)]}
 
 
 def _machine(runs: list[tuple[str, Run]]) -> dict[str, str | None]:

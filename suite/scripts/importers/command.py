@@ -1,11 +1,16 @@
-"""Prints one JSON object for the runner: the results, or {"refusal": MESSAGE}."""
+"""Answers each line of the runner's with one of JSON: the results, or {"refusal": MESSAGE}.
+
+A request is "BOUND ONE_ROUND PATH...": host, device or nothing; 1 or 0; and each path in base 64.
+The arguments are the keys of the measures that a round may hold beside its samples."""
 from __future__ import annotations
 
-import argparse
 import json
+import os
 import resource
+import sys
+from binascii import a2b_base64
 from pathlib import Path
-from typing import Any
+from typing import Any, Sequence
 
 from . import google_benchmark, hyperfine, kernelgate, nvbench, pytest_benchmark
 from .combine import combine, thin
@@ -13,12 +18,13 @@ from .document import Refusal, load
 from .model import Run
 
 READERS = (nvbench, pytest_benchmark, google_benchmark, hyperfine, kernelgate)
+REQUEST_FD, REPLY_FD = 3, 4
 MEMORY_LIMIT_GIB = 2
 OUTPUT_LIMIT_MIB = 100
 LONGEST_COMPLAINT = 10_000
 
 
-def _read(path: Path) -> Run:
+def _read(path: Path, measures: Sequence[str]) -> Run:
     root = load(path)
     reader = next((reader for reader in READERS if reader.recognises(root)), None)
     if not reader:
@@ -27,15 +33,18 @@ def _read(path: Path) -> Run:
     run: Run = reader.read(root, path)
     if not run.cases:
         raise Refusal("holds no benchmark; check the tool's own filter")
+    if reader is kernelgate:
+        kernelgate.read_measures(root, run, measures)
     run.tool = reader.TOOL
     return run
 
 
-def _import(paths: list[str], bound: str | None, one_round: bool) -> dict[str, Any]:
+def _import(paths: list[str], bound: str | None, one_round: bool,
+            measures: Sequence[str]) -> dict[str, Any]:
     runs = []
     for path in paths:
         try:
-            runs.append((path, _read(Path(path))))
+            runs.append((path, _read(Path(path), measures)))
             if not one_round:
                 thin(runs[-1][1])
         except Refusal as refusal:
@@ -59,9 +68,10 @@ def _limit_memory() -> None:
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_LIMIT_GIB << 30, hard))
 
 
-def _answer(paths: list[str], bound: str | None, one_round: bool) -> bytes:
+def _answer(paths: list[str], bound: str | None, one_round: bool,
+            measures: Sequence[str] = ()) -> bytes:
     try:
-        return _encode(_import(paths, bound, one_round))
+        return _encode(_import(paths, bound, one_round, measures))
     except Refusal as refusal:
         complaint = str(refusal)[:LONGEST_COMPLAINT]
     except MemoryError:
@@ -72,11 +82,11 @@ def _answer(paths: list[str], bound: str | None, one_round: bool) -> bytes:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bound", choices=("host", "device"))
-    parser.add_argument("--one-round", action="store_true", help="pool all runs, as --exec does")
-    parser.add_argument("files", nargs="+")
-    options = parser.parse_args()
     _limit_memory()
-    with open(1, "wb") as output:
-        output.write(_answer(options.files, options.bound, options.one_round))
+    with open(REQUEST_FD) as requests, open(REPLY_FD, "wb") as replies:
+        for request in requests:
+            bound, one_round, *words = request.rstrip("\n").split(" ")
+            paths = [os.fsdecode(a2b_base64(word)) for word in words]
+            replies.write(_answer(paths, bound or None, one_round == "1", sys.argv[1:]))
+            replies.write(b"\n")
+            replies.flush()

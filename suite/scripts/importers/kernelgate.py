@@ -3,7 +3,7 @@ from __future__ import annotations
 
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, Sequence
 
 from .document import Node
 from .model import LONGEST_NS, SHORTEST_NS, STATUSES, Case, Run
@@ -43,6 +43,7 @@ def _samples_ns(samples: Node) -> list[float]:
 def _details(entry: Node) -> dict[str, Any]:
     details = {
         "problem": entry["problem"].text(""), "disturbed": entry["disturbed"].text(""),
+        "parent": entry["parent"].text(""),
         "figures": [{"kind": _word(figure["kind"], FIGURE_KINDS),
                      "amount": _amount(figure["amount"]), "unit": figure["unit"].text()}
                     for figure in entry["figures"].elements()]}
@@ -62,6 +63,23 @@ def _read_case(entry: Node, case: Case) -> None:
         case.add_round(_samples_ns(taken["samples_ns"]))
     if not case.rounds:
         raise entry["rounds"].refusal("must hold a round, since the case is ok")
+
+
+def _measure(node: Node, key: str) -> float:
+    least = SHORTEST_NS if key.endswith("_ns") else 0
+    if not least <= node.number() <= LONGEST_NS:
+        raise node.refusal(f"must be a number from {least:g} to {LONGEST_NS:g}")
+    return node.number()
+
+
+def read_measures(root: Node, run: Run, keys: Sequence[str]) -> None:
+    """Adds them to what `read` made of the same document."""
+    for entry, case in zip(root["cases"].each(), run.cases.values()):
+        for index, taken in enumerate(entry["rounds"].each() if case.status == "ok" else ()):
+            values = {key: _measure(taken[key], key)
+                      for key in keys if taken.value.get(key) is not None}
+            if values:
+                case.measures[index] = values
 
 
 def _read_machine(machine: Node, run: Run) -> None:

@@ -22,6 +22,7 @@ class Case:
     reason: str = ""
     notes: list[str] = field(default_factory=list)
     rounds: list[list[float]] = field(default_factory=list)
+    measures: dict[int, dict[str, float]] = field(default_factory=dict)  # by the round's index
     details: dict[str, Any] = field(default_factory=dict)  # further keys of the results format
     program: Program = ()
     libraries: set[tuple[str, str]] = field(default_factory=set)  # the tool, and its version
@@ -58,6 +59,8 @@ class Case:
 
     def absorb(self, other: Case) -> None:
         self.end(other.status, other.reason)
+        self.measures.update({len(self.rounds) + index: values
+                              for index, values in other.measures.items()})
         self.rounds += other.rounds
         self.details.update(other.details)
         for text in other.notes:
