@@ -300,4 +300,4 @@ def test_a_failed_build_leaves_no_old_verdict():
 def test_a_report_that_cannot_be_written_whole_does_not_say_passed():
     Path("build/report/results.json/in the way").mkdir(parents=True)
     assert "Passed" not in gate("regress", status=2).stdout
-    assert report()["exit_status"] == 2
+    assert not Path("build/report/comparison.json").exists()
