@@ -1,8 +1,9 @@
 """How often whole runs of the real gate are right, on 80 scripted cases with recorded noise.
 
-    python3 bench/scripted.py [SCENARIO...] [--runs N] [--jobs N]
+    python3 bench/scripted.py [SCENARIO...] [--runs N] [--jobs N] [--noise RESULTS]
 
 Run it from the repository's root, after `make test-programs`. docs/method.md holds the figures.
+With --noise, the cases and their noise are those of a file that `kernelgate run` wrote.
 """
 import argparse
 import functools
@@ -14,14 +15,14 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("KERNELGATE_BUILD", ROOT / "build")) / "scripted-gate"
-COPIES = 8
+COPIES, FEWEST_RECORDED_ROUNDS = 8, 48
 STEADY = {"copy_256M", "histogram_64M", "fma", "stencil_4k", "gather", "atomics"}
 # What a pass costs on an H100: the start of a process, and then each case.
 PROCESS_S, CASE_S = 0.5, 0.02
@@ -33,9 +34,10 @@ def read_recordings() -> list[Json]:
             for path in sorted((ROOT / "tests/recordings").glob("h*.json"))]
 
 
-def measures_of(rounds: list[list[float]]) -> Json:
-    return {"medians_ns": [statistics.median(samples) for samples in rounds],
-            "measures": {"mean": [statistics.fmean(samples) for samples in rounds]}}
+def measures_of(rounds: list[Json]) -> Json:
+    means = [one.get("mean_ns") or statistics.fmean(one["samples_ns"]) for one in rounds]
+    return {"medians_ns": [statistics.median(one["samples_ns"]) for one in rounds],
+            "measures": {"mean": means}}
 
 
 @functools.cache
@@ -43,8 +45,16 @@ def recorded_cases() -> list[Json]:
     """Each of the ten recorded kernels eight times, from the three recordings in turn."""
     recordings = read_recordings()
     return [{"name": f"{case['name'].split('/')[-1]}/{copy}", "bound": case["bound"],
-             "recorded": True, **measures_of([one["samples_ns"] for one in case["rounds"]])}
+             "recorded": True, **measures_of(case["rounds"])}
             for copy in range(COPIES) for case in recordings[copy % len(recordings)]["cases"]]
+
+
+@functools.cache
+def cases_of(results: Path) -> list[Json]:
+    return [{"name": case["name"], "bound": case["bound"], "recorded": True,
+             **measures_of(case["rounds"])}
+            for case in json.loads(results.read_text())["cases"]
+            if len(case["rounds"]) >= FEWEST_RECORDED_ROUNDS]
 
 
 def margin(case: Json) -> float:
@@ -64,8 +74,8 @@ def every_third_launch_slow(case: Json) -> Json:
     if case["name"] != "stencil_4k/0":
         return {}
     recorded, = (each for each in read_recordings()[0]["cases"] if "stencil_4k" in each["name"])
-    return measures_of([[time * (10 if index % 3 == 2 else 1)
-                         for index, time in enumerate(one["samples_ns"])]
+    return measures_of([{"samples_ns": [time * (10 if index % 3 == 2 else 1)
+                                        for index, time in enumerate(one["samples_ns"])]}
                         for one in recorded["rounds"]])
 
 
@@ -76,13 +86,14 @@ class Scenario:
     clock_step: float = 0
     tick_ns: int = TICK_NS
     card: str = "first"
+    noise: Path | None = None
 
     def side(self, fingerprint: str, is_today: bool,
              edit: Callable[[Json], Json] = unedited) -> Json:
         step = 1 + self.clock_step * is_today
         cases: list[Json] = [
             {**case, "fingerprint": fingerprint, **self.every_side(case), **edit(case)}
-            for case in recorded_cases()]
+            for case in (cases_of(self.noise) if self.noise else recorded_cases())]
         return {"machine": {"backend": "cuda", "device": "Scripted",
                             "device_uuid": self.card if is_today else "first"},
                 "timer_floor_ns": TICKS_IN_FLOOR * self.tick_ns,
@@ -114,9 +125,12 @@ class Tally:
     verdicts: Counter[str] = field(default_factory=Counter)
     steady_verdicts: Counter[str] = field(default_factory=Counter)
     statuses_after_a_slow_process: Counter[int] = field(default_factory=Counter)
+    red_runs_by_measure: Counter[str] = field(default_factory=Counter)
 
     def add(self, run: Json) -> None:
         self.statuses[run["exit_status"]] += 1
+        self.red_runs_by_measure.update(
+            {case["measure"] for case in run["cases"].values() if case["exit_status"]})
         if run["slow_rounds"]:
             self.statuses_after_a_slow_process[run["exit_status"]] += 1
         for name, case in run["cases"].items():
@@ -125,12 +139,12 @@ class Tally:
                 self.steady_verdicts[case["verdict"]] += 1
 
 
-def play(name: str, runs: int, seed: int) -> Tally:
+def play(name: str, runs: int, seed: int, noise: Path | None = None) -> Tally:
     tally = Tally()
+    script = replace(SCENARIOS[name], noise=noise).script()
     with tempfile.TemporaryDirectory() as empty:
         done = subprocess.run([PROGRAM], cwd=empty, text=True, check=True, capture_output=True,
-                              input=json.dumps({**SCENARIOS[name].script(), "runs": runs,
-                                                "seed": seed}))
+                              input=json.dumps({**script, "runs": runs, "seed": seed}))
     for line in done.stdout.splitlines():
         tally.add(json.loads(line))
     return tally
@@ -141,12 +155,14 @@ def main() -> None:
     parser.add_argument("scenarios", nargs="*", help=", ".join(SCENARIOS))
     parser.add_argument("--runs", type=int, default=10000)
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--noise", type=Path)
     arguments = parser.parse_args()
     batch = 100
     sizes = [min(batch, arguments.runs - first) for first in range(0, arguments.runs, batch)]
     with ProcessPoolExecutor(arguments.jobs) as pool:
         for name in arguments.scenarios or SCENARIOS:
-            tallies = list(pool.map(play, [name] * len(sizes), sizes, range(len(sizes))))
+            tallies = list(pool.map(functools.partial(play, name, noise=arguments.noise), sizes,
+                                    range(len(sizes))))
             print(f"{name}:")
             for key in vars(Tally()):
                 total: Counter[Any] = sum((getattr(each, key) for each in tallies), Counter())
