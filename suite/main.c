@@ -24,7 +24,7 @@ static void print_usage(FILE *stream) {
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         fprintf(stream, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\nSee `kernelgate COMMAND --help` for a command's options.\n"
-          "Exit status: 0 passed, 1 slower, 2 could not judge, 3 failed or missing.\n",
+          "Exit status: 0 passed, 1 slower or larger, 2 could not judge, 3 failed or missing.\n",
           stream);
 }
 
