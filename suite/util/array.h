@@ -17,7 +17,7 @@ static inline void array_release(GArray *array) {
 
 /* `item` points to each element in turn. */
 #define ARRAY_FOREACH(type, item, array)                                                           \
-    for (__typeof__(type) *item = array_count(array) ? (void *)(array)->data : NULL; item;         \
-         item = item == &g_array_index(array, type, (array)->len - 1) ? NULL : item + 1)
+    for (__typeof__(type) *(item) = array_count(array) ? (void *)(array)->data : NULL; (item);     \
+         (item) = (item) == &g_array_index(array, type, (array)->len - 1) ? NULL : (item) + 1)
 
 #endif
