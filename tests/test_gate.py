@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import BUILD, MACHINE, ROOT, steady
+from support import BUILD, MACHINE, ROOT, commit_all, steady
 
 sys.path.insert(0, str(ROOT / "bench"))
 import scripted  # noqa: E402
@@ -62,6 +62,15 @@ def test_a_pair_cannot_clear_what_is_far_from_its_stored_times(fingerprint, toda
     run = play(baseline=side("old", {**MACHINE, "driver": "570"}, bound=today.get("bound")),
                base=side("old", **today), candidate=side(fingerprint, **today))
     assert outcome(run) == expected
+
+
+@pytest.mark.parametrize("outside, status", [(1, 0), (2, 1)])
+def test_a_declared_slowdown_excuses_nothing_outside_the_code(outside, status):
+    commit_all()
+    Path("kernelgate-changes.ini").write_text("[slower x]\nup_to = 30%\nreason = More exact.")
+    run = play(baseline=side("old"), base=side("old", scale=outside),
+               candidate=side("new", scale=1.2 * outside))
+    assert (run["verdict"], run["exit_status"]) == ("slower", status)
 
 
 def test_stored_samples_do_not_acquit_after_a_driver_made_the_base_faster():

@@ -33,7 +33,8 @@ def verdicts(judged):
 
 
 @pytest.mark.parametrize("key, before, after, verdict", [
-    ("memory_bytes", 100 * MIB, 106 * MIB, "larger"), ("memory_bytes", 100 * MIB, 104 * MIB, "same"),
+    ("memory_bytes", 100 * MIB, 106 * MIB, "larger"),
+    ("memory_bytes", 100 * MIB, 104 * MIB, "same"),
     ("memory_bytes", MIB, 2 * MIB, "same"), ("memory_bytes", 0, 3 * MIB, "larger"),
     ("memory_bytes", 100 * MIB, 0, "same"), ("waits", 1000, 1001, "larger"),
     ("waits", 0, 1, "larger"), ("waits", 0, 0, "same"), ("waits", 5, 2, "same"),
@@ -55,7 +56,8 @@ def test_a_comparison_has_every_measure():
     judged, = comparison["cases"]
     assert verdicts(judged) == {"time": "same", "memory": "same", "waits": "larger",
                                 "launches": None, "allocations": None}
-    assert [judged["measures"]["waits"][key] for key in ("unit", "base", "candidate", "change")] == [
+    counted = judged["measures"]["waits"]
+    assert [counted[key] for key in ("unit", "base", "candidate", "change")] == [
         "count", 2, 103, pytest.approx(50.5)]
     assert judged["measures"]["allocations"]["base"] is None
     assert (judged["parent"], judged["measure"]) == ("a", "waits")

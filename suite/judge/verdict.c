@@ -132,12 +132,19 @@ static enum verdict name_verdict(const struct evidence *evidence, const struct r
     return is_gain ? VERDICT_FASTER : verdict;
 }
 
+/* Otherwise the base's own code is far from its stored rounds too. */
+static bool pair_accounts_for_rise(const struct facts *facts) {
+    return is_above(facts, &facts->held, facts->limit) &&
+           1 + facts->stored.measured.value <=
+               (1 + facts->held.measured.value) * (1 + facts->evidence->wide_margin);
+}
+
 struct ruling verdict_of(const struct evidence *evidence) {
     struct facts facts = gather(evidence);
     enum row_of_table row = find_row(&facts);
     bool is_by_code = row == ROW_SAME_CODE || row == ROW_SAME_CODE_IN_DOUBT;
     bool is_by_pair = evidence->pair.count && row != ROW_CLEARED_AT_HOME &&
-                      (row != ROW_FAR_FROM_STORED || is_above(&facts, &facts.held, facts.limit));
+                      (row != ROW_FAR_FROM_STORED || pair_accounts_for_rise(&facts));
     struct ruling ruling = {
         row,
         .status = outcomes[row].status,
