@@ -108,3 +108,14 @@ def test_a_retune_that_changes_the_rounding_is_judged_and_another_answer_is_new(
     assert verdict("retuned.json", 1) == "slower"
     assert measure("scaled.json", "block=3000", "scale=2")["expected"] != base["expected"]
     assert verdict("scaled.json", None) == "new"
+
+
+def test_a_reference_on_the_gpu_gives_the_same_digest(monkeypatch):
+    def expected(device):
+        gate("run", f"--device={device}", "--rounds=2", "--load", RETUNED, "-o", "run.json")
+        return json.loads(Path("run.json").read_text())["cases"][0]["outputs"]["sum"]["expected"]
+
+    install_backend("tests/throttling_backend.c")
+    monkeypatch.setenv("LAUNCH_NS", "1e5")
+    monkeypatch.setenv("THROTTLES_FROM_NS", "inf")
+    assert expected("cuda") == expected("cpu")

@@ -1,5 +1,5 @@
 /* A sum of floats in blocks. The block's size changes its rounding and its time, but not the right
- * answer; the scale changes that. Neither is declared as tuning. */
+ * answer; the scale changes that. Neither is declared as tuning. Its GPU is a fake one. */
 #include <kernelgate.h>
 #include <unistd.h>
 
@@ -38,8 +38,12 @@ static const struct kg_param params[] = {
     {"scale", "1", "A factor on the sum", false},
 };
 
-static const struct kg_case cases[] = {{"sum", .cpu = sum_blocks}};
+static const struct kg_case cases[] = {{"sum", .launch = sum_blocks, .cpu = sum_blocks}};
 
-static const struct kg_workload retuned = {
-    .name = "retuned", .setup = setup, .reference = reference, KG_CASES(cases), KG_PARAMS(params)};
+static const struct kg_workload retuned = {.name = "retuned",
+                                           .setup = setup,
+                                           .reference = reference,
+                                           .gpu_reference = reference,
+                                           KG_CASES(cases),
+                                           KG_PARAMS(params)};
 KG_MODULE(&retuned);
