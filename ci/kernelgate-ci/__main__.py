@@ -1,14 +1,23 @@
 """What kernelgate's CI workflows do besides measuring. It needs only Python 3.10 and git."""
 import argparse
+import contextlib
+import importlib.util
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import recording
-import reporting
-import revisions
-from services import Failure
+# This folder is in the user's checkout, which must stay clean. Python has already cached this file.
+sys.dont_write_bytecode = True
+with contextlib.suppress(OSError):
+    cached = Path(importlib.util.cache_from_source(__file__))
+    cached.unlink()
+    cached.parent.rmdir()
+
+import recording  # noqa: E402
+import reporting  # noqa: E402
+import revisions  # noqa: E402
+from services import Failure  # noqa: E402
 
 ARGUMENTS: dict[str, dict[str, Any]] = {
     "before": {"help": "the branch's last commit before the push; empty for HEAD's parent"},
