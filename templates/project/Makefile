@@ -87,14 +87,20 @@ modules: build/sources $(MODULES)
 	$(if $(MODULES),,$(error Nothing can run: every gate file is a .cu file, and $(WHY_NO_CUDA)))
 	$(and $(WHY_NO_CUDA),$(filter %.cu,$(CODE)),@echo $(call quote,Left out the .cu files: $(WHY_NO_CUDA)) >&2)
 
+# The linker lists the files that it took, and a module is linked again when one of those changes.
+linked = $(patsubst build/modules/%,build/objects/%.linked,$1)
+LIST_LINKED = -Xlinker -t >$(call linked,$@)
+taken_by = $(filter-out build/%.o,$(wildcard $(shell cat $(call linked,$1) 2>/dev/null | tr '()' '  ')))
+$(foreach made,$(MODULES),$(eval $(made): $(call taken_by,$(made))))
+OWN = $(filter build/objects/%.o,$^) $<
 build/modules/cpu/%.so: build/cpu.a
-	$(CC) -shared -o $@ $(filter %.o,$^) $< -lm $(LDLIBS)
+	$(CC) -shared -o $@ $(OWN) -lm $(LDLIBS) $(LIST_LINKED)
 # KG_GPU_HOOK is a weak reference, which by itself takes nothing from a library, so the hooks are named.
-HOOKS = $$(nm $^ | awk '$$1 == "w" {used[$$2]} $$2 ~ /[TW]/ {defined[$$3]} END {for (f in used) if (f in defined) print "-Xlinker=-u," f}')
+HOOKS = $$(nm $(OWN) | awk '$$1 == "w" {used[$$2]} $$2 ~ /[TW]/ {defined[$$3]} END {for (f in used) if (f in defined) print "-Xlinker=-u," f}')
 # Line tables hold paths. Set apart, their size moves no address, and so no fingerprint.
 APART := -Xlinker=--section-start=.nv_fatbin=0x40000000
 build/modules/cuda/%.so: build/cuda.a
-	$(NVCC) $(CUDA_FLAGS) -shared $(APART) -o $@ $(filter %.o,$^) $< $(HOOKS) $(CUDA_LDLIBS) $(call for_nvcc,$(LDLIBS))
+	$(NVCC) $(CUDA_FLAGS) -shared $(APART) -o $@ $(OWN) $(HOOKS) $(CUDA_LDLIBS) $(call for_nvcc,$(LDLIBS)) $(LIST_LINKED)
 
 # The trial link refuses a function that two files define, where a library would give the first.
 build/cpu.a: $(call objects,$(filter %.c,$(LIBRARY)))
@@ -122,7 +128,7 @@ build/cuda.flags: FORCE
 # A module that this build does not make would run old code, so it goes.
 build/sources: FORCE
 	$(foreach path,$(SOURCES),$(if $(wildcard $(path)),,$(error SOURCES names $(path), which does not exist)))
-	@mkdir -p build/modules/cpu build/modules/cuda; rm -f $(filter-out $(MODULES),$(wildcard build/modules/cpu/*.so build/modules/cuda/*.so))
+	@mkdir -p build/modules/cpu build/modules/cuda build/objects/cpu build/objects/cuda; rm -f $(filter-out $(MODULES),$(wildcard build/modules/cpu/*.so build/modules/cuda/*.so))
 	$(call remember,$(GATES) $(LIBRARY) $(CUDA_LDLIBS) $(LDLIBS))
 
 -include $(wildcard $(patsubst %.o,%.d,$(call objects,$(CODE))))
