@@ -102,7 +102,7 @@ static bool play(const json_t *document, struct rules *rules, GRand *random, GEr
                         .random = random};
     bool is_open = gate.candidate && open_base(&run, &gate, error);
     if (is_open && json_is_true(json_object_get(document, "changed")))
-        gate_leave_out_unchanged(&gate);
+        is_open = gate_leave_out_unchanged(&gate, error);
     bool has_run = is_open && gate_run(&gate, error);
     if (has_run)
         print_run(&run, &gate);

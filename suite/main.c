@@ -1,4 +1,5 @@
 #include "commands/commands.h"
+#include "observe/observer.h"
 #include "util/files.h"
 #include "util/git.h"
 #include "util/process.h"
@@ -59,6 +60,8 @@ int main(int argc, char **argv) {
         }
     if (g_str_equal(name, WORKER_COMMAND))
         return worker_main(argv + 2);
+    if (g_str_equal(name, OBSERVER_COMMAND))
+        return observer_main(argv + 2);
     if (g_str_equal(name, "--version")) {
         puts("kernelgate " KERNELGATE_VERSION);
         return EXIT_PASSED;

@@ -37,6 +37,7 @@ def isolated(request, tmp_path, tmp_path_factory, monkeypatch):
                         bool(request.node.get_closest_marker("sanitized")))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("KERNELGATE_CACHE", str(tmp_path_factory.mktemp("cache")))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state"))
     for name in ("CI", "GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "MAKEFLAGS",
                  "MAKELEVEL", "KERNELGATE_COMMIT", "PYTEST_XDIST_WORKER"):
         monkeypatch.delenv(name, raising=False)

@@ -288,7 +288,8 @@ def test_an_interrupted_search_leaves_no_trace_and_keeps_its_builds(good, tmp_pa
     culprit = commit(one=2)
     before = checkout_state()
     flag = tmp_path_factory.mktemp("flags") / "waited"
-    build = (f"if grep -q 'ONE 1' one.h && mkdir {flag}; then echo waiting; sleep 300; fi; "
+    flag.touch()
+    build = (f"if grep -q 'ONE 1' one.h && test -e {flag}; then echo waiting; sleep 300; fi; "
              "make modules")
     with subprocess.Popen([PLAIN, "bisect", "--good", good, "--build", build, *QUICK], text=True,
                           stderr=subprocess.PIPE) as process:
@@ -296,6 +297,7 @@ def test_an_interrupted_search_leaves_no_trace_and_keeps_its_builds(good, tmp_pa
         process.terminate()
     assert process.returncode == -signal.SIGTERM and checkout_state() == before
     assert f"2 commits left: --good {good[:12]} --bad {culprit[:12]}" in log
+    flag.unlink()
     done = kernelgate("bisect", "--good", good, "--build", build, *QUICK)
     assert culprit[:12] in done.stdout and done.stderr.count("Building") == 1
 

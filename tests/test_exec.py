@@ -171,21 +171,18 @@ def test_paired_mode_runs_each_side_in_its_own_tree(monkeypatch):
 
 
 @pytest.mark.parametrize("command, variables", [
-    ("cp 'TREE/times.json' {out}", {}), ("dd 'if=TREE/times.json' of={out}", {}),
-    ('cp "${PLACE}/times.json" {out}', {"PLACE": "TREE"}), ("cp link.json {out}", {}),
-    ("bench {out}", {"PATH": f"TREE:{os.environ['PATH']}"}), (COPY, {"PYTHONPATH": "/usr:TREE"})])
-def test_a_base_command_that_reaches_the_candidate_is_refused(command, variables, tmp_path,
-                                                              monkeypatch):
+    ('cp "${PLACE}/times.json" {out}', {"PLACE": "TREE"}), ("cp link.json {out}", {})])
+def test_a_base_command_that_names_the_candidate_gets_its_own_file(command, variables, tmp_path,
+                                                                   monkeypatch):
     tree = tmp_path / "my tree"
     tree.mkdir()
     monkeypatch.chdir(tree)
-    shell("mv ../times.json .; ln -s \"$PWD/times.json\" link.json; "
-          "printf '#!/bin/sh\\ncp times.json $1\\n' >bench; chmod +x bench")
+    shell("mv ../times.json .; ln -s \"$PWD/times.json\" link.json")
     commit()
-    said = verdicts("--base", "HEAD", "--build", "true", "--exec",
-                    command.replace("TREE", str(tree)), status=2,
-                    env={name: text.replace("TREE", str(tree)) for name, text in variables.items()})
-    assert "candidate's tree" in said
+    edit("times.json", "1000", "4000")
+    found = verdicts("--base", "HEAD", "--exec", command + FRESH, status=1,
+                     env={name: text.replace("TREE", str(tree)) for name, text in variables.items()})
+    assert found == {"a": "slower", "b": "same"}
 
 
 def test_a_base_without_the_program_cannot_be_judged():

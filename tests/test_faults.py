@@ -96,7 +96,7 @@ def start_endless(device):
     runner = subprocess.Popen([PLAIN, *arguments(device, "endless")], stderr=subprocess.PIPE,
                               text=True)
     assert "Measuring" in runner.stderr.readline()
-    assert wait_until(lambda: len(live_processes_in(Path.cwd())) == 2)
+    assert wait_until(lambda: len(live_processes_in(Path.cwd())) == 3)  # with its observer
     return runner
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import waits
-from projects import NVCC, shell
-from support import ROOT, by_name
+from projects import NVCC, edit, shell
+from support import ROOT, by_name, commit_all
 from waits import SECOND, change, gate
 
 # Like CUB, the header brings symbols whose names hold a hash of the file's path.
@@ -25,7 +25,8 @@ def project(isolated, monkeypatch):
 
 def fingerprint(*options):
     results = Path("build/run.json").resolve()
-    gate("run", "--rounds=1", "--filter", SECOND, "-o", results, *options, status=None)
+    gate("run", "--rounds=1", "--filter", SECOND, "-o", results, "--build=true", *options,
+         status=None)
     return by_name(json.loads(results.read_text()))[SECOND]["provenance"]["fingerprint"]
 
 
@@ -67,8 +68,8 @@ def test_a_library_counts_from_any_folder(monkeypatch):
 
 @pytest.mark.parametrize("old, new", [
     ("count=60", "count=60 file=data/1.bin"), ("/* SETUP */", 'access("data/1.bin", R_OK);'),
-    ("/* SETUP */", 'char path[99]; sprintf(path, "data/%d.bin", getpid()); access(path, R_OK);')])
-def test_files_that_a_parameter_or_the_code_names_count(old, new):
+    ("/* SETUP */", 'char path[99]; sprintf(path, "data/%d.%s", !!run, "bin"); fopen(path, "r");')])
+def test_files_that_a_parameter_names_or_the_code_uses_count(old, new):
     shell("mkdir data; echo one >data/1.bin")
     change(old, new)
     before = fingerprint()
@@ -76,6 +77,41 @@ def test_files_that_a_parameter_or_the_code_names_count(old, new):
     assert fingerprint() == before
     Path("data/1.bin").write_text("two")
     assert fingerprint() != before
+
+
+def test_a_variable_counts_if_the_module_reads_it(monkeypatch):
+    change("/* SETUP */", 'if (getenv("TILE")) getpid();')
+    before = fingerprint()
+    monkeypatch.setenv("OTHER", "8")
+    assert fingerprint() == before
+    monkeypatch.setenv("TILE", "8")
+    assert fingerprint() != before
+
+
+@pytest.mark.parametrize("options", [(), ("--base=HEAD",)])
+def test_changed_keeps_a_case_whose_plugin_changed_or_whose_file_appeared(options):
+    shell("echo 'int wrong;' >k.c; printf 'modules: build/libk.so\\nbuild/libk.so: k.c\\n"
+          "\\tcc -shared -o $@ $<\\nLDLIBS = -Wl,-rpath,$(CURDIR)/build\\n' >>Makefile")
+    change("#include <stdio.h>", "#include <stdio.h>\n#include <dlfcn.h>")
+    change("/* RUN */", 'KG_DATA(uint32_t, run, "to")[0] += !access("flag", R_OK) + '
+           '*(int *)dlsym(dlopen("libk.so", RTLD_NOW), "wrong");')
+    commit_all()
+    gate("baseline")
+    assert "2 unchanged" in gate("regress", "--changed", *options).stdout
+    Path("flag").touch()
+    gate("regress", "--changed", *options, status=3)
+    shell("rm flag; echo 'int wrong = 1;' >k.c")
+    gate("regress", "--changed", *options, status=3)
+
+
+def test_a_module_is_linked_again_when_its_static_library_changes():
+    def archive(answer):
+        shell(f"mkdir -p lib; echo 'int answer(void) {{ return {answer}; }}' | cc -xc -fPIC -c "
+              "-o lib/k.o -; ar rc lib/libk.a lib/k.o; make -s modules LDLIBS='-Llib -lk'")
+        return fingerprint()
+
+    edit("gate.c", "/* SETUP */", "int answer(void); answer();")
+    assert archive(1) != archive(2)
 
 
 @pytest.mark.skipif(not NVCC, reason="no nvcc")

@@ -72,10 +72,6 @@ def test_a_slowdown_only_in_a_library_or_a_header_is_caught(with_library, file, 
     assert (entry["name"], entry["verdict"]) == ("own/ask", "slower")
 
 
-def test_a_base_that_resolves_into_the_candidate_is_refused(with_library, tmp_path):
-    assert "candidate's tree" in paired("--build", f"cd {tmp_path} && sh build.sh", status=2).stderr
-
-
 def test_a_library_path_leads_each_side_to_its_own(with_library, tmp_path):
     edit("answer.c", "factor = 1", "factor = 4")
     paired(status=1, env={"LD_LIBRARY_PATH": f"{tmp_path}/out"})
@@ -94,7 +90,7 @@ def test_a_base_with_its_own_older_header_is_named_as_the_one_to_rebuild(with_li
     edit("gate.cpp", "<kernelgate.h>", '"kernelgate.h"')
     commit()
     Path("kernelgate.h").unlink()
-    assert re.search(r"kernelgate-base-\w+/out/gate.so: built for another interface; rebuild it",
+    assert re.search(r"\.build/tree/.*/out/gate.so: built for another interface; rebuild it",
                      paired(status=2).stderr)
 
 

@@ -3,7 +3,6 @@ import json
 import os
 import shutil
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -11,7 +10,7 @@ import pytest
 import waits
 from peer_files import FRESH, google, repetition, write
 from projects import edit, shell
-from support import BUILD, PLAIN, commit_all, git, kernelgate
+from support import BUILD, commit_all, git, kernelgate
 from waits import FIRST, SECOND, change, gate, outcome, report, slow_second
 
 
@@ -178,10 +177,11 @@ def test_changed_misses_no_module_that_is_gone():
 @pytest.mark.parametrize("options", [(), ("--base=HEAD",)])
 @pytest.mark.parametrize("without_data", ['kg_skip(run, "no data")', "abort()"])
 def test_a_case_that_the_base_did_not_run_passes_only_as_repaired(options, without_data):
-    shell("mkdir data; touch data/x")
+    shell("mkdir data; touch data/x; echo /data/ >.git/info/exclude; echo /build >.gitignore")
     change("/* SETUP */", f'if (access("data/x", R_OK)) {without_data};')
     commit_all()
     record_elsewhere()
+    shell("git add -f data")
     slow_second()
     gate("regress", *options, status=2)
     assert outcome()[0] == "unresolved"
@@ -233,12 +233,13 @@ def test_no_link_leads_the_base_to_the_candidates_header():
     gate("regress", "--base=HEAD", status=1)
 
 
-def test_a_base_whose_build_files_name_the_candidates_header_is_refused():
+def test_a_base_whose_build_files_name_the_candidates_header_gets_its_own():
     shell("mkdir include; echo '#define SECOND_US 100' >include/us.h")
     edit("gate.c", "#define SECOND_US 100", "#include <us.h>")
     edit("Makefile", "CFLAGS ?= ", f"CFLAGS ?= -I{Path.cwd()}/include ")
     commit_all()
-    assert "include/us.h in the candidate's tree" in gate("regress", "--base=HEAD", status=2).stderr
+    edit("include/us.h", "100", "1000")
+    gate("regress", "--base=HEAD", status=1)
 
 
 def test_a_linked_build_folder_is_not_shared_with_the_base():
@@ -250,12 +251,11 @@ def test_a_linked_build_folder_is_not_shared_with_the_base():
     assert Path("build/modules/cpu/gate.so").read_bytes() == module
 
 
-def test_a_build_that_overwrites_the_candidates_module_ends_the_run():
-    Path("build.sh").write_text(f"make modules && cp -r build {Path.cwd()}")
-    commit_all()
-    gate("baseline")
+def test_a_build_that_names_the_candidates_folder_does_not_overwrite_its_module():
     slow_second()
-    assert "overwritten" in gate("regress", "--build=sh build.sh", status=2).stderr
+    module = Path("build/modules/cpu/gate.so").read_bytes()
+    gate("regress", "--base=HEAD", f"--build=make -C {Path.cwd()} modules", status=1)
+    assert Path("build/modules/cpu/gate.so").read_bytes() == module
 
 
 def test_a_paired_run_in_a_hook_leaves_the_commit_whole():
@@ -266,28 +266,16 @@ def test_a_paired_run_in_a_hook_leaves_the_commit_whole():
     assert git("show", "--name-only", "--format=").split() == ["kernelgate.ini"]
 
 
-def test_the_worktree_of_a_killed_run_is_removed_and_the_users_is_kept():
-    shell("git worktree add -q --detach ../own; mv ../own ../unmounted")
-    started = Path.cwd().parent / "started"
-    with subprocess.Popen([PLAIN, "regress", "--device=cpu", "--base=HEAD",
-                           f"--build=touch {started}; exec sleep 60"]) as run:
-        while not started.exists() and run.poll() is None:
-            time.sleep(0.05)
-        run.kill()
-    assert len(git("worktree", "list").splitlines()) == 3
-    gate("regress", "--base=HEAD")
-    assert [Path(line.split()[0]).name for line in git("worktree", "list").splitlines()] == [
-        "project", "own"]
-
-
 def test_the_cache_drops_its_oldest_builds_and_nothing_else():
     cache = Path(os.environ["KERNELGATE_CACHE"])
     for index, name in enumerate(["mine.build", *(f"{each:016x}.build" for each in range(20))]):
         (cache / name).mkdir()
+        if index != 1:
+            (cache / name / "in-use.lock").touch()
         os.utime(cache / name, (index, index))
     gate("regress", "--base=HEAD")
     kept = {path.name for path in cache.glob("*.build")}
-    assert len(kept) == 17 and {"mine.build", f"{5:016x}.build"} <= kept
+    assert len(kept) == 18 and {"mine.build", f"{0:016x}.build", f"{5:016x}.build"} <= kept
 
 
 def test_a_failed_build_leaves_no_old_verdict():

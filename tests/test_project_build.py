@@ -63,7 +63,8 @@ def check(variables="", **keywords):
 
 
 def fingerprints(backend):
-    kernelgate("run", "--device=cpu", f"--load=build/modules/{backend}", "--rounds=1", "-o", "run")
+    kernelgate("run", "--device=cpu", f"--load=build/modules/{backend}", "--rounds=1", "-o", "run",
+               "--build=true")
     return {name.partition("/")[0]: case["provenance"]["fingerprint"]
             for name, case in by_name(json.loads(Path("run").read_text())).items()}
 

@@ -217,13 +217,5 @@ def test_paired_mode_follows_a_declared_rename(project):
 
 def test_a_base_that_does_not_build_is_an_error(project):
     project("", "")
-    assert "cannot build main" in paired("--build=false", status=2).stderr
+    assert "cannot build main" in paired(f"--build=test \"$PWD\" = {Path.cwd()}", status=2).stderr
     assert len(git("worktree", "list").splitlines()) == 1
-
-
-def test_a_base_that_resolves_into_the_candidate_is_an_error(project):
-    project("", "")
-    Path("link.sh").write_text(f"ln -s {Path.cwd()}/scripted.so .")
-    commit_all()
-    done = paired("--filter", SINGLE, "--build=sh link.sh", status=2)
-    assert "scripted.so from the candidate's tree" in done.stderr

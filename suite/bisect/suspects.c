@@ -6,18 +6,45 @@ static const char *listed_name(const struct side *side, size_t index) {
     return json_text(json_array_get(side->listed, index), "name");
 }
 
-static const char *fingerprint_in(const struct side *side, const GPtrArray *names) {
-    const json_t *listed = side->listed;
+static json_t *entry_in(const struct side *side, const GPtrArray *names) {
     for (size_t name = 0; name < names->len; name++)
-        for (size_t i = 0; i < json_array_size(listed); i++)
+        for (size_t i = 0; i < json_array_size(side->listed); i++)
             if (g_str_equal(listed_name(side, i), names->pdata[name]))
-                return json_text(json_array_get(listed, i), "fingerprint");
+                return json_array_get(side->listed, i);
     return NULL;
 }
 
+static bool agree(const json_t *one, const json_t *other, const char *key) {
+    return json_text(one, key) && g_strcmp0(json_text(one, key), json_text(other, key)) == 0;
+}
+
+/* Only a round shows what else a module uses. One side's list then serves both. */
 bool suspects_same_code(const GPtrArray *names, const struct side *one, const struct side *other) {
-    const char *fingerprint = fingerprint_in(one, names);
-    return fingerprint && g_strcmp0(fingerprint, fingerprint_in(other, names)) == 0;
+    json_t *first = entry_in(one, names), *second = entry_in(other, names);
+    if (!agree(first, second, "code"))
+        return agree(first, second, "fingerprint");
+    if (json_object_get(first, "provisional") && !json_object_get(second, "provisional"))
+        return suspects_same_code(names, other, one);
+    g_autoptr(json_t) entries = json_pack("[O]", first);
+    if (!side_learn(one, entries, NULL) || !json_is_object(json_object_get(first, "used")))
+        return false;
+    source_foresee(side_source(other, json_text(second, "name")), second,
+                   json_object_get(first, "used"));
+    return agree(first, second, "fingerprint");
+}
+
+/* In one process, rather than in one each. */
+static void learn_unchanged(const struct rules *rules, const struct side *good,
+                            const struct side *bad) {
+    g_autoptr(json_t) entries = json_array();
+    for (size_t i = 0; listed_name(good, i); i++) {
+        g_autoptr(GPtrArray) names = g_ptr_array_new();
+        g_ptr_array_add(names, (char *)listed_name(good, i));
+        if (name_matches_any(rules->filters, listed_name(good, i)) &&
+            agree(json_array_get(good->listed, i), entry_in(bad, names), "code"))
+            json_array_append(entries, json_array_get(good->listed, i));
+    }
+    side_learn(good, entries, NULL);
 }
 
 void suspects_add(GPtrArray *names, const struct rules *rules, const struct side *bad,
@@ -35,6 +62,7 @@ GPtrArray *suspects_choose(const struct rules *rules, const struct side *good,
     const struct side *lister = bad->failure ? good : bad;
     g_autofree const char **all = g_new0(const char *, json_array_size(lister->listed) + 1);
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+    learn_unchanged(rules, good, bad);
     for (size_t i = 0; (all[i] = listed_name(lister, i)); i++) {
         if (!name_matches_any(rules->filters, all[i]))
             continue;

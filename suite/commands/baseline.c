@@ -97,7 +97,9 @@ static int baseline(const struct options *options, GError **error) {
     }
     g_autoptr(Rules) rules = setup ? setup_rules(setup, error) : NULL;
     g_autoptr(Side) side =
-        rules && setup_device(setup, true, error) ? side_open(&setup->request, error) : NULL;
+        rules && setup_device(setup, true, error) && source_build_candidate(&setup->request, error)
+            ? side_open(&setup->request, error)
+            : NULL;
     if (!side)
         return EXIT_UNJUDGED;
     rules->any_device = true; /* a refresh asks what the machine changed */
@@ -119,6 +121,6 @@ static int baseline(const struct options *options, GError **error) {
 const struct command baseline_command = {
     .name = "baseline",
     .summary = "Record or refresh this hardware's baseline",
-    .options = MEASURING_OPTIONS "threshold baselines against output",
+    .options = MEASURING_OPTIONS "build threshold baselines against output",
     .run = baseline,
 };

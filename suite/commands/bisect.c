@@ -43,10 +43,7 @@ static struct bisection *search(struct inquiry *inquiry, const struct options *o
         return NULL;
     inquiry->repository = (struct repository){setup->root, revisions_new(&setup->request)};
     struct gate gate = {.rules = inquiry->rules, .first_rounds = setup->rounds};
-    g_autoptr(Bisection) found =
-        bisection_run(&gate, repository_commits(&inquiry->repository), range, error);
-    return found && revisions_check(inquiry->repository.revisions, error) ? g_steal_pointer(&found)
-                                                                          : NULL;
+    return bisection_run(&gate, repository_commits(&inquiry->repository), range, error);
 }
 
 static void explain_step(struct inquiry *inquiry, const struct bisection *found) {

@@ -40,6 +40,7 @@ static struct results *check_cases(struct setup *setup, GError **error) {
     g_autofree char *trial = options->dump ? g_build_filename(options->dump, "trial", NULL) : NULL;
     struct request modules;
     if ((trial && !file_check_writable(trial, error)) || !setup_device(setup, true, error) ||
+        !source_build_candidate(&setup->request, error) ||
         !source_find_modules(&setup->request, &modules, error))
         return NULL;
     modules.pictures = options->dump;
@@ -76,6 +77,6 @@ static int check(const struct options *options, GError **error) {
 const struct command check_command = {
     .name = "check",
     .summary = "Check outputs and known answers, without timing",
-    .options = CASE_OPTIONS "peers prove no-guards dump",
+    .options = CASE_OPTIONS "build peers prove no-guards dump",
     .run = check,
 };

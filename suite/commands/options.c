@@ -38,7 +38,7 @@ static const struct option_row {
     {"base", TEXT(base), "REV", "Compare with this git revision, measured in alternation"},
     {"good", TEXT(good), "REV", "A git revision from before the loss"},
     {"bad", TEXT(bad), "REV", "A git revision that has the loss; HEAD otherwise"},
-    {"build", TEXT(build), "COMMAND", "What builds the modules of that revision"},
+    {"build", TEXT(build), "COMMAND", "What builds this tree, and any revision that it is compared with"},
     {"target", TEXT(target), "REV", "The branch that this change is to be merged into"},
     {"against", TEXT(against), "FILE|DEVICE", "The baseline to report the change against"},
     {"baselines", TEXT(baselines), "DIR", "The folder of baselines"},

@@ -2,11 +2,13 @@
 #include "commands/setup.h"
 #include "explain/account.h"
 #include "explain/explain.h"
+#include "explain/kernel_edits.h"
 #include "gate/revisions.h"
 #include "gate/screening.h"
 #include "report/pictures.h"
 #include "report/report.h"
 #include "store/baselines.h"
+#include "util/git.h"
 
 /* All that a comparison borrows. */
 struct regression {
@@ -40,11 +42,26 @@ static bool pair_with(struct regression *run, struct side *base) {
     return true;
 }
 
+/* What the revision has gained since the fork is not this change's doing. */
 static bool open_revision(struct regression *run, const char *revision, GError **error) {
-    if (!pair_with(run, revisions_side(run->revisions, revision, error)))
+    const char *root = run->setup->request.root;
+    g_autofree char *tip = git_commit_of(root, revision, error);
+    g_autofree char *fork = tip ? git_fork_point(root, tip) : NULL;
+    bool has_moved_on = fork && !g_str_equal(fork, tip) && git_is_branch(root, revision);
+    if (!tip ||
+        !pair_with(run, revisions_side(run->revisions, has_moved_on ? fork : tip, revision, error)))
         return false;
-    run->rules->base_label = g_strdup_printf("%s (%.12s), measured in alternation", revision,
-                                             run->gate.base_side->results->commit);
+    run->rules->base_label = g_strdup_printf("%s%s (%.12s), measured in alternation",
+                                             has_moved_on ? "where this forked from " : "",
+                                             revision, run->gate.base_side->results->commit);
+    if (!fork || has_moved_on)
+        g_ptr_array_add(
+            run->rules->notes,
+            g_strdup_printf(fork ? "%s has moved on, so the base is the commit where the two "
+                                   "forked. To compare with its tip, pass --base %.12s."
+                                 : "This clone does not show where this forked from %s, so the "
+                                   "base is %.12s, with all that it has gained since.",
+                            revision, tip));
     return true;
 }
 
@@ -90,12 +107,14 @@ static bool open_baseline(struct regression *run, GError **error) {
 static bool open_sides(struct regression *run, const struct options *options, GError **error) {
     run->setup = setup_new(options, error);
     run->rules = run->setup ? setup_rules(run->setup, error) : NULL;
-    if (!run->rules || !setup_device(run->setup, true, error))
+    if (!run->rules || !setup_device(run->setup, true, error) ||
+        !source_build_candidate(&run->setup->request, error))
         return false;
     run->setup->request.pictures = run->pictures;
     run->revisions = revisions_new(&run->setup->request);
     run->gate = (struct gate){.candidate = side_open(&run->setup->request, error),
-                              .rules = run->rules,
+.harness = {revisions_harnessed, kernels_were_edited, run->revisions},
+.rules = run->rules,
                               .first_rounds = run->setup->rounds};
     return run->gate.candidate &&
            (options->base ? open_revision(run, options->base, error) : open_baseline(run, error)) &&
@@ -110,23 +129,13 @@ static struct comparison *judge(struct regression *run, const struct options *op
         return NULL;
     run->rules->left_out = gate->candidate->other_shards;
     run->rules->rerun_prefix = setup_rerun_prefix(run->setup, "regress");
-    if (options->changed && !run->itself)
-        gate_leave_out_unchanged(gate);
+    if (options->changed && !run->itself && !gate_leave_out_unchanged(gate, error))
+        return NULL;
     if (!side_check(gate->candidate, error) || !gate_run(gate, error))
         return NULL;
     screen_small(gate);
     screen_with_sanitizers(gate);
-    if (!revisions_check(run->revisions, error))
-        return NULL;
     return comparison_new(gate_base(gate), gate->candidate->results, run->rules);
-}
-
-static void explain(const struct regression *run, struct comparison *comparison,
-                    const char *folder) {
-    g_autoptr(GError) trouble = NULL;
-    explain_failures(&run->gate, comparison, folder);
-    if (!revisions_check(run->revisions, &trouble))
-        notice("%s", trouble->message);
 }
 
 static int regress(const struct options *options, GError **error) {
@@ -138,7 +147,7 @@ static int regress(const struct options *options, GError **error) {
     struct comparison *comparison = render ? judge(&run, options, error) : NULL;
     int status = comparison ? (int)comparison->status : EXIT_UNJUDGED;
     if (comparison)
-        explain(&run, comparison, folder);
+        explain_failures(&run.gate, comparison, folder);
     if (comparison && report_write(comparison,
                                    (struct report_request){folder, run.setup->settings,
                                                            .history = options->history},

@@ -50,7 +50,7 @@ static int run(const struct options *options, GError **error) {
     g_autofree char *pictures =
         options->output ? g_strconcat(options->output, ".pictures", NULL) : NULL;
     if (!setup || (options->output && !check_outputs(options->output, pictures, error)) ||
-        !setup_device(setup, true, error))
+        !setup_device(setup, true, error) || !source_build_candidate(&setup->request, error))
         return EXIT_UNJUDGED;
     setup->request.pictures = pictures;
     g_autoptr(Side) side = side_open(&setup->request, error);
@@ -72,6 +72,6 @@ static int run(const struct options *options, GError **error) {
 const struct command run_command = {
     .name = "run",
     .summary = "Measure the cases, and write the results to the file after -o",
-    .options = MEASURING_OPTIONS "peers shard output",
+    .options = MEASURING_OPTIONS "build peers shard output",
     .run = run,
 };

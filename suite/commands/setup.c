@@ -142,11 +142,14 @@ static char *name_source(const struct setup *setup) {
 }
 
 /* A job that has the sources without their history names the commit in KERNELGATE_COMMIT. */
-static void locate_code(struct setup *setup) {
+static bool locate_code(struct setup *setup, GError **error) {
     struct request *request = &setup->request;
     const char *given = g_getenv("KERNELGATE_COMMIT");
     request->project = setup->project = realpath(setup->settings->project, NULL);
-    setup->root = GIT(NULL, "-C", setup->project, "rev-parse", "--show-toplevel");
+    g_autoptr(GError) refusal = NULL;
+    setup->root = git_root(setup->project, &refusal);
+    if (refusal && !(given && *given))
+        return FAIL(error, "%s", refusal->message);
     request->root = setup->root ? setup->root : setup->project;
     request->commit = setup->commit =
         given && *given ? g_strdup(given) : git_commit_of(request->root, "HEAD", NULL);
@@ -154,10 +157,12 @@ static void locate_code(struct setup *setup) {
     request->source_name = setup->source_name = name_source(setup);
     if (!g_str_equal(setup->source_name, PROJECT_SOURCE))
         g_ptr_array_set_size(setup->settings->programs, 0);
+    return true;
 }
 
 bool setup_device(struct setup *setup, bool for_a_verdict, GError **error) {
-    locate_code(setup);
+    if (!locate_code(setup, error))
+        return false;
     bool may_use_cpu = source_may_use_cpu(&setup->request, for_a_verdict && running_in_ci());
     setup->request.device = device_open(setup->options->device, may_use_cpu, error);
     return setup->request.device;

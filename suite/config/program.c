@@ -10,6 +10,7 @@ void program_free(struct program *program) {
     g_free(program->build);
     g_free(program->bound);
     g_free(program->preload);
+    g_free(program->harness);
     g_free(program);
 }
 
@@ -36,7 +37,7 @@ static bool set_trace(struct program *program, const char *value, GError **error
 
 bool program_has_key(const char *key) {
     return g_strv_contains(
-        (const char *const[]){"exec", "trace", "build", "bound", "preload", NULL}, key);
+        (const char *const[]){"exec", "trace", "build", "bound", "preload", "harness", NULL}, key);
 }
 
 bool program_set(struct program *program, const char *key, const char *value, GError **error) {
@@ -47,6 +48,8 @@ bool program_set(struct program *program, const char *key, const char *value, GE
         return set_bound(program, word, error);
     if (g_str_equal(key, "build"))
         return replace(&program->build, g_strdup(value), error);
+    if (g_str_equal(key, "harness"))
+        return replace(&program->harness, g_strdup(word), error);
     if (g_str_equal(key, "preload"))
         return replace(&program->preload, g_strdelimit(g_strdup(word), ",", ' '), error);
     if (g_str_equal(key, "exec") ? program->trace : program->exec)
@@ -63,6 +66,7 @@ static void inherit(char **value, const char *general) {
 void program_inherit(struct program *program, const struct program *general) {
     inherit(&program->build, general->build);
     inherit(&program->bound, general->bound);
+    inherit(&program->harness, general->harness);
     inherit(&program->preload, general->preload);
 }
 

@@ -4,7 +4,7 @@
 
 #include "util/error.h"
 
-#define PROGRAM_KEYS "exec, trace, build, bound and preload"
+#define PROGRAM_KEYS "exec, trace, build, bound, preload and harness"
 
 struct program {
     char *name;         /* which starts its cases' names; null for that of [general] */
@@ -12,6 +12,7 @@ struct program {
     char *exec, *trace; /* a command to run in place of modules; at most one is set */
     char *build;        /* null unless it is given */
     char *bound, *preload;
+    char *harness; /* patterns; null for the usual files */
     bool is_an_option; /* so its command runs in the working directory, not in the project */
 };
 

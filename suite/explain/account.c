@@ -53,6 +53,32 @@ static double overall_change(const struct comparison *comparison) {
     return compared ? expm1(log_sum / compared) : NAN;
 }
 
+/* One line for each harness. */
+static void list_harness_edits(struct comparison *comparison) {
+    enum { MOST_NAMED = 5 };
+    g_autoptr(json_t) by_harness = json_object();
+    for (size_t i = 0; i < comparison->cases->len; i++) {
+        const struct judged_case *judged = comparison_case(comparison, i);
+        const char *harness = judged->is_harnessed && judged->status == EXIT_PASSED ? judged->candidate->harness : NULL;
+        if (harness && !json_object_get(by_harness, harness))
+            json_object_set_new_nocheck(by_harness, harness, json_array());
+        if (harness)
+            json_array_append_new(json_object_get(by_harness, harness), text_to_json(judged->name));
+    }
+    const char *harness;
+    json_t *names;
+    json_object_foreach (by_harness, harness, names) {
+        GString *line = g_string_new(NULL);
+        size_t count = json_array_size(names);
+        g_string_printf(line, "harness edited: %s, which answers for a loss in ", harness);
+        for (size_t i = 0; i < MIN(count, MOST_NAMED); i++)
+            g_string_append_printf(line, "%s%s", i ? ", " : "",
+                                   json_string_value(json_array_get(names, i)));
+        g_string_append_printf(line, count > MOST_NAMED ? " and %zu more" : "", count - MOST_NAMED);
+        g_ptr_array_add(comparison->gate_edits, g_string_free(line, FALSE));
+    }
+}
+
 static void *copy_line(const void *line, G_GNUC_UNUSED void *data) {
     return g_strdup(line);
 }
@@ -67,6 +93,7 @@ struct comparison *comparison_new(const struct results *base, const struct resul
         account_for(comparison, rules, comparison_case(comparison, i));
     g_ptr_array_sort(comparison->cases, worst_first);
     comparison->overall_change = overall_change(comparison);
+    list_harness_edits(comparison);
     accuracy_review(comparison);
     remarks_add(comparison, rules);
     comparison_conclude(comparison, rules);

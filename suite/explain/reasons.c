@@ -3,6 +3,7 @@
 
 #include "judge/evidence.h"
 #include "store/identity.h"
+#include "store/software_changes.h"
 #include "util/text.h"
 
 G_GNUC_PRINTF(2, 3) static void say(GString *reason, const char *format, ...) {
@@ -172,8 +173,14 @@ static void say_cleared(GString *reason, const struct comparison *comparison,
 
 static void name_software(GString *reason, const struct comparison *comparison,
                           const struct judged_case *judged) {
-    g_autofree char *change = identity_software_change(comparison->base, judged->entry,
-                                                       comparison->candidate, judged->candidate);
+    char *tools = identity_software_change(comparison->base, judged->entry, comparison->candidate,
+                                           judged->candidate);
+    g_autoptr(GPtrArray) changes = g_ptr_array_new_with_free_func(g_free);
+    if (tools)
+        g_ptr_array_add(changes, tools);
+    software_list_changes(judged->entry, judged->candidate, changes);
+    g_ptr_array_add(changes, NULL);
+    g_autofree char *change = changes->len > 1 ? g_strjoinv(", ", (char **)changes->pdata) : NULL;
     if (judged->lead->ruling.row == ROW_FAR_FROM_STORED &&
         case_has(evidence_pair(judged), judged->lead->measure))
         say(reason, "the baseline's own code is as slow here, so the cause is outside it");
@@ -228,10 +235,14 @@ static void say_plea(GString *reason, const struct comparison *comparison,
 
 void reasons_give(const struct comparison *comparison, struct judged_case *judged) {
     GString *reason = g_string_new(NULL);
-    if (judged->standing == STANDING_COMPARABLE)
+    if (judged->is_harnessed && judged->verdict == VERDICT_NEW)
+        say(reason, "its harness changed, and under the new one the base's code does no better");
+    else if (judged->standing == STANDING_COMPARABLE)
         say_measures(reason, comparison, judged);
     else
         say_standing(reason, comparison, judged);
+    if (judged->is_harnessed && judged->verdict != VERDICT_NEW)
+        say(reason, "both sides ran the new harness");
     say_plea(reason, comparison, judged);
     judged->reason = g_string_free(reason, FALSE);
 }

@@ -1,5 +1,6 @@
 #include "gate/schedule.h"
 
+#include "gate/harness.h"
 #include "gate/next_step.h"
 #include "util/progress.h"
 #include "util/text.h"
@@ -26,13 +27,34 @@ static const char *base_fingerprint(const struct gate *gate, const char *name) {
     return stored && stored->status == CASE_OK ? stored->provenance.fingerprint : NULL;
 }
 
-void gate_leave_out_unchanged(const struct gate *gate) {
-    for (size_t i = gate->candidate->tracks->len; i-- > 0;) {
-        const char *name = side_case_name(gate->candidate, i);
-        const char *fingerprint = side_fingerprint(gate->candidate, name);
-        if (fingerprint && g_strcmp0(fingerprint, base_fingerprint(gate, name)) == 0)
-            side_leave_out(gate->candidate, name);
+static bool looks_unchanged(const struct gate *gate, const char *name) {
+    const char *fingerprint = side_fingerprint(gate->candidate, name);
+    return fingerprint && g_strcmp0(fingerprint, base_fingerprint(gate, name)) == 0;
+}
+
+/* The same code, given the same files, uses the same files. So one side's list serves both. */
+bool gate_leave_out_unchanged(const struct gate *gate, GError **error) {
+    struct side *candidate = gate->candidate;
+    g_autoptr(json_t) doubtful = json_array();
+    for (size_t i = 0; i < candidate->tracks->len; i++) {
+        const char *name = side_case_name(candidate, i);
+        const struct case_result *stored = gate->stored ? results_find(gate->stored, name) : NULL;
+        side_foresee(candidate, name, stored ? stored->provenance.used : NULL);
+        if (looks_unchanged(gate, name))
+            json_array_append(doubtful, side_listed(candidate, name));
     }
+    if (!side_learn(candidate, doubtful, error))
+        return false;
+    for (size_t i = candidate->tracks->len; i-- > 0;) {
+        const char *name = side_case_name(candidate, i);
+        if (gate->base_side)
+            side_foresee(gate->base_side, name,
+                         json_object_get(side_listed(candidate, name), "used"));
+        if (side_knows_fingerprint(candidate, name) && looks_unchanged(gate, name) &&
+            (!gate->base_side || side_knows_fingerprint(gate->base_side, name)))
+            side_leave_out(candidate, name);
+    }
+    return true;
 }
 
 static struct case_settings settings_of(const struct gate *gate, const char *name) {
@@ -66,25 +88,30 @@ static void start_with(struct schedule *schedule, const char *name, int rounds) 
     schedule_want(schedule, schedule_entrant(schedule, name), rounds, OWED);
 }
 
-/* A base case that has no partner gets a round too, so that it shows as missing. */
+static bool measure_first_pairs(struct schedule *schedule, GError **error) {
+    const struct gate *gate = schedule->gate;
+    for (size_t i = 0; i < gate->candidate->tracks->len; i++) {
+        const char *name = side_case_name(gate->candidate, i), *former = name_in_base(gate, name);
+        if (former)
+            schedule_partner(schedule, schedule_entrant(schedule, name), gate->base_side, former);
+        start_with(schedule, name,
+                   former && !looks_unchanged(gate, name) ? rounds_for_a_verdict(gate, name, 0, 1)
+                                                          : 0);
+    }
+    return schedule_measure(schedule, 0, error);
+}
+
+/* A base case that has no partner gets a round too, so that it shows as missing. The first rounds
+ * may show that a case has changed after all. */
 static bool start_whole_pairing(struct schedule *schedule, GError **error) {
     const struct gate *gate = schedule->gate;
     struct side *base = gate->base_side;
     for (size_t i = 0; i < base->tracks->len; i++)
         side_want(base, side_case_name(base, i),
                   rules_cover(gate->rules, gate->candidate->results, side_case_name(base, i)));
-    for (size_t i = 0; i < gate->candidate->tracks->len; i++) {
-        const char *name = side_case_name(gate->candidate, i), *former = name_in_base(gate, name);
-        const char *fingerprint = side_fingerprint(gate->candidate, name);
-        bool is_identical =
-            fingerprint && g_strcmp0(fingerprint, side_fingerprint(base, name)) == 0;
-        if (former)
-            schedule_partner(schedule, schedule_entrant(schedule, name), base, former);
-        start_with(schedule, name,
-                   former && !is_identical ? rounds_for_a_verdict(gate, name, 0, 1) : 0);
-    }
-    if (!schedule_measure(schedule, 0, error))
-        return false;
+    for (int turn = 0; turn < 2; turn++)
+        if (!measure_first_pairs(schedule, error))
+            return false;
     for (size_t i = 0; i < base->tracks->len; i++)
         while (side_wants(base, side_case_name(base, i)))
             if (!side_measure_round(base, " of the base", error))
@@ -186,9 +213,10 @@ static void prepare_look(struct schedule *schedule) {
             continue;
         result->looks += result->rounds->len > entrant->rounds_seen;
         entrant->rounds_seen = result->rounds->len;
-        if (result->pair_stands_for) {
-            case_result_free(result->pair);
-            result->pair =
+        if (result->pair_stands_for || result->harness) {
+            struct case_result **kept = result->harness ? &result->harnessed : &result->pair;
+            case_result_free(*kept);
+            *kept =
                 case_result_share(results_find(entrant->partner->results, entrant->partner_name));
         }
     }
@@ -227,17 +255,34 @@ static size_t plan_next(struct schedule *schedule) {
     return open;
 }
 
-bool gate_run(const struct gate *gate, GError **error) {
-    g_autoptr(Schedule) schedule = schedule_new(gate);
-    size_t count = gate->candidate->tracks->len;
-    progress("Measuring %zu case%s on %s", count, plural(count),
-             gate->candidate->results->machine.field[MACHINE_DEVICE]);
-    if (!(gate->base_side ? start_whole_pairing : start_against_stored)(schedule, error))
-        return false;
-    while ((count = plan_next(schedule))) {
+static bool settle(struct schedule *schedule, GError **error) {
+    for (size_t count; (count = plan_next(schedule));) {
         progress("More rounds for %zu open case%s", count, plural(count));
         if (!schedule_measure(schedule, EXTRA_ROUND_SPACING_S, error))
             return false;
     }
     return true;
+}
+
+static bool settle_harness(struct schedule *schedule, GError **error) {
+    const struct gate *gate = schedule->gate;
+    g_autoptr(GPtrArray) names = harness_pair_again(schedule);
+    if (names->len == 0)
+        return true;
+    progress("Running the new harness on the base's code, for %u case%s", names->len,
+             plural(names->len));
+    for (size_t i = 0; i < names->len; i++) {
+        int look = results_find(gate->candidate->results, names->pdata[i])->looks + 1;
+        start_with(schedule, names->pdata[i], rounds_for_a_verdict(gate, names->pdata[i], 0, look));
+    }
+    return schedule_measure(schedule, 0, error) && settle(schedule, error);
+}
+
+bool gate_run(const struct gate *gate, GError **error) {
+    g_autoptr(Schedule) schedule = schedule_new(gate);
+    size_t count = gate->candidate->tracks->len;
+    progress("Measuring %zu case%s on %s", count, plural(count),
+             gate->candidate->results->machine.field[MACHINE_DEVICE]);
+    return (gate->base_side ? start_whole_pairing : start_against_stored)(schedule, error) &&
+           settle(schedule, error) && settle_harness(schedule, error);
 }

@@ -24,11 +24,26 @@ struct code_finder {
     void *data;
 };
 
+/* The base's code under the candidate's harness, and the files of that which differ. */
+struct harnessed {
+    struct side *side; /* null if the harness is the base's, or cannot run there */
+    const GPtrArray *files;
+};
+
+/* For gate/harness.h. It keeps owning what it finds. */
+struct harness_finder {
+    struct harnessed (*find)(void *data, const struct source *candidate, const struct source *base);
+    bool (*changes_kernel)(struct source *base, const char *base_name, struct source *candidate,
+                           const char *name, const GPtrArray *files);
+    void *data;
+};
+
 struct gate {
     struct side *candidate;
     struct side *base_side;       /* measured in alternation with the candidate throughout, */
     const struct results *stored; /* or else these results, */
     struct code_finder finder;    /* and their code where they do not serve */
+    struct harness_finder harness; /* may be zero */
     const struct rules *rules;
     int first_rounds;        /* 0 for the fewest that could give a verdict */
     struct gate_clock clock; /* zero for the real one */
@@ -36,7 +51,7 @@ struct gate {
 };
 
 /* Leaves out each case whose fingerprint is the base's. Call it before gate_run. */
-void gate_leave_out_unchanged(const struct gate *gate);
+bool gate_leave_out_unchanged(const struct gate *gate, GError **error);
 
 /* Measures. The two sides' results then hold all that a comparison needs. */
 bool gate_run(const struct gate *gate, GError **error);

@@ -2,6 +2,7 @@
 
 #include "revision/lineage.h"
 #include "revision/tree.h"
+#include "source/harness.h"
 #include "store/identity.h"
 #include "util/git.h"
 #include "util/text.h"
@@ -10,7 +11,8 @@ struct revision {
     char *commit;
     const char *program; /* the one that it is limited to, "" for that of [general], or null */
     json_t *parameters;
-    GPtrArray *trees; /* one for each program, since each has its own build */
+    GPtrArray *borrowed; /* the candidate's harness, or null */
+    GPtrArray *trees;    /* one for each program, since each has its own build */
     struct side *side;
     GError *failure;
 };
@@ -27,6 +29,7 @@ static void revision_free(void *data) {
     side_free(revision->side);
     g_ptr_array_unref(revision->trees);
     json_decref(revision->parameters);
+    g_clear_pointer(&revision->borrowed, g_ptr_array_unref);
     g_clear_error(&revision->failure);
     g_free(revision->commit);
     g_free(revision);
@@ -63,15 +66,18 @@ static json_t *anchor_files(json_t *parameters) {
 
 static struct source *open_source(struct revision *revision, const struct request *candidate,
                                   const char *name, GError **error) {
-    struct tree *tree = tree_build(candidate, revision->commit, name, error);
+    struct tree *tree = tree_build(candidate, revision->commit, revision->borrowed, name, error);
     if (!tree)
         return NULL;
     g_ptr_array_add(revision->trees, tree);
     tree->request.parameters = candidate->parameters ? revision->parameters : NULL;
-    g_autoptr(Source) source = source_open(&tree->request, error);
-    return source && isolation_check_loaded(&tree->isolation, source->listed, error)
-               ? g_steal_pointer(&source)
-               : NULL;
+    const char *parameter;
+    json_t *value;
+    json_object_foreach (tree->request.parameters, parameter, value)
+        if (g_path_is_absolute(json_string_value(value)) &&
+            g_file_test(json_string_value(value), G_FILE_TEST_IS_REGULAR))
+            plan_add(tree->plan, PLAN_KEPT, json_string_value(value));
+    return source_open(&tree->request, error);
 }
 
 static bool was_added_since(const struct request *candidate, const char *commit) {
@@ -89,8 +95,7 @@ static bool add_source(struct revision *revision, const struct request *candidat
     g_autoptr(GError) flaw = NULL;
     g_autoptr(Source) source = open_source(revision, candidate, name, &flaw);
     bool is_idle = !source || (source->failure && json_array_size(source->listed) == 0);
-    if (is_idle && !g_error_matches(flaw, TREE_SPOILT_CANDIDATE, 0) &&
-        was_added_since(candidate, revision->commit))
+    if (is_idle && was_added_since(candidate, revision->commit))
         return true;
     if (!source) {
         g_propagate_error(error, g_steal_pointer(&flaw));
@@ -119,23 +124,26 @@ static void open_revision(struct revision *revision, const struct revisions *rev
         error_set(&revision->failure, "%s has none of these programs; choose a later base", name);
 }
 
+static struct revision *add_revision(struct revisions *revisions, const char *commit,
+                                     const char *program, json_t *parameters) {
+    struct revision revision = {g_strdup(commit), program, json_incref(parameters),
+                                .trees = g_ptr_array_new_with_free_func((GDestroyNotify)tree_free)};
+    g_ptr_array_add(revisions->known, g_memdup2(&revision, sizeof revision));
+    return revisions->known->pdata[revisions->known->len - 1];
+}
+
 static struct side *side_at(struct revisions *revisions, const char *commit, const char *name,
                             const char *program, json_t *parameters, GError **error) {
     g_autoptr(json_t) anchored = anchor_files(parameters);
     struct revision *revision = NULL;
     for (size_t i = 0; !revision && i < revisions->known->len; i++) {
         struct revision *known = g_ptr_array_index(revisions->known, i);
-        if (g_str_equal(known->commit, commit) && g_strcmp0(known->program, program) == 0 &&
-            json_equal(known->parameters, anchored))
+        if (!known->borrowed && g_str_equal(known->commit, commit) &&
+            g_strcmp0(known->program, program) == 0 && json_equal(known->parameters, anchored))
             revision = known;
     }
     if (!revision) {
-        revision = g_new0(struct revision, 1);
-        revision->commit = g_strdup(commit);
-        revision->program = program;
-        revision->trees = g_ptr_array_new_with_free_func((GDestroyNotify)tree_free);
-        revision->parameters = json_incref(anchored);
-        g_ptr_array_add(revisions->known, revision);
+        revision = add_revision(revisions, commit, program, anchored);
         open_revision(revision, revisions, name);
     }
     if (revision->failure)
@@ -143,10 +151,9 @@ static struct side *side_at(struct revisions *revisions, const char *commit, con
     return revision->failure ? NULL : revision->side;
 }
 
-struct side *revisions_side(struct revisions *revisions, const char *revision, GError **error) {
-    const struct request *candidate = revisions->candidate;
-    g_autofree char *commit = git_commit_of(candidate->root, revision, error);
-    return commit ? side_at(revisions, commit, revision, NULL, candidate->parameters, error) : NULL;
+struct side *revisions_side(struct revisions *revisions, const char *commit, const char *name,
+                            GError **error) {
+    return side_at(revisions, commit, name, NULL, revisions->candidate->parameters, error);
 }
 
 struct side *revisions_suspect(struct revisions *revisions, const char *commit, GError **error) {
@@ -158,18 +165,20 @@ struct side *revisions_suspect(struct revisions *revisions, const char *commit, 
 /* Fingerprints that differ need not mean other code: not every build is reproducible. But one that
  * reproduces the candidate's, by the baseline's toolchain, should have reproduced the baseline's.
  */
-static bool check_is_its_code(const struct side *side, struct origin origin,
+static bool check_is_its_code(struct side *side, struct origin origin,
                               const struct case_result *stored, const struct case_result *candidate,
                               GError **error) {
+    side_foresee(side, stored->name, stored->provenance.used);
     const char *built = side_fingerprint(side, stored->name),
                *wanted = stored->provenance.fingerprint;
-    if (built && g_strcmp0(built, wanted) == 0)
+    if (fingerprints_have_same_code(built, wanted))
         return true;
     if (origin.doubt)
         return FAIL(error, "%s", origin.doubt);
     if (!g_hash_table_contains(side->tracks_by_name, stored->name))
         return FAIL(error, "commit %.12s lacks the case; run `make baseline`", origin.commit);
-    if (built && wanted && g_strcmp0(built, candidate->provenance.fingerprint) == 0 &&
+    if (wanted && stored->build.code &&
+        fingerprints_have_same_code(built, candidate->provenance.fingerprint) &&
         identity_same_toolchain(stored, candidate))
         return FAIL(error,
                     "commit %.12s builds into this run's code, and not into the baseline's; run "
@@ -199,11 +208,37 @@ struct code_finder revisions_finder(struct revisions *revisions, const char *bas
     return (struct code_finder){find_code, revisions};
 }
 
-bool revisions_check(const struct revisions *revisions, GError **error) {
-    for (size_t i = 0; i < revisions->known->len; i++) {
-        const GError *failure = ((struct revision *)revisions->known->pdata[i])->failure;
-        if (failure && failure->domain == TREE_SPOILT_CANDIDATE)
-            return FAIL(error, "%s", failure->message);
+static void open_harnessed(struct revision *revision, const struct revisions *revisions,
+                           const struct request *candidate) {
+    revision->borrowed = harness_edits(candidate, revision->commit);
+    if (revision->borrowed->len == 0)
+        return;
+    open_revision(revision, revisions, "the base's code with the new harness");
+    if (revision->failure) {
+        notice("the new harness does not run on the base's code: %s", revision->failure->message);
+        return;
     }
-    return true;
+    const struct tree *tree = revision->trees->pdata[0];
+    const struct source *source = revision->side->sources->pdata[0];
+    if (!harness_leaves_code(candidate, tree->entry.tree, tree->build, source->watch))
+        error_set(&revision->failure, "all its code is harness");
+}
+
+struct harnessed revisions_harnessed(void *data, const struct source *candidate,
+                                     const struct source *base) {
+    struct revisions *revisions = data;
+    const char *commit = base->request.commit, *name = candidate->request.program->name;
+    const char *program = g_intern_string(name ? name : "");
+    struct revision *revision = NULL;
+    for (size_t i = 0; i < revisions->known->len; i++) {
+        struct revision *known = revisions->known->pdata[i];
+        if (known->borrowed && known->program == program && g_strcmp0(known->commit, commit) == 0)
+            revision = known;
+    }
+    if (!revision && base->request.observing.plan) {
+        revision = add_revision(revisions, commit, program, NULL);
+        open_harnessed(revision, revisions, &candidate->request);
+    }
+    return revision && !revision->failure ? (struct harnessed){revision->side, revision->borrowed}
+                                          : (struct harnessed){0};
 }

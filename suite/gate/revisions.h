@@ -9,17 +9,19 @@ struct revisions;
 struct revisions *revisions_new(const struct request *candidate);
 void revisions_free(struct revisions *revisions);
 
-/* The side of a revision, with the candidate's parameters. It belongs to `revisions`. */
-struct side *revisions_side(struct revisions *revisions, const char *revision, GError **error);
+/* The side of a commit, with the candidate's parameters. It belongs to `revisions`. */
+struct side *revisions_side(struct revisions *revisions, const char *commit, const char *name,
+                            GError **error);
 
-/* The same for a bisection, by the full hash. There a program that fails before it names a case is
+/* The same for a bisection. There a program that fails before it names a case is
  * a finding, so it has a side too. */
 struct side *revisions_suspect(struct revisions *revisions, const char *commit, GError **error);
 
 /* Finds the code of the cases in this baseline. */
 struct code_finder revisions_finder(struct revisions *revisions, const char *baseline_path);
 
-/* Fails if a build that the finder asked for has overwritten the candidate's. */
-bool revisions_check(const struct revisions *revisions, GError **error);
+/* For a struct harness_finder, whose data is the revisions. */
+struct harnessed revisions_harnessed(void *data, const struct source *candidate,
+                                     const struct source *base);
 
 #endif

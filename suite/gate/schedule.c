@@ -1,5 +1,6 @@
 #include "gate/schedule.h"
 
+#include "source/observing.h"
 #include "util/progress.h"
 #include "util/timesheet.h"
 
@@ -56,6 +57,8 @@ struct entrant *schedule_entrant(const struct schedule *schedule, const char *na
 
 void schedule_partner(struct schedule *schedule, struct entrant *entrant, struct side *partner,
                       const char *partner_name) {
+    observing_match(side_source(schedule->gate->candidate, entrant->name),
+                    side_source(partner, partner_name));
     entrant->partner = partner;
     entrant->partner_name = partner_name;
     if (!g_ptr_array_find(schedule->sides, partner, NULL))

@@ -49,7 +49,26 @@ const char *side_fingerprint(const struct side *side, const char *name) {
     return json_text(side_listed(side, name), "fingerprint");
 }
 
+bool side_knows_fingerprint(const struct side *side, const char *name) {
+    return side_fingerprint(side, name) && !json_object_get(side_listed(side, name), "provisional");
+}
+
+void side_foresee(struct side *side, const char *name, const json_t *used) {
+    if (json_is_object(used) && side_listed(side, name))
+        source_foresee(side_source(side, name), side_listed(side, name), used);
+}
+
+bool side_learn(const struct side *side, const json_t *entries, GError **error) {
+    for (size_t i = 0; i < side->sources->len; i++) {
+        g_autoptr(json_t) share = side_share_of(side, side->sources->pdata[i], entries);
+        if (!source_learn(side->sources->pdata[i], share, error))
+            return false;
+    }
+    return true;
+}
+
 void side_recall(struct side *side, const struct case_result *stored) {
+    side_foresee(side, stored->name, stored->provenance.used);
     const char *fingerprint = side_fingerprint(side, stored->name);
     if (fingerprint && side_source(side, stored->name)->kind->recall &&
         g_strcmp0(fingerprint, stored->provenance.fingerprint) == 0)
@@ -137,22 +156,30 @@ static json_t *listed_cases(const struct side *side, bool only_wanting) {
     return cases;
 }
 
+static void take_fingerprint(struct provenance *provenance, const json_t *entry) {
+    g_free(provenance->fingerprint);
+    json_decref(provenance->used);
+    json_decref(provenance->software);
+    provenance->fingerprint = g_strdup(json_text(entry, "fingerprint"));
+    provenance->used = json_incref(json_object_get(entry, "used"));
+    provenance->software = json_incref(json_object_get(entry, "software"));
+}
+
 static void keep_from(struct side *side, const struct source *source, struct case_result *result) {
     const struct request *request = &source->request;
     const struct track *track = track_of(side, result->name);
     const char *timer = track ? json_text(track->listed, "timer") : NULL;
     provenance_clear(&result->provenance);
-    result->provenance =
-        (struct provenance){.commit = g_strdup(request->commit),
-                            .dirty = request->dirty,
-                            .fingerprint = g_strdup(side_fingerprint(side, result->name)),
-                            .timer = g_strdup(timer ? timer : source->timer),
-                            .rested = track && track->rests,
-                            .method = METHOD_VERSION,
-                            .source = g_strdup(request->source_name),
-                            .program = g_strdup(request->program->name),
-                            .small = request->small,
-                            .set = labels_from_json(request->parameters)};
+    result->provenance = (struct provenance){.commit = g_strdup(request->commit),
+                                             .dirty = request->dirty,
+                                             .timer = g_strdup(timer ? timer : source->timer),
+                                             .rested = track && track->rests,
+                                             .method = METHOD_VERSION,
+                                             .source = g_strdup(request->source_name),
+                                             .program = g_strdup(request->program->name),
+                                             .small = request->small,
+                                             .set = labels_from_json(request->parameters)};
+    take_fingerprint(&result->provenance, side_listed(side, result->name));
     results_pin_origin(side->results, source->results, result);
     if (request->program->name && isnan(result->timer_floor_ns))
         result->timer_floor_ns = source->results->timer_floor_ns;
@@ -211,7 +238,14 @@ bool side_measure_round(struct side *side, const char *whose, GError **error) {
     g_autoptr(json_t) cases = listed_cases(side, true);
     side->passes += json_array_size(cases) > 0;
     g_autofree char *label = g_strdup_printf("Round %d%s", side->passes, whose);
-    return ask_sources(side, source_round, cases, label, error);
+    bool measured = ask_sources(side, source_round, cases, label, error);
+    for (size_t i = 0; i < side->tracks->len; i++) {
+        const struct track *track = side->tracks->pdata[i];
+        struct case_result *result = results_find(side->results, track->name);
+        if (result)
+            take_fingerprint(&result->provenance, track->listed);
+    }
+    return measured;
 }
 
 bool side_measure(struct side *side, int rounds, GError **error) {
@@ -258,7 +292,7 @@ static void describe_shard(struct side *side, const struct request *request,
         if (has_mark(json_array_get(selected, i), "incidental"))
             continue;
         text_add_to_digest(suite, json_text(json_array_get(selected, i), "name"));
-        text_add_to_digest(code, json_text(json_array_get(selected, i), "fingerprint"));
+        text_add_to_digest(code, json_text(json_array_get(selected, i), "code"));
     }
     side->results->shard = request->shard;
     side->results->shard_suite = text_short_digest(suite);

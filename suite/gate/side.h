@@ -36,6 +36,11 @@ json_t *side_listed(const struct side *side, const char *name);
 json_t *side_share_of(const struct side *side, const struct source *source, const json_t *entries);
 /* Null if the side lacks the case, or its source cannot tell. */
 const char *side_fingerprint(const struct side *side, const char *name);
+/* False too while it lacks the files that only a round shows. These two complete it: from what the
+ * case used elsewhere, if that is known, or by a round of these entries that is not kept. */
+bool side_knows_fingerprint(const struct side *side, const char *name);
+void side_foresee(struct side *side, const char *name, const json_t *used);
+bool side_learn(const struct side *side, const json_t *entries, GError **error);
 
 /* Spares the source what it learnt when it measured this stored case, if that had the same code.
  * The case rests if that one did. */

@@ -112,6 +112,15 @@ static void add_unpartnered(struct comparison *comparison, const struct rules *r
                                         foreign, plural(foreign)));
 }
 
+/* Like a pair, it belongs to the base that it was measured for. */
+static const struct case_result *harnessed_for(const struct comparison *comparison,
+                                               const struct case_result *entry,
+                                               const struct case_result *result) {
+    g_autofree char *digest = entry && result->harnessed ? case_digest(entry) : NULL;
+    bool is_its = comparison->mode == MODE_PAIRED || g_strcmp0(digest, result->pair_stands_for) == 0;
+    return digest && is_its && case_has(result->harnessed, MEASURE_TIME) ? result->harnessed : NULL;
+}
+
 static void pair_cases(struct comparison *comparison, const struct rules *rules) {
     const struct results *base = comparison->base, *candidate = comparison->candidate;
     g_autoptr(GHashTable) partnered = g_hash_table_new(NULL, NULL);
@@ -119,8 +128,10 @@ static void pair_cases(struct comparison *comparison, const struct rules *rules)
         const struct case_result *result = results_case(candidate, i);
         struct case_result *partner = comparison_find_base(base, candidate, rules, result->name);
         g_hash_table_add(partnered, partner);
+        const struct case_result *harnessed = harnessed_for(comparison, partner, result);
         if (name_matches_any(rules->filters, result->name))
-            comparison_add_case(comparison, partner, result);
+            comparison_add_case(comparison, harnessed ? harnessed : partner, result)->is_harnessed =
+                harnessed;
     }
     add_unpartnered(comparison, rules, partnered);
 }
@@ -162,6 +173,8 @@ static void try_case(const struct comparison *comparison, const struct rules *ru
     if (judged->verdict == VERDICT_FASTER && takes_longer_in_all(judged))
         judged->verdict = VERDICT_SAME;
     if (judged->standing == STANDING_BASE_UNMEASURED && judged->status == EXIT_PASSED)
+        judged->verdict = VERDICT_NEW;
+    if (judged->is_harnessed && judged->verdict >= VERDICT_FASTER)
         judged->verdict = VERDICT_NEW;
 }
 

@@ -33,6 +33,7 @@ struct judged_case {
     enum standing standing;
     bool compared;     /* both sides have times for one problem */
     bool is_identical; /* its fingerprint is the base's */
+    bool is_harnessed; /* `entry` is the base's code under the candidate's harness */
     struct judged_measure measures[MEASURES];
     struct judged_measure *lead; /* the worst, which is `time` among equals */
     enum verdict verdict;

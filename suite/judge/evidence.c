@@ -45,7 +45,7 @@ static enum standing standing_of_absent(const struct comparison *comparison,
 static enum standing standing_of_timed(const struct comparison *comparison,
                                        const struct judged_case *judged) {
     const struct case_result *pair = evidence_pair(judged);
-    if (comparison->mode != MODE_STORED || timed_pair(judged))
+    if (comparison->mode != MODE_STORED || judged->is_harnessed || timed_pair(judged))
         return STANDING_COMPARABLE;
     if (pair && !pair->wrong_output && !judged->is_identical)
         return STANDING_PAIR_UNMEASURED;
@@ -198,7 +198,7 @@ static void weigh_measure(const struct matter *matter, struct judged_measure *we
 static void choose_bases(struct matter *matter) {
     const struct comparison *comparison = matter->comparison;
     const struct case_result *entry = matter->judged->entry, *candidate = matter->judged->candidate;
-    if (comparison->mode != MODE_STORED || comparison->any_device) {
+    if (comparison->mode != MODE_STORED || comparison->any_device || matter->judged->is_harnessed) {
         matter->pair = entry;
         return;
     }

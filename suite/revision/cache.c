@@ -1,8 +1,6 @@
 #include "revision/cache.h"
 
-#include "source/source.h"
 #include "util/files.h"
-#include "util/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,56 +12,6 @@
 enum { MOST_BUILDS = 16 };
 #define ENTRY_SUFFIX ".build"
 #define IN_USE_LOCK "in-use.lock"
-#define BUILD_VARIABLES                                                                            \
-    "^(CC|CXX|NVCC.*|DEVICE|WORKLOADS|CUDA_(ARCH|HOME|PATH)|CUDAARCHS|TORCH_CUDA_ARCH_LIST|"       \
-    "CMAKE_.*|CPATH|.*_INCLUDE_PATH|LIBRARY_PATH|PKG_CONFIG_PATH|CONDA_PREFIX|VIRTUAL_ENV|.*LIBS|" \
-    "(?!MAKEFLAGS|MFLAGS).*FLAGS)$"
-#define GATE_VARIABLES "^(ARGS|BAD|BASE|CHANGED|FILTER|GOOD|SANITIZE|STRICT|THRESHOLD)$"
-#define TOOLCHAIN_QUERY                                                                            \
-    "${CC:-cc} --version; ${CXX:-c++} --version; "                                                 \
-    "${NVCC:-nvcc} --version || /usr/local/cuda/bin/nvcc --version; true"
-
-static bool has_word(const char *text, const char *before, const char *name) {
-    g_autofree char *escaped = g_regex_escape_string(name, -1);
-    g_autofree char *pattern = g_strconcat(before, escaped, "\\b", NULL);
-    return text && g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
-}
-
-/* Not all: CI services give every job some of its own. MAKEFLAGS has make's command line. */
-static bool bears_on_build(const char *name, const char *command) {
-    return g_regex_match_simple(BUILD_VARIABLES, name, G_REGEX_RAW, 0) ||
-           has_word(command, "\\$\\{?", name) ||
-           (has_word(g_getenv("MAKEFLAGS"), "(^| )", name) &&
-            !g_regex_match_simple(GATE_VARIABLES, name, G_REGEX_RAW, 0));
-}
-
-static int by_text(const void *left, const void *right) {
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
-static char *key_of(const struct request *candidate, const char *commit) {
-    g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
-    g_autofree char *header = file_in_home("include/kernelgate.h"), *interface = NULL;
-    g_autofree char *toolchain =
-        process_output((const char *const[]){"/bin/sh", "-c", TOOLCHAIN_QUERY, NULL}, NULL);
-    g_file_get_contents(header, &interface, NULL, NULL);
-    const char *const facts[] = {commit,
-                                 source_build_command(candidate),
-                                 path_below(candidate->root, candidate->project),
-                                 toolchain,
-                                 interface,
-                                 candidate->device->machine.field[MACHINE_DEVICE]};
-    for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
-        text_add_to_digest(hash, facts[i]);
-    g_auto(GStrv) names = g_listenv();
-    qsort(names, g_strv_length(names), sizeof *names, by_text);
-    for (char **name = names; *name; name++)
-        if (bears_on_build(*name, source_build_command(candidate))) {
-            text_add_to_digest(hash, *name);
-            text_add_to_digest(hash, g_getenv(*name));
-        }
-    return text_short_digest(hash);
-}
 
 /* On a file, since the nodes of a cluster do not see each other's locks on a shared folder. Returns
  * its descriptor, or -1. */
@@ -89,21 +37,6 @@ static bool is_in_use(const char *folder) {
     return false;
 }
 
-/* Not `git worktree prune`, which would take the user's own on a drive that is not mounted. */
-static void remove_abandoned_worktrees(const char *root) {
-    g_autofree char *list = GIT(NULL, "-C", root, "worktree", "list", "--porcelain");
-    g_auto(GStrv) lines = g_strsplit(list ? list : "", "\n", -1);
-    for (char **line = lines; *line; line++) {
-        if (!g_str_has_prefix(*line, "worktree /") ||
-            !g_str_has_prefix(strrchr(*line, '/') + 1, WORKTREE_PREFIX))
-            continue;
-        const char *path = strchr(*line, '/');
-        g_autofree char *entry = g_path_get_dirname(path);
-        if (!is_in_use(entry) && !g_str_equal(path, root))
-            g_free(GIT(NULL, "-C", root, "worktree", "remove", "--force", "--force", path));
-    }
-}
-
 static gint64 last_use(const char *folder) {
     GStatBuf status = {0};
     g_stat(folder, &status);
@@ -115,10 +48,16 @@ static int latest_first(const void *left, const void *right) {
     return (one < other) - (one > other);
 }
 
+static bool is_an_entry(const char *folder) {
+    g_autofree char *lock = g_build_filename(folder, IN_USE_LOCK, NULL);
+    return g_regex_match_simple("/[0-9a-f]{16}\\.build$", folder, G_REGEX_RAW, 0) &&
+           g_file_test(lock, G_FILE_TEST_IS_REGULAR);
+}
+
 static void remove_old_builds(const char *cache) {
     g_autoptr(GPtrArray) entries = file_list(cache, ENTRY_SUFFIX);
     for (size_t i = entries->len; i-- > 0;) /* the folder may hold other things too */
-        if (!g_regex_match_simple("/[0-9a-f]{16}\\.build$", entries->pdata[i], G_REGEX_RAW, 0))
+        if (!is_an_entry(entries->pdata[i]))
             g_ptr_array_remove_index(entries, i);
     g_ptr_array_sort(entries, latest_first);
     for (size_t i = MOST_BUILDS; i < entries->len; i++)
@@ -139,16 +78,15 @@ static char *make_cache(GError **error) {
     return NULL;
 }
 
-bool cache_open(struct cache_entry *entry, const struct request *candidate, const char *commit,
-                GError **error) {
+bool cache_open(struct cache_entry *entry, const char *key, const char *root, GError **error) {
     g_autofree char *cache = make_cache(error);
     int tidying = cache ? take_lock(cache, "tidying.lock", LOCK_EX, error) : -1;
     if (tidying < 0)
         return false;
-    remove_abandoned_worktrees(candidate->root);
-    g_autofree char *key = key_of(candidate, commit);
     entry->folder = g_strconcat(cache, "/", key, ENTRY_SUFFIX, NULL);
-    entry->tree = g_strconcat(entry->folder, "/" WORKTREE_PREFIX, key, NULL);
+    entry->tree = g_build_filename(entry->folder, "tree", root, NULL);
+    entry->layer = g_build_filename(entry->folder, "layer", NULL);
+    entry->record = g_build_filename(entry->folder, "build", NULL);
     entry->built = g_build_filename(entry->folder, "built", NULL);
     g_mkdir(entry->folder, 0777);
     g_utime(entry->folder, NULL);
@@ -163,7 +101,24 @@ void cache_close(struct cache_entry *entry) {
         close(entry->in_use);
     g_free(entry->folder);
     g_free(entry->tree);
+    g_free(entry->layer);
+    g_free(entry->record);
     g_free(entry->built);
+    *entry = (struct cache_entry){0};
+}
+
+bool cache_empty(const struct cache_entry *entry) {
+    if (g_file_test(entry->built, G_FILE_TEST_EXISTS)) {
+        bool is_alone = flock(entry->in_use, LOCK_EX | LOCK_NB) == 0;
+        flock(entry->in_use, LOCK_SH);
+        if (!is_alone)
+            return false;
+    }
+    g_unlink(entry->built);
+    file_remove_tree(entry->tree);
+    file_remove_tree(entry->layer);
+    file_remove_tree(entry->record);
+    return true;
 }
 
 int cache_lock_for_building(const struct cache_entry *entry, GError **error) {

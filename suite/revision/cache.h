@@ -3,22 +3,24 @@
 #ifndef REVISION_CACHE_H
 #define REVISION_CACHE_H
 
-#include "source/request.h"
+#include "util/error.h"
 
-#define WORKTREE_PREFIX "kernelgate-base-"
-
-/* One commit's build by one command and toolchain. No run removes it while it is open. */
+/* One build. No run removes it while it is open. All paths are in its folder. */
 struct cache_entry {
     char *folder;
-    char *tree;  /* in that folder */
-    char *built; /* a file that exists once the tree is whole */
+    char *tree;   /* its path ends in that of the checkout, `root` */
+    char *layer;  /* what the build wrote outside the tree (observe/view.h) */
+    char *record; /* the folder of the build's record */
+    char *built;  /* a file that exists once the tree is whole */
     int in_use;
 };
 
-/* Also removes the worktrees that killed runs left, and the builds that were used longest ago. */
-bool cache_open(struct cache_entry *entry, const struct request *candidate, const char *commit,
-                GError **error);
+/* Also removes the builds that were used longest ago. */
+bool cache_open(struct cache_entry *entry, const char *key, const char *root, GError **error);
 void cache_close(struct cache_entry *entry);
+
+/* For a new build. False if another run is using the old one. */
+bool cache_empty(const struct cache_entry *entry);
 
 /* Waits for any other run that is building this entry. Close the descriptor to let the next in. */
 int cache_lock_for_building(const struct cache_entry *entry, GError **error);

@@ -1,199 +1,232 @@
+/* The view leads every path into the checkout to the base's own tree. What is left to find is code
+ * that was made from the checkout and put where both sides share it. Nobody saw it being made, so
+ * it is judged by what the base's build failed to read: an edit that has had no way into the base's
+ * own code may be in there. */
 #include "revision/isolation.h"
 
-#include "revision/command_paths.h"
+#include "observe/packages.h"
+#include "observe/places.h"
+#include "observe/view.h"
 #include "util/files.h"
+#include "util/git.h"
 #include "util/process.h"
-#include "util/text.h"
 
-#include <glib/gstdio.h>
-#include <stdlib.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
-/* Data, tools and scratch space, which both sides may share. */
-#define SHARED_VARIABLES "^(HOME|TMPDIR|XDG_.*|KERNELGATE.*)$"
+#define SAME_CODE ", so both sides would run the same code; "
+/* No code is made from these. */
+#define PROSE_OR_SETTINGS                                                                          \
+    "(?<!CMakeLists)\\.(md|rst|txt|png|jpe?g|svg|pdf|html|ya?ml|ipynb|lock)$|(^|/)(\\.git\\w*|"    \
+    "kernelgate[^/]*\\.ini|README|LICENSE|NOTICE|NOTES|AUTHORS|CODEOWNERS)(/|$)"
+#define SCRIPT "(?<!setup)\\.(py|sh)$"
+#define GENERATED_CODE "(?<!version)(?<!version__)\\.(py|ptx|cu|cuh|h|hpp|sh)$"
 
-/* The cache may lie in the candidate's tree. */
-static const char *in_candidate(const struct isolation *isolation, const char *path) {
-    return path && !path_below(isolation->root, path) ? path_below(isolation->candidate_root, path)
-                                                      : NULL;
-}
-
-static char *absolute_path(const char *path) {
-    g_autofree char *here = realpath(".", NULL);
-    return g_canonicalize_filename(path, here);
-}
-
-/* Where a link on the way to the modules leads out of the tree, that place is the candidate's too.
- */
-static char *through_link(const struct isolation *isolation, const char *real) {
-    for (char **module = isolation->modules; real && module && *module; module++) {
-        g_autofree char *step = absolute_path(*module);
-        for (; in_candidate(isolation, step) && *in_candidate(isolation, step);
-             *strrchr(step, '/') = '\0') {
-            g_autofree char *target = realpath(step, NULL);
-            if (target && path_below(target, real))
-                return g_strconcat(isolation->root, in_candidate(isolation, step),
-                                   path_below(target, real), NULL);
-        }
-    }
-    return NULL;
-}
-
-char *isolation_counterpart(const struct isolation *isolation, const char *path) {
-    g_autofree char *absolute = absolute_path(path), *real = realpath(path, NULL);
-    const char *rest = in_candidate(isolation, absolute);
-    rest = rest ? rest : in_candidate(isolation, real);
-    return rest ? g_strconcat(isolation->root, rest, NULL) : through_link(isolation, real);
-}
-
-struct redirection {
-    const struct isolation *isolation;
-    bool is_search_path;
+struct isolation {
+    const struct watch *build;
+    const char *root, *tree, *layer;
+    GPtrArray
+        *edits; /* the base's files that the candidate has changed or removed, from the root */
+    GHashTable *cleared; /* paths */
+    bool built_machine_code;
 };
 
-static bool is_ignored(const struct isolation *isolation, const char *path) {
-    g_autofree char *answer =
-        GIT(NULL, "-C", isolation->candidate_root, "check-ignore", "--", path);
-    return answer;
+static bool matches(const char *pattern, const char *text) {
+    return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
 }
 
-/* An ignored folder may hold what the build makes, or packages that no build makes. So a search
- * path keeps it, after its counterpart. */
-static gboolean append_redirected(const GMatchInfo *match, GString *value, void *data) {
-    const struct redirection *redirection = data;
-    g_autofree char *path = g_match_info_fetch(match, 0);
-    g_autofree char *there = isolation_counterpart(redirection->isolation, path);
-    bool is_moved = there && !path_is_in_environment(path);
-    g_string_append(value, is_moved ? there : path);
-    if (is_moved && redirection->is_search_path && is_ignored(redirection->isolation, path))
-        g_string_append_printf(value, ":%s", path);
-    return FALSE;
+static bool is_own(const struct isolation *isolation, const char *path) {
+    const char *rest = path_below(isolation->tree, path);
+    return rest ? !strstr(rest, "/.git/") : path_below(isolation->layer, path) != NULL;
 }
 
-char **isolation_environment(const struct isolation *isolation) {
-    /* The make that started us must not lend its jobs or its options to another. */
-    static const char *const dropped[] = {"MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDES",
-                                          NULL};
-    g_autofree char *root = g_regex_escape_string(isolation->candidate_root, -1);
-    g_autofree char *pattern = g_strdup_printf("(%s|/)[^\\s:;,='\"]*", root);
-    g_autoptr(GRegex) paths = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-    g_autoptr(GStrvBuilder) environment = g_strv_builder_new();
-    g_auto(GStrv) names = g_listenv();
-    for (char **name = names; *name; name++) {
-        struct redirection redirection = {isolation, g_str_has_suffix(*name, "PATH")};
-        g_autofree char *value = g_regex_match_simple(SHARED_VARIABLES, *name, G_REGEX_RAW, 0)
-                                     ? g_strdup(g_getenv(*name))
-                                     : g_regex_replace_eval(paths, g_getenv(*name), -1, 0, 0,
-                                                            append_redirected, &redirection, NULL);
-        g_autofree char *pair = g_strconcat(*name, "=", value, NULL);
-        if (!g_strv_contains(dropped, *name))
-            g_strv_builder_add(environment, pair);
+static bool has_built_machine_code(const struct isolation *isolation) {
+    g_autoptr(GPtrArray) written = watch_paths(isolation->build, WAS_WRITTEN);
+    for (size_t i = 0; i < written->len; i++) {
+        g_autofree char *in_layer = g_strconcat(isolation->layer, written->pdata[i], NULL);
+        if (place_holds_machine_code(is_own(isolation, written->pdata[i]) ? written->pdata[i]
+                                                                          : in_layer))
+            return true;
     }
-    return g_strv_builder_end(environment);
+    return false;
 }
 
-static bool holds_objects(const char *folder) {
-    g_autofree char *found =
-        process_output((const char *const[]){"find", folder, "-maxdepth", "4", "-name", "*.o",
-                                             "-print", "-quit", NULL},
-                       NULL);
-    return found && *found;
+struct isolation *isolation_new(const struct watch *build, const char *commit,
+                                const GPtrArray *borrowed, const char *baselines) {
+    const char *root = plan_get(build->plan, PLAN_CHECKOUT);
+    struct isolation isolation = {build,
+                                  root,
+                                  plan_get(build->plan, PLAN_TREE),
+                                  plan_get(build->plan, PLAN_LAYER),
+                                  git_edited_since(root, commit, baselines),
+                                  .cleared =
+                                      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    for (size_t i = isolation.edits->len; borrowed && i-- > 0;)
+        if (g_ptr_array_find_with_equal_func((GPtrArray *)borrowed, isolation.edits->pdata[i],
+                                             g_str_equal, NULL))
+            g_ptr_array_remove_index(isolation.edits, i);
+    isolation.built_machine_code = has_built_machine_code(&isolation);
+    return g_memdup2(&isolation, sizeof isolation);
 }
 
-static void cut_link(const struct isolation *isolation, const char *link) {
-    g_autofree char *target = realpath(link, NULL);
-    if (!target || path_below(isolation->root, target))
+void isolation_free(struct isolation *isolation) {
+    if (!isolation)
         return;
-    g_autofree char *there = isolation_counterpart(isolation, target);
-    if (!there && !holds_objects(target))
-        return;
-    g_unlink(link);
-    if (!there || g_str_equal(there, link) || symlink(there, link) != 0)
-        g_mkdir(link, 0777);
+    g_ptr_array_unref(isolation->edits);
+    g_hash_table_unref(isolation->cleared);
+    g_free(isolation);
 }
 
-void isolation_cut_links(const struct isolation *isolation) {
-    g_autofree char *found =
-        process_output((const char *const[]){"find", isolation->root, "-type", "l", NULL}, NULL);
-    g_auto(GStrv) links = g_strsplit(found ? found : "", "\n", -1);
-    for (char **link = links; *link; link++)
-        if (path_below(isolation->root, *link))
-            cut_link(isolation, *link);
+/* A submodule is edited as a whole. */
+static bool has_read(const struct isolation *isolation, const struct watch *watch,
+                     const char *edit) {
+    g_autofree char *own = g_build_filename(isolation->tree, edit, NULL);
+    g_autoptr(GPtrArray) paths =
+        g_file_test(own, G_FILE_TEST_IS_DIR) ? watch_paths(watch, WAS_READ) : NULL;
+    for (size_t i = 0; paths && i < paths->len; i++)
+        if (path_below(own, paths->pdata[i]))
+            return true;
+    return watch_usage(watch, own) & WAS_READ;
 }
 
-bool isolation_check_command(const struct isolation *isolation, const char *what,
-                             const char *command, const char *folder, GError **error) {
-    g_autoptr(GPtrArray) paths = command_paths(command, folder);
-    for (size_t i = 0; i < paths->len; i++)
-        if (in_candidate(isolation, paths->pdata[i]))
+static bool is_newer(const char *path, const char *other) {
+    struct stat one = {0}, two = {0};
+    stat(path, &one);
+    stat(other, &two);
+    return one.st_mtim.tv_sec != two.st_mtim.tv_sec ? one.st_mtim.tv_sec > two.st_mtim.tv_sec
+                                                    : one.st_mtim.tv_nsec >= two.st_mtim.tv_nsec;
+}
+
+static bool is_copy(const char *path, const char *original) {
+    g_autoptr(GMappedFile) one = g_mapped_file_new(path, FALSE, NULL);
+    g_autoptr(GMappedFile) two = g_mapped_file_new(original, FALSE, NULL);
+    size_t size = one ? g_mapped_file_get_length(one) : 0;
+    return size && two && size == g_mapped_file_get_length(two) &&
+           memcmp(g_mapped_file_get_contents(one), g_mapped_file_get_contents(two), size) == 0;
+}
+
+/* As debug information, a library path and __FILE__ do. */
+static bool names_checkout(const struct isolation *isolation, const char *path) {
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    const char *at = file ? g_mapped_file_get_contents(file) : NULL;
+    const char *end = at ? at + g_mapped_file_get_length(file) - 1 : NULL;
+    size_t length = strlen(isolation->root);
+    for (; at && (at = memmem(at, end - at, isolation->root, length)); at += length)
+        if (at[length] == '/' || !at[length])
+            return true;
+    return false;
+}
+
+/* What is known of a file that both sides share. */
+struct suspect {
+    const char *path;
+    bool is_machine_code, is_generated_script;
+    bool is_installed;     /* from the checkout, by its installer's word */
+    bool is_from_checkout; /* it is that, or lies in the checkout, or names it */
+    bool is_foreign;       /* the system's, an environment's or a cache's */
+};
+
+static struct suspect examine(const struct isolation *isolation, const char *path) {
+    const struct package *package = package_of(path);
+    struct suspect suspect = {path, .is_installed = package && package->source &&
+                                                    path_below(isolation->root, package->source)};
+    bool is_in_environment = place_is_in_environment(path);
+    bool is_lent = path_below(isolation->root, path) && !is_in_environment;
+    suspect.is_foreign = !suspect.is_installed && !is_lent &&
+                         (is_in_environment || place_is_transient(path) || strstr(path, "/.") ||
+                          place_is_the_systems(path, isolation->root));
+    bool may_be_installed_by_hand = path_below("/usr/local", path) || !package;
+    suspect.is_machine_code =
+        (!suspect.is_foreign || may_be_installed_by_hand) && place_holds_machine_code(path);
+    suspect.is_generated_script = is_lent && matches(GENERATED_CODE, path);
+    suspect.is_from_checkout = suspect.is_installed || is_lent;
+    return suspect;
+}
+
+static bool may_be_made_from(const struct isolation *isolation, const struct suspect *suspect,
+                             const char *edit, const struct watch *user) {
+    g_autofree char *edited = g_build_filename(isolation->root, edit, NULL);
+    if (g_str_equal(strrchr(suspect->path, '/'), strrchr(edited, '/')) &&
+        !matches(PROSE_OR_SETTINGS, edit) &&
+        ((suspect->is_installed && !has_read(isolation, user, edit)) ||
+         is_copy(suspect->path, edited)))
+        return true;
+    if ((!suspect->is_machine_code && !suspect->is_generated_script) ||
+        matches(PROSE_OR_SETTINGS, edit) || (suspect->is_machine_code && matches(SCRIPT, edit)) ||
+        has_read(isolation, user, edit))
+        return false;
+    bool is_after = is_newer(suspect->path, edited);
+    if (has_read(isolation, isolation->build, edit)) /* and yet its product is not the one in use */
+        return is_after && suspect->is_machine_code && !isolation->built_machine_code &&
+               !suspect->is_foreign;
+    if (suspect->is_foreign)
+        return is_after && !place_is_transient(suspect->path) &&
+               names_checkout(isolation, suspect->path);
+    return is_after || (suspect->is_machine_code && !isolation->built_machine_code &&
+                        (suspect->is_from_checkout || names_checkout(isolation, suspect->path)));
+}
+
+static bool check_shared(struct isolation *isolation, const struct watch *user, const char *path,
+                         GError **error) {
+    g_autofree char *source = place_source_of(path);
+    struct suspect suspect = examine(isolation, source);
+    for (size_t i = 0; i < isolation->edits->len; i++)
+        if (may_be_made_from(isolation, &suspect, isolation->edits->pdata[i], user))
             return FAIL(error,
-                        "the base's %s names %s in the candidate's tree, so both sides "
-                        "would run the same code; use paths relative to the project",
-                        what, (char *)paths->pdata[i]);
+                        "the base used %s, which its build did not make, and which may hold your "
+                        "edit to %s" SAME_CODE "have `build` make it",
+                        source, (char *)isolation->edits->pdata[i]);
     return true;
 }
 
-static bool is_tracked(const struct isolation *isolation, const char *path) {
-    g_autofree char *listed =
-        GIT(NULL, "-C", isolation->candidate_root, "--literal-pathspecs", "ls-files", "--", path);
-    return listed && *listed;
-}
-
-bool isolation_check_sources(const struct isolation *isolation, GError **error) {
-    g_autofree char *root = g_regex_escape_string(isolation->candidate_root, -1);
-    g_autofree char *pattern = g_strconcat(root, "/[^\\s:]+", NULL);
-    g_autofree char *found =
-        process_output((const char *const[]){"grep", "-rhoP", "--include=*.d", "-e", pattern,
-                                             isolation->root, NULL},
-                       NULL);
-    g_auto(GStrv) paths = g_strsplit(found ? found : "", "\n", -1);
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (char **path = paths; *path; path++)
-        if (in_candidate(isolation, *path) && g_hash_table_add(seen, *path) &&
-            !g_str_has_suffix(*path, "/kernelgate.h") && is_tracked(isolation, *path))
+static bool check_files(struct isolation *isolation, const struct watch *watch, GError **error) {
+    if (watch->blindness)
+        return FAIL(error,
+                    "the base cannot be shown to run its own code, since %s; see \"Keeping "
+                    "the two sides apart\" in docs/baselines.md",
+                    watch->blindness);
+    g_autoptr(View) view = view_new(watch->plan, NULL);
+    g_autoptr(GPtrArray) paths = watch_paths(watch, WAS_READ);
+    g_autofree char *entry = g_path_get_dirname(isolation->layer);
+    for (size_t i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
+        if (path_below(entry, path) || g_hash_table_contains(isolation->cleared, path))
+            continue;
+        g_auto(Spot) spot = view_find(view, path, false);
+        if (path_below(isolation->tree, spot.path))
             return FAIL(error,
-                        "the base was compiled from %s in the candidate's tree, so both sides "
-                        "would run the same code; use paths relative to the project",
-                        *path);
+                        "the base ran %s in the candidate's tree, which cannot be "
+                        "redirected" SAME_CODE "name it by a path relative to the project",
+                        path);
+        if (watch != isolation->build && isolation->edits->len &&
+            !check_shared(isolation, watch, path, error))
+            return false;
+        if (watch != isolation->build)
+            g_hash_table_add(isolation->cleared, g_strdup(path));
+    }
     return true;
 }
 
-static bool check_library(const struct isolation *isolation, const char *name, const char *path,
-                          bool is_module, GError **error) {
-    g_autofree char *there = isolation_counterpart(isolation, path);
-    if (there && !path_is_in_environment(path))
-        return FAIL(
-            error,
-            "the base's %s loaded %s from the candidate's tree, so both sides would run the "
-            "same code; link with an $ORIGIN rpath, and keep the tree out of LD_LIBRARY_PATH",
-            name, path);
-    return !is_module || path_below(isolation->root, path) ||
-           FAIL(error, "the base's %s is in %s, which both sides share; build it inside the tree",
-                name, path);
+bool isolation_check_build(struct isolation *isolation, GError **error) {
+    return check_files(isolation, isolation->build, error);
 }
 
-bool isolation_check_loaded(const struct isolation *isolation, const json_t *listed,
+bool isolation_check_rounds(struct isolation *isolation, const struct watch *rounds, bool complete,
                             GError **error) {
-    for (size_t i = 0; i < json_array_size(listed); i++) {
-        const json_t *entry = json_array_get(listed, i),
-                     *paths = json_object_get(entry, "libraries");
-        for (size_t j = 0; j < json_array_size(paths); j++)
-            if (!check_library(isolation, json_text(entry, "name"),
-                               json_string_value(json_array_get(paths, j)), j == 0, error))
-                return false;
+    if (!check_files(isolation, rounds, error))
+        return false;
+    if (!complete)
+        return true;
+    g_autoptr(GPtrArray) paths = watch_paths(rounds, WAS_READ);
+    const char *instead = NULL;
+    for (size_t i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
+        if (is_own(isolation, path))
+            return true;
+        if (!instead && !place_is_the_systems(path, isolation->root) && !place_is_transient(path))
+            instead = path;
     }
-    return true;
-}
-
-char *isolation_modules_state(const struct isolation *isolation) {
-    GString *state = g_string_new(NULL);
-    for (char **module = isolation->modules; module && *module; module++) {
-        g_autofree char *path = absolute_path(*module);
-        g_autofree char *files =
-            process_output((const char *const[]){"find", "-L", path, "-maxdepth", "2", "-name",
-                                                 "*.so", "-printf", "%i %T@ %s\\n", NULL},
-                           NULL);
-        g_string_append(state, files ? files : "");
-    }
-    return g_string_free(state, FALSE);
+    return FAIL(error,
+                "the base used no file of its own tree%s%s" SAME_CODE
+                "run what the repository holds, or what `build` makes from it",
+                instead ? ", but " : "", instead ? instead : "");
 }

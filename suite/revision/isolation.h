@@ -1,37 +1,21 @@
-/* Keeps another revision from reaching the candidate's code, and from overwriting its build. */
+/* Tells from the record of another revision's rounds whether they ran that revision's code. */
 #ifndef REVISION_ISOLATION_H
 #define REVISION_ISOLATION_H
 
-#include "util/error.h"
+#include "observe/watch.h"
 
-struct isolation {
-    const char *candidate_root, *root; /* real paths */
-    char **modules;                    /* the candidate's, or their folders; may be null */
-};
+struct isolation;
 
-/* The same place in the other revision's tree, or null for one that is not the candidate's. */
-char *isolation_counterpart(const struct isolation *isolation, const char *path);
+/* `build` is the record of its build, and must outlive the result. */
+struct isolation *isolation_new(const struct watch *build, const char *commit,
+                                const GPtrArray *borrowed, const char *baselines);
+void isolation_free(struct isolation *isolation);
 
-/* Our environment, with each path into the candidate's tree turned into its counterpart. */
-char **isolation_environment(const struct isolation *isolation);
-
-/* In a fresh checkout: a link into the candidate's tree is pointed at the counterpart, and a link
- * to a build folder elsewhere becomes an empty folder. */
-void isolation_cut_links(const struct isolation *isolation);
-
-/* Fails if a shell command, run in `folder`, names a place in the candidate's tree. */
-bool isolation_check_command(const struct isolation *isolation, const char *what,
-                             const char *command, const char *folder, GError **error);
-
-/* After a build: fails if its compilers' .d files name one of the candidate's tracked files. */
-bool isolation_check_sources(const struct isolation *isolation, GError **error);
-
-/* Fails if a module in a source's list is not the revision's own, or loaded the candidate's code.
- */
-bool isolation_check_loaded(const struct isolation *isolation, const json_t *listed,
+/* Fails, and names the file, if its build used the candidate's code. */
+bool isolation_check_build(struct isolation *isolation, GError **error);
+/* The same for its rounds so far. Also fails if their record is not whole, or if they are
+ * `complete` and used nothing of their own tree. */
+bool isolation_check_rounds(struct isolation *isolation, const struct watch *rounds, bool complete,
                             GError **error);
-
-/* Changes whenever one of the candidate's modules is written. The caller frees it. */
-char *isolation_modules_state(const struct isolation *isolation);
 
 #endif

@@ -136,7 +136,7 @@ static bool open_command(struct source *source, GError **error) {
     return program_open(source, error);
 }
 
-static const char *usual_build(G_GNUC_UNUSED const struct program *program) {
+static const char *usual_build(G_GNUC_UNUSED const struct request *request) {
     return "make -j\"$(nproc)\" modules";
 }
 
@@ -146,6 +146,7 @@ const struct source_kind exec_source = {
     .usual_build = usual_build,
     .open = open_command,
     .round = program_round,
+    .fingerprint = program_fingerprint,
     .close = program_close,
     .run = run,
 };

@@ -11,6 +11,7 @@
 #define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
 /* The shell only redirects. $0 is the folder, and the command's words are never parsed. */
 #define SCRIPT                                                                                     \
+    "export KERNELGATE_COMMAND=$$; "                                                               \
     "exec >>\"$0/log\" 2>&1; command -v -- \"$1\" >/dev/null || : >\"$0/absent\"; exec \"$@\""
 
 static void set(struct launcher *launcher, const char *name, const char *value) {
@@ -133,10 +134,9 @@ static char *run_fork(struct launcher *launcher) {
 }
 
 static bool start_server(struct launcher *launcher, GError **error) {
-    g_autofree char *runner = g_strdup_printf("%d", getpid());
-    g_auto(GStrv) environment = g_environ_setenv(
-        g_environ_setenv(g_strdupv(launcher->environment), "KERNELGATE_RUNNER", runner, TRUE),
-        "KERNELGATE_PRELOAD", launcher->request->program->preload, TRUE);
+    g_auto(GStrv) environment =
+        g_environ_setenv(g_strdupv(launcher->environment), "KERNELGATE_PRELOAD",
+                         launcher->request->program->preload, TRUE);
     launcher->server = resident_start((const char *const *)launcher->argv,
                                       place_with(launcher, environment), error);
     return launcher->server;

@@ -1,6 +1,7 @@
 /* Rounds of workload modules, each in a fresh worker. */
 #include "inject/tracer.h"
 #include "source/catalog.h"
+#include "source/fingerprints.h"
 #include "source/pass.h"
 #include "source/probes.h"
 #include "source/program.h"
@@ -156,8 +157,14 @@ static bool survey_cases(struct source *source, const json_t *cases, struct surv
     return recording;
 }
 
-static const char *usual_build(G_GNUC_UNUSED const struct program *program) {
-    return "make -j\"$(nproc)\" modules";
+static void fingerprint(struct source *source, const json_t *cases, const json_t *used) {
+    for (size_t i = 0; i < json_array_size(cases); i++)
+        fingerprints_of_module(source->fingerprints, json_array_get(cases, i), used);
+}
+
+/* Another revision's built-in workloads are looked for in build/, wherever ours are. */
+static const char *usual_build(const struct request *request) {
+    return request->load ? "make -j\"$(nproc)\" modules" : "make -j\"$(nproc)\" BUILD=build modules";
 }
 
 const struct source_kind module_source = {
@@ -167,6 +174,8 @@ const struct source_kind module_source = {
     .open = open_modules,
     .check = check_known_answers,
     .round = measure_round,
+    .needs_all_calls = true,
+    .fingerprint = fingerprint,
     .recall = pass_recall,
     .survey = survey_cases,
     .check_small = small_check,

@@ -122,6 +122,7 @@ static bool take_reply(void *data, json_t *reply, GError **error) {
     note_spoiler(position, result, reply);
     json_t *entry = json_array_get(position->cases, position->next++);
     remember_check(entry, result, reply);
+    json_object_set(entry, "variables", json_object_get(reply, "variables"));
     if (result->rounds->len && position->pass->request->device->index != DEVICE_CPU)
         write_memo(entry, result, reply);
     g_autofree char *disturbance = consult_nvml(position, json_text(reply, "disturbance"));

@@ -1,5 +1,6 @@
 #include "source/program.h"
 
+#include "source/fingerprints.h"
 #include "source/readings.h"
 #include "store/import.h"
 #include "util/files.h"
@@ -8,7 +9,6 @@
 #include "util/timesheet.h"
 #include "worker/controls.h"
 
-#include <errno.h>
 #include <kernelgate.h>
 
 static void program_forget(struct program_state *program) {
@@ -17,15 +17,8 @@ static void program_forget(struct program_state *program) {
     g_clear_pointer(&program->disturbance, g_free);
 }
 
-/* It means the same inside any quoting that a command puts around it. */
 char *program_make_scratch(GError **error) {
-    g_autofree char *word = text_shell_word(g_get_tmp_dir());
-    g_autofree char *folder =
-        g_build_filename(*word == '/' ? word : "/tmp", "kernelgate-XXXXXX", NULL);
-    if (g_mkdtemp(folder))
-        return g_steal_pointer(&folder);
-    error_set(error, "%s: cannot make it: %s; set TMPDIR", folder, g_strerror(errno));
-    return NULL;
+    return file_make_scratch(error);
 }
 
 const char *program_folder(const struct request *request) {
@@ -172,6 +165,13 @@ bool program_round(struct source *source, const json_t *cases, const char *label
     }
     program_forget(program);
     return true;
+}
+
+void program_fingerprint(struct source *source, G_GNUC_UNUSED const json_t *cases,
+                         G_GNUC_UNUSED const json_t *used) {
+    if (!source->failure)
+        fingerprints_of_command(source->fingerprints, source->listed,
+                                program_command(source->request.program));
 }
 
 void program_close(struct source *source) {

@@ -19,6 +19,7 @@ struct program_state {
 
 bool program_open(struct source *source, GError **error);
 source_step program_round;
+void program_fingerprint(struct source *source, const json_t *cases, const json_t *used);
 void program_close(struct source *source);
 
 /* Entries of the listing under the names that the program itself has for them, or null for null. */

@@ -2,15 +2,26 @@
 #define SOURCE_REQUEST_H
 
 #include "config/settings.h"
+#include "observe/watch.h"
 #include "source/device.h"
 #include "util/process.h"
+
+#define BUILD_TIMEOUT_S (6 * 3600.0)
+
+/* How another revision's processes are kept to its own code. All null for the candidate. */
+struct observing {
+    const struct plan *plan;
+    bool (*audit)(void *data, const struct watch *rounds, bool complete, GError **error);
+    void *data;
+};
 
 /* What to measure, and at which revision. It owns nothing. */
 struct request {
     const struct settings *settings;
     const struct program *program; /* null in a request for the whole project */
     struct device *device;
-    struct place place;         /* of its processes */
+    struct place place; /* of its processes */
+    struct observing observing;
     const char *root, *project; /* the real paths of the repository and of the settings' folder */
     const char *commit;         /* may be null */
     bool dirty;

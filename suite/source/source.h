@@ -21,6 +21,9 @@ struct source {
     const char *timer;
     double opening_s, round_s; /* where they are long enough for the gate to count them; else 0 */
     bool measures_all;         /* a round for one case costs as much as a round for all */
+    struct watch *watch;       /* this and the next two are null if it is not observed */
+    struct fingerprints *fingerprints;
+    char **environment;
     void *state;
     int passes;
 };
@@ -34,7 +37,11 @@ struct survey;
 struct source_kind {
     bool (*takes)(const struct request *request);
     bool needs_gpu, chooses_its_device;
-    const char *(*usual_build)(const struct program *program); /* for one that names none */
+    bool needs_all_calls; /* its fingerprints are foreseen, so what it looks for in vain counts */
+    /* May be null, and then it is not observed: brings these entries' fingerprints up to date.
+     * `used` may be null, or is what they used in another run. */
+    void (*fingerprint)(struct source *source, const json_t *cases, const json_t *used);
+    const char *(*usual_build)(const struct request *request); /* for one that names none */
     /* May be null, and then only opening tells: its cases as source/catalog.h describes them. */
     json_t *(*catalog)(const struct request *request, GError **error);
     bool (*open)(struct source *source, GError **error);
@@ -60,8 +67,11 @@ extern const struct source_kind scripted_source, exec_source, trace_source, modu
 
 /* Whether a run of all that the request covers can do without a GPU: at all, or `unasked`. */
 bool source_may_use_cpu(const struct request *whole, bool unasked);
-/* The command that builds it. */
-const char *source_build_command(const struct request *request);
+/* The command that builds it. Where none is given, and `folder` has no Makefile, that is `true`.
+ * The folder may be null. */
+const char *source_build_command(const struct request *request, const char *folder);
+/* Runs each `build` that is given, in the user's own tree. */
+bool source_build_candidate(const struct request *whole, GError **error);
 /* The cases of all that the request covers, as source/catalog.h describes them. */
 json_t *source_catalog(const struct request *whole, GError **error);
 /* The part of it whose outputs can be checked without running a command. */
@@ -70,6 +80,10 @@ bool source_find_modules(const struct request *whole, struct request *modules, G
 struct source *source_open(const struct request *request, GError **error);
 void source_close(struct source *source);
 source_step source_check, source_round;
+/* Takes a round that is not kept, of those cases whose fingerprints are provisional. */
+bool source_learn(struct source *source, const json_t *cases, GError **error);
+/* Completes an entry's fingerprint without a round, from what the case used elsewhere. */
+void source_foresee(struct source *source, json_t *entry, const json_t *used);
 /* Hands each struct probe to the kind of its request. */
 void source_sanitize(const GPtrArray *probes);
 

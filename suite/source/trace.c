@@ -177,9 +177,9 @@ static void close_trace(struct source *source) {
 }
 
 /* A Python project's first make target could be anything. */
-static const char *usual_build(const struct program *program) {
+static const char *usual_build(const struct request *request) {
     bool is_python = g_regex_match_simple("\\b(python[0-9.]*|py\\.?test)( |$)|\\.py\\b",
-                                          program->trace, G_REGEX_RAW, 0);
+                                          request->program->trace, G_REGEX_RAW, 0);
     return is_python ? "true" : "make -j\"$(nproc)\"";
 }
 
@@ -189,6 +189,7 @@ const struct source_kind trace_source = {
     .usual_build = usual_build,
     .open = open_trace,
     .round = program_round,
+    .fingerprint = program_fingerprint,
     .survey = survey_cases,
     .close = close_trace,
     .run = run,

@@ -16,7 +16,7 @@ enum identity identity_of_code(const struct case_result *base,
                                const struct case_result *candidate) {
     const char *before = base->provenance.fingerprint, *after = candidate->provenance.fingerprint;
     if (before && after)
-        return g_str_equal(before, after) ? CODE_IDENTICAL : CODE_CHANGED;
+        return g_str_equal(before, after) ? CODE_IDENTICAL : fingerprints_have_same_code(before, after) ? CODE_UNKNOWN : CODE_CHANGED;
     if (differ(base->build.code, candidate->build.code) ||
         differ(base->build.data, candidate->build.data) || !have_same_parameters(base, candidate))
         return CODE_CHANGED;
@@ -101,13 +101,13 @@ static const char *namesake_in(const GArray *libraries, const char *name) {
 }
 
 /* A library has a digest, and a tool a version. */
-static void list_library_changes(const GArray *before, const GArray *after, GPtrArray *lines) {
+void identity_list_library_changes(const GArray *before, const GArray *after, GPtrArray *lines) {
     ARRAY_FOREACH (struct label, library, before) {
         const char *now = labels_get(after, library->name);
         if (!now)
             identity_note_change(lines, "library", library->name,
                                  namesake_in(after, library->name));
-        else if (!strstr(library->name, ".so"))
+        else if (!strstr(library->name, ".so") && !g_str_has_suffix(library->name, ".py"))
             identity_note_change(lines, library->name, library->value, now);
         else if (differ(library->value, now))
             g_ptr_array_add(lines, g_strconcat("another build of ", library->name, NULL));
@@ -121,7 +121,7 @@ void identity_list_toolchain_changes(const struct case_result *base,
     identity_note_change(lines, "flags", before->flags, after->flags);
     if (differ(before->host_compiler, after->host_compiler))
         g_ptr_array_add(lines, g_strdup("another host compiler"));
-    list_library_changes(before->system, after->system, lines);
+    identity_list_library_changes(before->system, after->system, lines);
 }
 
 bool identity_same_toolchain(const struct case_result *base, const struct case_result *candidate) {

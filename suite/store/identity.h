@@ -26,6 +26,9 @@ bool identity_same_toolchain(const struct case_result *base, const struct case_r
 void identity_list_toolchain_changes(const struct case_result *base,
                                      const struct case_result *candidate, GPtrArray *lines);
 
+/* The same for two sets of labels, of libraries or packages. */
+void identity_list_library_changes(const GArray *before, const GArray *after, GPtrArray *lines);
+
 /* Such as "driver 570.86 -> 580.65": what changed since the stored case that its code, built here,
  * cannot show. Null if nothing did. */
 char *identity_software_change(const struct results *base, const struct case_result *stored,

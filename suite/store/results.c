@@ -62,7 +62,15 @@ void provenance_clear(struct provenance *provenance) {
     g_free(provenance->source);
     g_free(provenance->program);
     array_release(provenance->set);
+    json_decref(provenance->used);
+    json_decref(provenance->software);
     *provenance = (struct provenance){0};
+}
+
+bool fingerprints_have_same_code(const char *one, const char *other) {
+    size_t length = one ? strcspn(one, FINGERPRINT_JOINT) : 0;
+    return one && other && strcspn(other, FINGERPRINT_JOINT) == length &&
+           strncmp(one, other, length) == 0;
 }
 
 static void round_clear(void *data) {
@@ -108,6 +116,7 @@ static void case_result_clear(void *data) {
     struct case_result *result = data;
     g_array_unref(result->rounds);
     case_result_free(result->pair);
+    case_result_free(result->harnessed);
     if (result->viewed)
         return;
     if (result->origin)
@@ -131,6 +140,7 @@ static void case_result_clear(void *data) {
     provenance_clear(&result->provenance);
     g_free(result->pair_stands_for);
     g_free(result->unpaired);
+    g_free(result->harness);
 }
 
 void case_result_free(struct case_result *result) {
@@ -141,7 +151,7 @@ void case_result_free(struct case_result *result) {
 struct case_result *case_view(const struct case_result *result) {
     struct case_result *view = g_rc_box_dup(sizeof *result, (struct case_result *)result);
     view->viewed = result;
-    view->pair = NULL;
+    view->pair = view->harnessed = NULL;
     view->rounds = g_array_copy(result->rounds);
     g_array_set_clear_func(view->rounds, round_clear);
     for (size_t i = 0; i < view->rounds->len; i++) {

@@ -77,8 +77,12 @@ enum { METHOD_VERSION = 2 };
 /* What a case's times are of. Its machine is `origin`, or else the file's. */
 struct provenance {
     char *commit;
-    bool dirty;        /* the tree differed from that commit */
-    char *fingerprint; /* of all that the repository controls; null if the source cannot tell */
+    bool dirty; /* the tree differed from that commit */
+    /* Of all that the repository controls; then perhaps a joint, and one of what else it was seen
+     * to depend on. Null if the source cannot tell. */
+    char *fingerprint;
+    json_t *used;     /* the "files" and "variables" that a module's rounds added to it, or null */
+    json_t *software; /* see source/software.h; may be null */
     char *timer;
     bool rested;   /* the device cooled off before each sample */
     int method;    /* 0 if it is not known */
@@ -88,6 +92,7 @@ struct provenance {
     GArray *set; /* struct label: the parameters that the command line set */
 };
 #define PROJECT_SOURCE "project"
+#define FINGERPRINT_JOINT "+"
 
 /* Kept as it is, for the one module that reads and writes each. */
 struct opaque_json {
@@ -138,6 +143,10 @@ struct case_result {
     struct case_result *pair;
     char *pair_stands_for;
     char *unpaired; /* why that code could not be had */
+    /* The base's code under this case's own harness, in alternation with it, and the files of that.
+     */
+    struct case_result *harnessed;
+    char *harness;
 };
 
 struct shard {
@@ -182,6 +191,8 @@ bool machine_is_other_card(const struct machine *one, const struct machine *othe
 double round_mean_ns(const struct round *round);
 
 void provenance_clear(struct provenance *provenance);
+/* Whether two fingerprints agree in what the repository controls. Either may be null. */
+bool fingerprints_have_same_code(const char *one, const char *other);
 
 struct case_result *case_result_new(const char *name);
 struct case_result *case_result_failed(const char *name, const char *message);

@@ -1,6 +1,7 @@
 #include "store/results.h"
 
 #include "store/migration.h"
+#include "store/software_table.h"
 #include "util/files.h"
 #include "util/text.h"
 
@@ -139,6 +140,10 @@ static bool read_provenance(struct provenance *provenance, const json_t *object,
     provenance->small = is_set(object, "small");
     provenance->rested = is_set(object, "rested");
     provenance->set = labels_from_json(optional(object, "set"));
+    if (json_is_object(json_object_get(object, "used")))
+        provenance->used = json_incref(json_object_get(object, "used"));
+    if (json_is_object(json_object_get(object, "software")))
+        provenance->software = json_incref(json_object_get(object, "software"));
     if (read_string(object, "commit", &provenance->commit, error) &&
         read_string(object, "fingerprint", &provenance->fingerprint, error) &&
         read_string(object, "timer", &provenance->timer, error) &&
@@ -153,6 +158,15 @@ static bool read_provenance(struct provenance *provenance, const json_t *object,
 static bool require_rounds(const struct case_result *result, GError **error) {
     return result->status != CASE_OK || result->rounds->len ||
            FAIL(error, "rounds: a case that is ok needs at least one round");
+}
+
+static bool read_harnessed(struct case_result *result, const json_t *object, GError **error) {
+    if (!object || ((result->harnessed = case_from_json(object, error)) &&
+                    require_rounds(result->harnessed, error) &&
+                    read_string(object, "harness", &result->harness, error)))
+        return true;
+    g_prefix_error(error, "harnessed.");
+    return false;
 }
 
 static bool read_pair(struct case_result *result, const json_t *object, GError **error) {
@@ -202,6 +216,7 @@ static bool read_case(struct case_result *result, const json_t *object, GError *
            read_string(object, "unpaired", &result->unpaired, error) &&
            read_provenance(&result->provenance, optional(object, "provenance"), error) &&
            read_pair(result, optional(object, "pair"), error) &&
+           read_harnessed(result, optional(object, "harnessed"), error) &&
            read_string(object, "disturbed", &result->disturbed, error) &&
            read_count(object, "looks", &result->looks, error) &&
            read_string(object, "parent", &result->parent, error) &&
@@ -294,6 +309,7 @@ struct results *results_from_json(json_t *document, GError **error) {
     g_autoptr(GError) flaw = NULL;
     if (format == 1)
         migrate_format_1(document);
+    software_table_undo(document);
     if (format > RESULTS_FORMAT)
         error_set(error, "format %g is newer than this kernelgate reads (%d); upgrade kernelgate",
                   format, RESULTS_FORMAT);

@@ -1,5 +1,6 @@
 #include "store/results.h"
 
+#include "store/software_table.h"
 #include "util/files.h"
 #include "util/ownership.h"
 #include "util/text.h"
@@ -73,6 +74,8 @@ static void put_provenance(json_t *parent, const struct provenance *provenance) 
     put_text(object, "commit", provenance->commit);
     put_flag(object, "dirty", provenance->dirty);
     put_text(object, "fingerprint", provenance->fingerprint);
+    put_json(object, "used", provenance->used);
+    put_json(object, "software", provenance->software);
     put_text(object, "timer", provenance->timer);
     put_flag(object, "rested", provenance->rested);
     put_number(object, "method", provenance->method);
@@ -88,6 +91,9 @@ static void put_pair(json_t *object, const struct case_result *result) {
     put_text(pair, "stands_for", result->pair_stands_for);
     put_json(object, "pair", pair);
     put_text(object, "unpaired", result->unpaired);
+    g_autoptr(json_t) harnessed = result->harnessed ? case_to_json(result->harnessed) : NULL;
+    put_text(harnessed, "harness", result->harness);
+    put_json(object, "harnessed", harnessed);
 }
 
 static void put_bounds(json_t *object, const struct case_result *result) {
@@ -207,6 +213,7 @@ bool results_save(const struct results *results, const char *path, GError **erro
     json_t *cases = json_array();
     for (size_t i = 0; i < results->cases->len; i++)
         json_array_append_new(cases, case_to_json(results_case(results, i)));
+    software_table_make(document, cases);
     json_object_set_new(document, "cases", cases);
 
     g_autoptr(GString) text = g_string_new(NULL);

@@ -1,5 +1,7 @@
 #include "util/files.h"
 
+#include "util/text.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -126,6 +128,17 @@ int file_lock_folder(const char *folder, GError **error) {
     return -1;
 }
 
+/* It means the same inside any quoting that a command puts around it. */
+char *file_make_scratch(GError **error) {
+    g_autofree char *word = text_shell_word(g_get_tmp_dir());
+    g_autofree char *folder =
+        g_build_filename(*word == '/' ? word : "/tmp", SCRATCH_PREFIX "XXXXXX", NULL);
+    if (g_mkdtemp(folder))
+        return g_steal_pointer(&folder);
+    error_set(error, "%s: cannot make it: %s; set TMPDIR", folder, g_strerror(errno));
+    return NULL;
+}
+
 static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
                         G_GNUC_UNUSED int kind, G_GNUC_UNUSED struct FTW *place) {
     g_remove(path);
@@ -137,7 +150,7 @@ void file_remove_tree(const char *folder) {
     nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
-static int by_path(const void *left, const void *right) {
+int path_compare(const void *left, const void *right) {
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
@@ -147,6 +160,6 @@ GPtrArray *file_list(const char *folder, const char *suffix) {
     for (const char *name; entries && (name = g_dir_read_name(entries));)
         if (g_str_has_suffix(name, suffix))
             g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
-    g_ptr_array_sort(paths, by_path);
+    g_ptr_array_sort(paths, path_compare);
     return paths;
 }

@@ -36,6 +36,13 @@ const char *path_below(const char *folder, const char *path);
 /* Waits for the lock, which lasts until the descriptor is closed. Returns that, or -1. */
 int file_lock_folder(const char *folder, GError **error);
 
+/* For sorting an array of strings. */
+int path_compare(const void *left, const void *right);
+
+/* A new folder, whose path needs no quotes. The processes of every side may write there. */
+#define SCRATCH_PREFIX "kernelgate-"
+char *file_make_scratch(GError **error);
+
 /* Removes a folder with all that is in it. */
 void file_remove_tree(const char *folder);
 

@@ -45,9 +45,55 @@ char *git_edits(const char *root, const char *ignored_folder) {
     return GIT(NULL, "-C", root, "diff-index", "--patch", "--full-index", "HEAD", "--", ".", rest);
 }
 
+char *git_unquote(const char *printed) {
+    g_autofree char *inside = *printed == '"' ? g_strndup(printed + 1, strlen(printed) - 2) : NULL;
+    return inside ? g_strcompress(inside) : g_strdup(printed);
+}
+
+GPtrArray *git_paths(const char *printed) {
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_auto(GStrv) lines = g_strsplit(printed ? printed : "", "\n", -1);
+    for (char **line = lines; *line && **line; line++) {
+        char *path = git_unquote(*line);
+        if (g_str_has_suffix(path, "/"))
+            path[strlen(path) - 1] = '\0';
+        g_ptr_array_add(paths, path);
+    }
+    return paths;
+}
+
+GPtrArray *git_edited_since(const char *root, const char *commit, const char *ignored_folder) {
+    g_autofree char *rest = excluding(root, ignored_folder);
+    g_autofree char *printed = GIT(NULL, "-C", root, "diff", "--name-only", "--no-renames",
+                                   "--diff-filter=a", commit, "--", ".", rest);
+    return git_paths(printed);
+}
+
+char *git_root(const char *folder, GError **error) {
+    g_autoptr(GError) cause = NULL;
+    char *root = process_output((const char *const[]){"env", "LC_ALL=C", "git", "-C", folder,
+                                                      "rev-parse", "--show-toplevel", NULL},
+                                &cause);
+    char *refusal = cause ? strstr(cause->message, "fatal: ") : NULL;
+    if (refusal && !strstr(refusal, "not a git repository"))
+        error_set(error, "git refuses this checkout: %s",
+                  g_strdelimit(refusal + strlen("fatal: "), "\n\t", ' '));
+    return root;
+}
+
+char *git_fork_point(const char *folder, const char *commit) {
+    return GIT(NULL, "-C", folder, "merge-base", "HEAD", commit);
+}
+
+bool git_is_branch(const char *folder, const char *revision) {
+    g_autofree char *name = GIT(NULL, "-C", folder, "rev-parse", "--symbolic-full-name", "--verify",
+                                "--end-of-options", revision);
+    return name && (g_str_has_prefix(name, "refs/heads/") ||
+                    g_str_has_prefix(name, "refs/remotes/") || g_str_equal(revision, "FETCH_HEAD"));
+}
+
 bool git_is_hash(const char *name) {
-    enum { HASH_LENGTH = 40 };
-    return strlen(name) >= HASH_LENGTH && !name[strspn(name, "0123456789abcdef")];
+    return strlen(name) >= GIT_SHA1_DIGITS && !name[strspn(name, "0123456789abcdef")];
 }
 
 char *git_commit_of(const char *folder, const char *revision, GError **error) {

@@ -13,6 +13,23 @@ bool git_is_dirty(const char *root, const char *ignored_folder);
 /* The uncommitted edits to tracked files outside `ignored_folder`, or null. */
 char *git_edits(const char *root, const char *ignored_folder);
 
+/* The commit's files that the working tree has changed or removed, outside `ignored_folder`. */
+GPtrArray *git_edited_since(const char *root, const char *commit, const char *ignored_folder);
+
+/* A path as git prints it, without the quotes that it may have. */
+char *git_unquote(const char *printed);
+/* The paths that git printed one a line, without a folder's last slash. `printed` may be null. */
+GPtrArray *git_paths(const char *printed);
+
+/* The root of the repository. Outside any, null without an error; if git refuses it, with one. */
+char *git_root(const char *folder, GError **error);
+
+/* Where HEAD and a commit forked, or null if this clone does not reach that far. */
+char *git_fork_point(const char *folder, const char *commit);
+/* Here or of a remote. */
+bool git_is_branch(const char *folder, const char *revision);
+
+enum { GIT_SHA1_DIGITS = 40 };
 /* Only a whole hash is worth looking up: a shorter name could mean something else here. */
 bool git_is_hash(const char *name);
 

@@ -85,6 +85,14 @@ static void replace_child(GPid old, GPid new) {
             return;
 }
 
+static char **with_observer(const char *const *argv, char **environment) {
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    if (environment && g_environ_getenv(environment, OBSERVER_VARIABLE))
+        g_strv_builder_add_many(words, "/proc/self/exe", OBSERVER_COMMAND, NULL);
+    g_strv_builder_addv(words, (const char **)argv);
+    return g_strv_builder_end(words);
+}
+
 bool process_start(const char *const *argv, struct place place, int request, int reply, GPid *pid,
                    GError **error) {
     const int sources[] = {request, reply}, targets[] = {PROCESS_REQUEST_FD, PROCESS_REPLY_FD};
@@ -92,9 +100,11 @@ bool process_start(const char *const *argv, struct place place, int request, int
     forward_signals();
     if (deferred_signal)
         return FAIL(error, "interrupted");
-    if (!g_spawn_async_with_pipes_and_fds(
-            place.folder, argv, (const char *const *)place.environment, flags, enter_child, NULL,
-            -1, -1, -1, sources, targets, request < 0 ? 0 : 2, pid, NULL, NULL, NULL, error))
+    g_auto(GStrv) words = with_observer(argv, place.environment);
+    if (!g_spawn_async_with_pipes_and_fds(place.folder, (const char *const *)words,
+                                          (const char *const *)place.environment, flags,
+                                          enter_child, NULL, -1, -1, -1, sources, targets,
+                                          request < 0 ? 0 : 2, pid, NULL, NULL, NULL, error))
         return false;
     replace_child(0, *pid);
     if (deferred_signal) /* it came while the child was starting */
@@ -130,6 +140,15 @@ char *process_finish(GPid pid, double timeout_s) {
     if (!ended)
         return g_strdup_printf("did not end within %g s", timeout_s);
     return process_describe_status(status);
+}
+
+char **process_environment_without_make(char **environment) {
+    static const char *const its_own[] = {"MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDES"};
+    const char *flags = g_environ_getenv(environment, "MAKEFLAGS");
+    g_autofree char *assignments = g_strdup(flags ? strstr(flags, "-- ") : NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(its_own); i++)
+        environment = g_environ_unsetenv(environment, its_own[i]);
+    return assignments ? g_environ_setenv(environment, "MAKEFLAGS", assignments, TRUE) : environment;
 }
 
 bool process_run_shell(const char *command, struct place place, double timeout_s, GError **error) {

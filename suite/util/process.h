@@ -7,6 +7,10 @@
 
 enum { PROCESS_REQUEST_FD = 3, PROCESS_REPLY_FD = 4, MOST_PROCESSES = 16 };
 
+/* A child whose environment names a folder in this variable runs under observe/observer.h. */
+#define OBSERVER_VARIABLE "KERNELGATE_OBSERVER"
+#define OBSERVER_COMMAND "--observer"
+
 /* Where a child runs. */
 struct place {
     const char *folder; /* null: here */
@@ -23,6 +27,10 @@ bool process_start(const char *const *argv, struct place place, int request, int
 char *process_finish(GPid pid, double timeout_s);
 /* The same words, for a status from waitpid. */
 char *process_describe_status(int status);
+
+/* Takes an environment, and leaves out the jobs and options of the make that started us. The
+ * variables of its command line stay. */
+char **process_environment_without_make(char **environment);
 
 /* Runs a user's shell command to its end. */
 bool process_run_shell(const char *command, struct place place, double timeout_s, GError **error);

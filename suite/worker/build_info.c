@@ -1,5 +1,6 @@
 #include "worker/build_info.h"
 
+#include "observe/places.h"
 #include "util/elf_file.h"
 #include "util/files.h"
 #include "util/text.h"
@@ -73,22 +74,12 @@ GPtrArray *module_libraries(const struct module *module) {
     return paths;
 }
 
-bool library_is_the_projects(const char *path, const char *root) {
-    const char *const systems[] = {"/usr", "/lib", "/lib64",
-                                   "/opt", "/nix", g_getenv("CONDA_PREFIX")};
-    bool is_systems = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(systems); i++)
-        is_systems |= systems[i] && path_below(systems[i], path) &&
-                      !(path_below(systems[i], root) && path_below(root, path));
-    return !is_systems;
-}
-
 static void put_libraries(struct build *build, const GPtrArray *paths, const char *root) {
     g_autoptr(GChecksum) code = g_checksum_new(G_CHECKSUM_MD5);
     g_autoptr(GChecksum) data = g_checksum_new(G_CHECKSUM_MD5);
     for (size_t i = 0; i < paths->len; i++) {
         const char *path = g_ptr_array_index(paths, i), *inside = path_below(root, path);
-        if (i == 0 || library_is_the_projects(path, root)) {
+        if (i == 0 || !place_is_the_systems(path, root)) {
             hash_sections(code, path, code_sections);
             hash_sections(data, path, data_sections);
         } else {

@@ -8,9 +8,6 @@
 /* The real paths of the module and of all that it needs, as the loader resolved them. */
 GPtrArray *module_libraries(const struct module *module);
 
-/* False for a library of the system or of a toolkit. `root` is the repository's real path. */
-bool library_is_the_projects(const char *path, const char *root);
-
 /* Its compilers and flags, its libraries, and hashes of its and the project's code and data. Its
  * list of kernels is empty. */
 struct build module_describe_build(const struct module *module, const char *root);

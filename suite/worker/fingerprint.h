@@ -1,6 +1,6 @@
-/* A digest of all that the repository controls of a case: its module, the project's libraries that
- * this loads, its parameters, and the files that those name. Two that wrongly differ cost time, and
- * two that wrongly agree pass a regression. */
+/* The part of a case's fingerprint that is known without running it: its module, the project's
+ * libraries that this links, its parameters, and the files that those name. source/fingerprints.h
+ * adds what its rounds are seen to use. */
 #ifndef WORKER_FINGERPRINT_H
 #define WORKER_FINGERPRINT_H
 
@@ -8,11 +8,11 @@
 
 struct fingerprinter;
 
-/* `root` and `project` are the real paths of the repository and of the settings' folder. */
-struct fingerprinter *fingerprinter_new(const char *root, const char *project);
+/* `root` is the real path of the repository. */
+struct fingerprinter *fingerprinter_new(const char *root);
 void fingerprinter_free(struct fingerprinter *fingerprinter);
 
-/* The caller frees it. */
-char *fingerprint_of(struct fingerprinter *fingerprinter, const struct case_plan *plan);
+/* Appends the parameters' files to `hashed`. The caller frees the result. */
+char *fingerprint_of(struct fingerprinter *fingerprinter, const struct case_plan *plan, json_t *hashed);
 
 #endif

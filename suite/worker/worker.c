@@ -1,5 +1,6 @@
 #include "worker/worker.h"
 
+#include "observe/record.h"
 #include "util/files.h"
 #include "util/process.h"
 #include "util/text.h"
@@ -9,6 +10,7 @@
 #include "worker/digests.h"
 #include "worker/fingerprint.h"
 #include "worker/traced.h"
+#include "worker/variables_read.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -49,7 +51,7 @@ G_GNUC_NORETURN static void end_run(const char *message) {
 }
 
 static void reply_with_case(const struct case_run *run, bool is_spoilt) {
-    reply(json_pack("{s:o, s:O, s:o, s:b, s:b, s:{s:f, s:f, s:f}}", "case",
+    reply(json_pack("{s:o, s:o, s:O, s:o, s:b, s:b, s:{s:f, s:f, s:f}}", "variables", variables_read(run->plan->module->path, run->options->root), "case",
                     case_to_json(run->result), "trusted", run->trusted_digests, "disturbance",
                     text_to_json(run->disturbance), "spoilt", is_spoilt, "verifies_time",
                     run->verifies_time, "spent_s", "setup", run->spent_s.setup, "checks",
@@ -131,13 +133,16 @@ static const struct module *need_module(struct worker *worker, const char *path)
     return module;
 }
 
-static json_t *describe_plan(const struct case_plan *plan, struct fingerprinter *fingerprinter) {
-    g_autofree char *fingerprint = fingerprint_of(fingerprinter, plan);
+static json_t *describe_plan(const struct case_plan *plan, struct fingerprinter *fingerprinter,
+                             json_t *libraries) {
+    json_t *hashed = json_copy(libraries);
+    g_autofree char *code = fingerprint_of(fingerprinter, plan, hashed);
     return json_pack(
-        "{s:s, s:o, s:o, s:o, s:i, s:O, s:O, s:s, s:b}", "name", plan->name, "module",
+        "{s:s, s:o, s:o, s:o, s:i, s:O, s:O, s:s, s:s, s:b, s:o, s:b}", "name", plan->name, "module",
         text_to_json(plan->module->path), "workload", text_to_json(plan->workload.name), "summary",
         text_to_json(plan->workload.summary), "flags", plan->variant.flags, "parameters",
-        plan->parameters, "declared", plan->declared, "fingerprint", fingerprint, "has_small_size",
+        plan->parameters, "declared", plan->declared, "code", code, "fingerprint", code,
+        "provisional", true, "hashed", hashed, "has_small_size",
         plan->workload.small_size || plan->variant.small_size);
 }
 
@@ -151,18 +156,16 @@ static json_t *list_libraries(const struct module *module) {
 
 static void list(struct worker *worker) {
     struct fingerprinter *fingerprinter =
-        fingerprinter_new(json_text(worker->job, "root"), json_text(worker->job, "project"));
+        fingerprinter_new(json_text(worker->job, "root"));
     size_t index;
     json_t *path;
     json_array_foreach (json_object_get(worker->job, "modules"), index, path) {
         reply(json_pack("{s:O}", "begin", path));
         const struct module *module = need_module(worker, json_string_value(path));
         g_autoptr(json_t) libraries = list_libraries(module);
-        for (size_t i = 0; i < module->cases->len; i++) {
-            json_t *listed = describe_plan(g_ptr_array_index(module->cases, i), fingerprinter);
-            json_object_set(listed, "libraries", libraries);
-            reply(json_pack("{s:o}", "listed", listed));
-        }
+        for (size_t i = 0; i < module->cases->len; i++)
+            reply(json_pack("{s:o}", "listed",
+                            describe_plan(module->cases->pdata[i], fingerprinter, libraries)));
     }
     fingerprinter_free(fingerprinter);
 }
@@ -225,6 +228,7 @@ static bool job_flag(const struct worker *worker, const char *key) {
 static void run_case(struct worker *worker, const json_t *entry) {
     const char *name = json_text(entry, "name");
     reply(json_pack("{s:s}", "begin", name));
+    record_mark(json_text(entry, "module"));
     const struct case_plan *plan =
         module_find_case(need_module(worker, json_text(entry, "module")), name);
     if (!plan)
@@ -275,6 +279,7 @@ static void open_device(struct worker *worker) {
 
 static void run_cases(struct worker *worker) {
     settle_heap();
+    variables_read_start();
     worker->options = (struct case_options){
         .timed = job_flag(worker, "timed"),
         .traced = job_flag(worker, "traced"),

@@ -68,7 +68,7 @@ def main() -> None:
         run_hidden_namesake()
     finally:
         # A Python that the command starts along the way is not the whole round.
-        if modules and os.environ.get("KERNELGATE_RUNNER") == str(os.getppid()):
+        if modules and os.environ.get("KERNELGATE_COMMAND") == str(os.getpid()):
             serve(modules)
 
 

@@ -1,0 +1,11 @@
+/* A trace cannot tell a longer benchmark from a slower library; the repository can. Where a case
+ * fails and its harness changed, it is paired again, with its own harness on the base's code. */
+#ifndef GATE_HARNESS_H
+#define GATE_HARNESS_H
+
+#include "gate/schedule.h"
+
+/* Gives such cases that partner, and forgets their rounds. Returns their names. */
+GPtrArray *harness_pair_again(struct schedule *schedule);
+
+#endif

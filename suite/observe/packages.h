@@ -1,0 +1,15 @@
+/* The Python packages that files belong to, by their installers' own lists. */
+#ifndef OBSERVE_PACKAGES_H
+#define OBSERVE_PACKAGES_H
+
+#include "util/error.h"
+
+struct package {
+    char *name, *version;
+    char *source; /* the real folder or file on this machine that it was installed from, or null */
+};
+
+/* Null if no package lists the file. What is read once is kept for the rest of the run. */
+const struct package *package_of(const char *path);
+
+#endif

@@ -1,0 +1,64 @@
+#include "source/harness.h"
+
+#include "observe/places.h"
+#include "util/files.h"
+#include "util/git.h"
+
+#include <fnmatch.h>
+
+#define USUAL_HARNESS                                                                              \
+    "(^|/)(tests?|bench|benchmarks?)/|(^|/)(test_[^/]*|[^/]*_test|conftest)\\.py$"
+#define CODE "(?<!/setup)\\.(py|pyx|c|cc|cpp|cxx|cu|cuh|h|hh|hpp|inl|ptx|f90|cuf|jl|rs|go)$"
+
+/* A pattern is from the project's folder, and takes in all below what it matches. */
+static bool is_named(const struct request *request, const char *path) {
+    g_autofree char *whole = g_build_filename(request->root, path, NULL);
+    g_auto(GStrv) patterns = g_strsplit_set(request->program->harness, " ,\t", -1);
+    g_autoptr(GRegex) special = g_regex_new("[][*?\\\\]", G_REGEX_RAW, 0, NULL);
+    g_autofree char *folder = g_regex_replace(special, request->project, -1, 0, "\\\\\\0", 0, NULL);
+    for (char **pattern = patterns; *pattern; pattern++) {
+        g_autofree char *absolute = g_canonicalize_filename(*pattern, folder);
+        if (**pattern && fnmatch(absolute, whole, FNM_LEADING_DIR) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_harness(const struct request *request, const char *path) {
+    return request->program->harness ? is_named(request, path)
+                                     : g_regex_match_simple(USUAL_HARNESS, path, G_REGEX_RAW, 0);
+}
+
+/* A module's digests say whether its problem changed, and what --exec times is its own affair. */
+GPtrArray *harness_edits(const struct request *candidate, const char *commit) {
+    const struct program *program = candidate->program;
+    GPtrArray *edits = g_ptr_array_new_with_free_func(g_free);
+    if (!program->trace && !(program->exec && program->harness))
+        return edits;
+    g_auto(GStrv) changed = git_changed_paths(candidate->root, commit, ".");
+    for (char **printed = changed; *printed; printed++) {
+        g_autofree char *path = git_unquote(*printed);
+        if (*path && is_harness(candidate, path) && !strstr(path, "__pycache__/"))
+            g_ptr_array_add(edits, g_steal_pointer(&path));
+    }
+    return edits;
+}
+
+static bool read_other_code(const struct request *candidate, const char *root,
+                            const struct watch *watch) {
+    g_autoptr(GPtrArray) paths = watch ? watch_paths(watch, WAS_READ) : g_ptr_array_new();
+    for (size_t i = 0; i < paths->len; i++) {
+        g_autofree char *source = place_source_of(paths->pdata[i]);
+        const char *rest = path_below(root, source);
+        if (rest && *rest && !(watch_usage(watch, source) & WAS_WRITTEN) &&
+            g_regex_match_simple(CODE, rest, G_REGEX_RAW, 0) && !is_harness(candidate, rest + 1))
+            return true;
+    }
+    return false;
+}
+
+bool harness_leaves_code(const struct request *candidate, const char *root,
+                         const struct watch *build, const struct watch *rounds) {
+    return candidate->program->harness || read_other_code(candidate, root, build) ||
+           read_other_code(candidate, root, rounds);
+}

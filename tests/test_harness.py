@@ -1,0 +1,66 @@
+"""A longer benchmark is no regression, and a library that does more is one."""
+import sys
+from pathlib import Path
+
+import pytest
+
+from projects import edit
+from support import by_name, commit_all, kernelgate
+from traced import gate, judge
+
+PROGRAM = (sys.executable, "-B", "bench/run.py")
+LIBRARY = 'from gpu import *\ndef solve(size): launch("sweep", 9000 * size, 10)\n'
+BENCH = """import sys; sys.path.append(".")
+from lib import *
+for _ in range(2):
+    solve(1)
+launch("fill", 5000, 10)
+"""
+
+
+@pytest.fixture(autouse=True)
+def project(fake_gpu):
+    Path("bench").mkdir()
+    Path("bench/run.py").write_text(BENCH)
+    Path("lib.py").write_text(LIBRARY)
+    Path(".gitignore").write_text("build\n")
+    commit_all()
+
+
+def verdicts(*options, status):
+    comparison = judge("--rounds=6", *options, program=PROGRAM, status=status)
+    cases = by_name(comparison)
+    return [cases[name]["verdict"] for name in ("kernel/sweep", "kernel/fill", "total")], comparison
+
+
+@pytest.mark.parametrize("old, new", [("range(2)", "range(4)"), ("solve(1)", "solve(2)")])
+def test_a_loss_that_the_harness_alone_causes_is_an_edit_to_the_gate(old, new):
+    edit("bench/run.py", old, new)
+    found, comparison = verdicts("--base=HEAD", status=0)
+    assert found == ["new", "same", "new"]
+    assert "harness edited: bench/run.py" in comparison["gate_edits"][0]
+    kernelgate("compare", "build/report/base.json", "build/report/results.json")
+
+
+def test_what_remains_is_the_librarys():
+    gate("baseline", program=PROGRAM)
+    commit_all()
+    edit("bench/run.py", "range(2)", "range(4)")
+    edit("lib.py", "size, 10", "size, 12")
+    found, comparison = verdicts(status=1)
+    assert found == ["slower", "same", "slower"]
+    assert by_name(comparison)["kernel/sweep"]["change"] == pytest.approx(0.2, abs=0.01)
+
+
+def test_a_kernel_in_the_harness_is_held_against_the_true_base():
+    edit("bench/run.py", "5000", "9000")
+    assert verdicts("--base=HEAD", status=1)[0] == ["same", "slower", "slower"]
+
+
+def test_the_default_excuses_nothing_where_all_code_is_harness():
+    Path("lib.py").rename("bench/lib.py")
+    commit_all()
+    edit("bench/lib.py", "size, 10", "size, 20")
+    verdicts("--base=HEAD", status=1)
+    Path("kernelgate.ini").write_text("[general]\nharness = bench/l*.py\n")
+    verdicts("--base=HEAD", status=0)
