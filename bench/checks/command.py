@@ -17,6 +17,7 @@ import os
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from bench.checks.overhead import overhead
@@ -56,13 +57,15 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def run_part(name: str, arguments: argparse.Namespace) -> bool:
+def run_part(part: Callable[[argparse.Namespace, Path], bool],
+             arguments: argparse.Namespace) -> bool:
+    name = part.__name__
     print(name, flush=True)
     start = time.monotonic()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["KERNELGATE_CACHE"] = f"{scratch}/cache"
         try:
-            holds = PARTS[name](arguments, Path(scratch))
+            holds = part(arguments, Path(scratch))
         except Failure as failure:
             print(failure.code)
             holds = False
@@ -74,7 +77,7 @@ def run_part(name: str, arguments: argparse.Namespace) -> bool:
 def main() -> None:
     arguments = parse_arguments()
     build(ROOT, *arguments.make)
-    sys.exit(not all([run_part(name, arguments) for name in arguments.parts]))
+    sys.exit(not all([run_part(PARTS[name], arguments) for name in arguments.parts]))
 
 
 if __name__ == "__main__":
