@@ -171,7 +171,7 @@ def test_paired_mode_runs_each_side_in_its_own_tree(monkeypatch):
 
 
 @pytest.mark.parametrize("command, variables", [
-    ('cp "${PLACE}/times.json" {out}', {"PLACE": "TREE"}), ("cp link.json {out}", {})])
+    ('cp "${PLACE}/times.json" {out}', ["PLACE"]), ("cp link.json {out}", [])])
 def test_a_base_command_that_names_the_candidate_gets_its_own_file(command, variables, tmp_path,
                                                                    monkeypatch):
     tree = tmp_path / "my tree"
@@ -181,7 +181,7 @@ def test_a_base_command_that_names_the_candidate_gets_its_own_file(command, vari
     commit()
     edit("times.json", "1000", "4000")
     found = verdicts("--base", "HEAD", "--exec", command + FRESH, status=1,
-                     env={name: text.replace("TREE", str(tree)) for name, text in variables.items()})
+                     env={name: str(tree) for name in variables})
     assert found == {"a": "slower", "b": "same"}
 
 

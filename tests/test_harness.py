@@ -42,6 +42,11 @@ def test_a_loss_that_the_harness_alone_causes_is_an_edit_to_the_gate(old, new):
     kernelgate("compare", "build/report/base.json", "build/report/results.json")
 
 
+def test_a_run_passes_though_all_its_cases_are_new_by_their_harness():
+    edit("bench/run.py", "range(2)", "range(4)")
+    judge("--rounds=6", "--base=HEAD", "--filter=kernel/sweep", program=PROGRAM)
+
+
 def test_what_remains_is_the_librarys():
     gate("baseline", program=PROGRAM)
     commit_all()

@@ -79,7 +79,8 @@ def test_every_spelling_of_the_checkout_leads_to_the_tree():
 PATHS = st.sampled_from(["f", "g", "d", "d/f", "d/e", "d/e/f", "n", "n/f", "l", "l/f"])
 STEPS = st.builds(str.format, st.sampled_from([
     "echo x >{}", "echo y >>{}", "mkdir {}", "rmdir {}", "rm {}", "rm -r {}", "mv -T {} {}",
-    "ln -sT /nowhere {}", "cp -RT {} {}", "test -f {0} && chmod 700 {0}", "truncate -s1 {}", "sed -i s/./z/ {}"]),
+    "ln -sT /nowhere {}", "cp -RT {} {}", "test -f {0} && chmod 700 {0}",
+    "truncate -s1 {}", "sed -i s/./z/ {}"]),
     PATHS, PATHS)
 SHOW = "find . -printf '%p %y %m %l\\n' | sort; grep -r '' . | sort"
 

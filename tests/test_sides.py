@@ -35,7 +35,7 @@ def settle(script, build=None):
 
 
 def regress(*options, status, base="HEAD", **keywords):
-    done = kernelgate("regress", "--device=cpu", "--rounds=5", *([f"--base={base}"] if base else []),
+    done = kernelgate("regress", "--device=cpu", "--rounds=5", f"--base={base}",
                       *options, status=status, **keywords)
     return done.stdout + done.stderr
 
@@ -96,7 +96,7 @@ def test_submodules_come_from_the_objects_here_and_gits_files_stay():
     assert Path("../kernelgate-base-main/notes").exists()
 
 
-@pytest.mark.parametrize("place", ["build", "../elsewhere"])
+@pytest.mark.parametrize("place", ["build", "../elsewhere", "../.local"])
 def test_a_program_that_the_bases_build_did_not_make_is_refused(place):
     Path("src/k.c").write_text(COMPILED)
     binary = Path(place, "k").resolve()
@@ -112,6 +112,21 @@ def test_a_package_that_was_installed_by_hand_is_refused():
     slow()
     shell(f"cp src/ns {packages}")
     assert f"{packages}/ns" in regress(status=2)
+
+
+def test_code_from_another_clone_is_refused():
+    settle("cat ../other/src/ns")
+    shell("git clone -q . ../other; echo 200000 >../other/src/ns")
+    slow()
+    assert "other/src/ns" in regress(status=2)
+
+
+def test_a_build_gets_the_ignored_files_that_it_needs_and_none_that_it_makes():
+    shell("mkdir data; printf 1 >data/digit; printf 0 >local; echo /local >>.gitignore")
+    settle("cat build/ns", "test -e build/ns || { cat data/digit src/ns >ns && mkdir -p build && "
+           "mv ns build; }; test -e local || echo 0 >>build/ns")
+    slow()
+    assert "+36." in regress(status=1)
 
 
 def test_a_base_that_uses_nothing_of_its_own_is_refused():

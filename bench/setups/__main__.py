@@ -109,7 +109,8 @@ def main() -> int:
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("tools", type=lambda path: Path(path).resolve())
     parser.add_argument("spare", type=lambda path: Path(path).resolve())
-    parser.add_argument("--kernelgate", type=os.path.abspath, default=ROOT / "build/kernelgate")
+    parser.add_argument("--kernelgate", type=lambda path: Path(path).resolve(),
+                        default=ROOT / "build/kernelgate")
     parser.add_argument("--only", default="", help="the set-ups whose names hold this")
     parser.add_argument("--verbose", action="store_true")
     options = parser.parse_args()

@@ -102,6 +102,9 @@ static int baseline(const struct options *options, GError **error) {
             : NULL;
     if (!side)
         return EXIT_UNJUDGED;
+    if (!setup->commit)
+        notice("this is no git checkout with a commit, so the baseline cannot say what code it is "
+               "of, and no later run can pair with it; commit first, or set KERNELGATE_COMMIT");
     rules->any_device = true; /* a refresh asks what the machine changed */
     rules->left_out = side->other_shards;
     rules->rerun_prefix = setup_rerun_prefix(setup, "run");

@@ -113,8 +113,8 @@ static bool open_sides(struct regression *run, const struct options *options, GE
     run->setup->request.pictures = run->pictures;
     run->revisions = revisions_new(&run->setup->request);
     run->gate = (struct gate){.candidate = side_open(&run->setup->request, error),
-.harness = {revisions_harnessed, kernels_were_edited, run->revisions},
-.rules = run->rules,
+                              .harness = {revisions_harnessed, kernels_were_edited, run->revisions},
+                              .rules = run->rules,
                               .first_rounds = run->setup->rounds};
     return run->gate.candidate &&
            (options->base ? open_revision(run, options->base, error) : open_baseline(run, error)) &&

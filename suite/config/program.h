@@ -12,7 +12,7 @@ struct program {
     char *exec, *trace; /* a command to run in place of modules; at most one is set */
     char *build;        /* null unless it is given */
     char *bound, *preload;
-    char *harness; /* patterns; null for the usual files */
+    char *harness;     /* patterns; null for the usual files */
     bool is_an_option; /* so its command runs in the working directory, not in the project */
 };
 

@@ -59,7 +59,9 @@ static void list_harness_edits(struct comparison *comparison) {
     g_autoptr(json_t) by_harness = json_object();
     for (size_t i = 0; i < comparison->cases->len; i++) {
         const struct judged_case *judged = comparison_case(comparison, i);
-        const char *harness = judged->is_harnessed && judged->status == EXIT_PASSED ? judged->candidate->harness : NULL;
+        const char *harness = judged->is_harnessed && judged->status == EXIT_PASSED
+                                  ? judged->candidate->harness
+                                  : NULL;
         if (harness && !json_object_get(by_harness, harness))
             json_object_set_new_nocheck(by_harness, harness, json_array());
         if (harness)

@@ -129,7 +129,7 @@ static bool fill_in(const struct assembly *assembly, json_t *entry, const char *
 static bool fill_in_all(struct assembly *assembly, const char *folder, GError **error) {
     if (!(assembly->tool = toolkit_find_program("nvdisasm")))
         return FAIL(error, "put the toolkit's nvdisasm on the PATH");
-    if (!(assembly->scratch = program_make_scratch(error)))
+    if (!(assembly->scratch = file_make_scratch(error)))
         return false;
     disassemble_all(assembly);
     bool has_any = false;

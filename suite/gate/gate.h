@@ -40,9 +40,9 @@ struct harness_finder {
 
 struct gate {
     struct side *candidate;
-    struct side *base_side;       /* measured in alternation with the candidate throughout, */
-    const struct results *stored; /* or else these results, */
-    struct code_finder finder;    /* and their code where they do not serve */
+    struct side *base_side;        /* measured in alternation with the candidate throughout, */
+    const struct results *stored;  /* or else these results, */
+    struct code_finder finder;     /* and their code where they do not serve */
     struct harness_finder harness; /* may be zero */
     const struct rules *rules;
     int first_rounds;        /* 0 for the fewest that could give a verdict */

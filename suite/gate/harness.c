@@ -9,8 +9,9 @@ static bool lost_to_its_partner(const struct gate *gate, const struct judged_cas
         !lead->ruling.is_by_pair)
         return false;
     struct case_settings settings = settings_for_case(gate->rules->settings, judged->name);
-    double wide_margin = case_is_host_bound(judged->entry, lead->measure) ? settings.host_wide_margin
-                                                                          : settings.wide_margin;
+    double wide_margin = case_is_host_bound(judged->entry, lead->measure)
+                             ? settings.host_wide_margin
+                             : settings.wide_margin;
     return lead->ruling.row != ROW_FAR_FROM_STORED ||
            case_median(lead->base, lead->measure) <=
                case_median(judged->entry, lead->measure) * (1 + wide_margin);
@@ -41,11 +42,13 @@ static GHashTable *find_held(const struct gate *gate, const GArray *retrials) {
         const struct retrial *retrial = &g_array_index(retrials, struct retrial, i);
         const struct entrant *entrant = retrial->entrant;
         if (!has_slower_launches(retrial->judged) ||
-            !gate->harness.changes_kernel(
-                side_source(entrant->partner, entrant->partner_name), entrant->partner_name,
-                side_source(gate->candidate, entrant->name), entrant->name, retrial->harnessed.files))
+            !gate->harness.changes_kernel(side_source(entrant->partner, entrant->partner_name),
+                                          entrant->partner_name,
+                                          side_source(gate->candidate, entrant->name),
+                                          entrant->name, retrial->harnessed.files))
             continue;
-        for (const struct case_result *result = results_find(gate->candidate->results, entrant->name);
+        for (const struct case_result *result =
+                 results_find(gate->candidate->results, entrant->name);
              result && g_hash_table_add(held, result->name) && result->parent;)
             result = results_find(gate->candidate->results, result->parent);
     }
@@ -57,8 +60,10 @@ static GArray *find_retrials(const struct schedule *schedule, const struct compa
     GArray *retrials = g_array_new(FALSE, FALSE, sizeof(struct retrial));
     for (size_t i = 0; gate->harness.find && i < draft->cases->len; i++) {
         struct retrial retrial = {comparison_case(draft, i),
-                                  .entrant = schedule_entrant(schedule, comparison_case(draft, i)->name)};
-        if (!retrial.entrant || !retrial.entrant->partner || !lost_to_its_partner(gate, retrial.judged))
+                                  .entrant =
+                                      schedule_entrant(schedule, comparison_case(draft, i)->name)};
+        if (!retrial.entrant || !retrial.entrant->partner ||
+            !lost_to_its_partner(gate, retrial.judged))
             continue;
         retrial.harnessed = gate->harness.find(
             gate->harness.data, side_source(gate->candidate, retrial.entrant->name),

@@ -117,7 +117,8 @@ static const struct case_result *harnessed_for(const struct comparison *comparis
                                                const struct case_result *entry,
                                                const struct case_result *result) {
     g_autofree char *digest = entry && result->harnessed ? case_digest(entry) : NULL;
-    bool is_its = comparison->mode == MODE_PAIRED || g_strcmp0(digest, result->pair_stands_for) == 0;
+    bool is_its =
+        comparison->mode == MODE_PAIRED || g_strcmp0(digest, result->pair_stands_for) == 0;
     return digest && is_its && case_has(result->harnessed, MEASURE_TIME) ? result->harnessed : NULL;
 }
 

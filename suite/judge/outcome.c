@@ -36,15 +36,17 @@ static void require_enough_rounds(struct comparison *comparison, size_t family) 
                  family, plural(family), each, otherwise);
 }
 
+/* A case that is new by its harness was held against the base's code all the same. */
 static void tally(struct comparison *comparison) {
     for (size_t i = 0; i < comparison->cases->len; i++) {
         const struct judged_case *judged = comparison_case(comparison, i);
         comparison->counts[judged->verdict]++;
         comparison->status = exit_status_worse(comparison->status, judged->status);
+        comparison->judged +=
+            judged->verdict == VERDICT_NEW
+                ? judged->is_harnessed
+                : judged->verdict != VERDICT_UNRESOLVED && judged->verdict != VERDICT_SKIPPED;
     }
-    const size_t *counts = comparison->counts;
-    comparison->judged = comparison->cases->len - counts[VERDICT_NEW] - counts[VERDICT_UNRESOLVED] -
-                         counts[VERDICT_SKIPPED];
 }
 
 /* A declared removal is no evidence that anything works, but an unchanged fingerprint is. */

@@ -29,8 +29,9 @@ bool place_is_in_environment(const char *path) {
 }
 
 bool place_is_the_systems(const char *path, const char *root) {
-    const char *const systems[] = {"/usr", "/lib", "/lib64", "/bin",  "/sbin",
-                                   "/etc", "/opt", "/nix",   g_getenv("CONDA_PREFIX")};
+    const char *const systems[] = {"/usr", "/lib",  "/lib64",
+                                   "/bin", "/sbin", "/etc",
+                                   "/opt", "/nix",  g_getenv("CONDA_PREFIX")};
     for (size_t i = 0; i < G_N_ELEMENTS(systems); i++)
         if (systems[i] && *systems[i] && path_below(systems[i], path) &&
             !(path_below(systems[i], root) && path_below(root, path)))
@@ -49,7 +50,7 @@ bool place_is_transient(const char *path) {
     if (!transient)
         transient = g_regex_new(TRANSIENT, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
     return g_regex_match(transient, path, 0, NULL) || path_below(g_get_user_cache_dir(), path) ||
- is_in_scratch(path, "/tmp") || is_in_scratch(path, g_get_tmp_dir());
+           is_in_scratch(path, "/tmp") || is_in_scratch(path, g_get_tmp_dir());
 }
 
 bool place_holds_machine_code(const char *path) {

@@ -106,7 +106,7 @@ static mode_t mode_at(const char *path) {
 
 static bool is_hidden_by(const struct view *view, int level, const char *path) {
     g_autofree char *hiding =
- g_strconcat(view->plan->items[PLAN_LAYER]->pdata[level], path, HIDING_SUFFIX, NULL);
+        g_strconcat(view->plan->items[PLAN_LAYER]->pdata[level], path, HIDING_SUFFIX, NULL);
     return mode_at(hiding);
 }
 

@@ -6,6 +6,7 @@
 #include "revision/lending.h"
 #include "source/source.h"
 #include "util/files.h"
+#include "util/git.h"
 #include "util/progress.h"
 #include "util/text.h"
 #include "util/timesheet.h"
@@ -98,14 +99,37 @@ static bool run_build(struct tree *tree, const struct recipe *recipe, GError **e
     return environment;
 }
 
-static bool make(struct tree *tree, const struct recipe *recipe, GError **error) {
-    TIMESHEET("building other revisions");
+static bool prepare(struct tree *tree, const struct recipe *recipe, const GPtrArray *lent,
+                    GError **error) {
     if (!checkout_make(recipe->candidate->root, tree->commit, tree->entry.tree, error) ||
         !borrow(tree, recipe, error))
         return false;
     watch_build(tree, recipe);
-    if (!find_environment(tree, recipe, error) || !run_build(tree, recipe, error))
-        return false;
+    for (size_t i = 0; i < lent->len; i++)
+        plan_add(tree->build->plan, PLAN_LENT, lent->pdata[i]);
+    return find_environment(tree, recipe, error);
+}
+
+/* Only a first try tells what git ignores because a build makes it from what a build needs. */
+static bool make(struct tree *tree, const struct recipe *recipe, GError **error) {
+    TIMESHEET("building other revisions");
+    const struct request *candidate = recipe->candidate;
+    g_autoptr(GPtrArray) lent = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GError) flaw = NULL;
+    for (size_t had = G_MAXSIZE; lent->len != had;) {
+        had = lent->len;
+        g_clear_error(&flaw);
+        cache_empty(&tree->entry);
+        if (!prepare(tree, recipe, lent, error))
+            return false;
+        g_autoptr(GPtrArray) edits =
+            run_build(tree, recipe, &flaw)
+                ? NULL
+                : git_edited_since(candidate->root, tree->commit, candidate->settings->baselines);
+        g_ptr_array_extend_and_steal(lent, lending_missed_by(tree->build, edits));
+    }
+    if (flaw)
+        return FAIL(error, "%s", flaw->message);
     g_autofree char *inputs = current_inputs(tree, recipe);
     return tree->build->blindness || file_write(tree->entry.built, inputs, strlen(inputs), error);
 }
@@ -116,8 +140,10 @@ static bool is_current(struct tree *tree, const struct recipe *recipe) {
         !g_file_test(tree->project, G_FILE_TEST_IS_DIR))
         return false;
     watch_build(tree, recipe);
-    g_autofree char *now = find_environment(tree, recipe, NULL) ? current_inputs(tree, recipe) : NULL;
-    return g_strcmp0(then, now) == 0;
+    g_autofree char *now =
+        find_environment(tree, recipe, NULL) ? current_inputs(tree, recipe) : NULL;
+    g_autoptr(GPtrArray) missed = lending_missed_by(tree->build, NULL);
+    return g_strcmp0(then, now) == 0 && missed->len == 0;
 }
 
 static bool open_entry(struct tree *tree, const struct recipe *recipe, int attempt,

@@ -12,7 +12,7 @@
 struct checkout {
     const char *top; /* the outermost folder that is being filled */
     const char *folder, *commit;
-    const char *users; /* the user's folder at the same place, which may not exist */
+    const char *users;      /* the user's folder at the same place, which may not exist */
     const char *git_folder; /* the one that has the objects */
 };
 
@@ -57,13 +57,30 @@ static bool make_repository(const struct checkout *checkout, GError **error) {
 /* By the user's repository, which knows the filters and where a partial clone gets its files. */
 static bool put_files(const struct checkout *checkout, GError **error) {
     g_autofree char *index = g_strconcat("GIT_INDEX_FILE=", checkout->folder, "/.git/index", NULL);
-    g_autofree char *done = process_output(
-        (const char *const[]){"env", index, "git", "-C", checkout->folder, "--git-dir",
-                              checkout->git_folder, "--work-tree", checkout->folder, "-c",
-                              "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c",
-                              "core.fsmonitor=", "-c", "core.hooksPath=/dev/null", "read-tree",
-                              "--no-recurse-submodules", "--reset", "-u", checkout->commit, NULL},
-        error);
+    g_autofree char *done = process_output((const char *const[]){"env",
+                                                                 index,
+                                                                 "git",
+                                                                 "-C",
+                                                                 checkout->folder,
+                                                                 "--git-dir",
+                                                                 checkout->git_folder,
+                                                                 "--work-tree",
+                                                                 checkout->folder,
+                                                                 "-c",
+                                                                 "core.sparseCheckout=false",
+                                                                 "-c",
+                                                                 "core.splitIndex=false",
+                                                                 "-c",
+                                                                 "core.fsmonitor=",
+                                                                 "-c",
+                                                                 "core.hooksPath=/dev/null",
+                                                                 "read-tree",
+                                                                 "--no-recurse-submodules",
+                                                                 "--reset",
+                                                                 "-u",
+                                                                 checkout->commit,
+                                                                 NULL},
+                                           error);
     return done;
 }
 

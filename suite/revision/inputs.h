@@ -7,8 +7,8 @@
 /* What is known before it runs: these facts, which end with a null, and our variables. */
 char *inputs_foreseen(const char *const *facts);
 
-/* What it was seen to depend on outside its tree, as that is now: each compiler, header and library,
- * each file that it looked for in vain, and the variables. */
+/* What it was seen to depend on outside its tree, as that is now: each compiler, header and
+ * library, each file that it looked for in vain, and the variables. */
 char *inputs_observed(const struct watch *build, const char *command, char **environment);
 
 #endif

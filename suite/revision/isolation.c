@@ -11,8 +11,6 @@
 #include "util/git.h"
 #include "util/process.h"
 
-#include <sys/stat.h>
-
 #define SAME_CODE ", so both sides would run the same code; "
 /* No code is made from these. */
 #define PROSE_OR_SETTINGS                                                                          \
@@ -60,9 +58,10 @@ struct isolation *isolation_new(const struct watch *build, const char *commit,
                                   git_edited_since(root, commit, baselines),
                                   .cleared =
                                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
-    for (size_t i = isolation.edits->len; borrowed && i-- > 0;)
-        if (g_ptr_array_find_with_equal_func((GPtrArray *)borrowed, isolation.edits->pdata[i],
-                                             g_str_equal, NULL))
+    for (size_t i = isolation.edits->len; i-- > 0;)
+        if (matches(PROSE_OR_SETTINGS, isolation.edits->pdata[i]) ||
+            (borrowed && g_ptr_array_find_with_equal_func(
+                             (GPtrArray *)borrowed, isolation.edits->pdata[i], g_str_equal, NULL)))
             g_ptr_array_remove_index(isolation.edits, i);
     isolation.built_machine_code = has_built_machine_code(&isolation);
     return g_memdup2(&isolation, sizeof isolation);
@@ -88,14 +87,6 @@ static bool has_read(const struct isolation *isolation, const struct watch *watc
     return watch_usage(watch, own) & WAS_READ;
 }
 
-static bool is_newer(const char *path, const char *other) {
-    struct stat one = {0}, two = {0};
-    stat(path, &one);
-    stat(other, &two);
-    return one.st_mtim.tv_sec != two.st_mtim.tv_sec ? one.st_mtim.tv_sec > two.st_mtim.tv_sec
-                                                    : one.st_mtim.tv_nsec >= two.st_mtim.tv_nsec;
-}
-
 static bool is_copy(const char *path, const char *original) {
     g_autoptr(GMappedFile) one = g_mapped_file_new(path, FALSE, NULL);
     g_autoptr(GMappedFile) two = g_mapped_file_new(original, FALSE, NULL);
@@ -104,65 +95,90 @@ static bool is_copy(const char *path, const char *original) {
            memcmp(g_mapped_file_get_contents(one), g_mapped_file_get_contents(two), size) == 0;
 }
 
-/* As debug information, a library path and __FILE__ do. */
-static bool names_checkout(const struct isolation *isolation, const char *path) {
+/* Before and after it, a path has a slash or a NUL. */
+static bool holds_name(const char *path, const char *name) {
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
-    const char *at = file ? g_mapped_file_get_contents(file) : NULL;
-    const char *end = at ? at + g_mapped_file_get_length(file) - 1 : NULL;
-    size_t length = strlen(isolation->root);
-    for (; at && (at = memmem(at, end - at, isolation->root, length)); at += length)
-        if (at[length] == '/' || !at[length])
+    const char *start = file ? g_mapped_file_get_contents(file) : NULL;
+    const char *end = start ? start + g_mapped_file_get_length(file) - 1 : NULL;
+    size_t length = strlen(name);
+    for (const char *at = start; at && (at = memmem(at, end - at, name, length)); at += length)
+        if (strchr("/", at[length]) && (*name == '/' || (at > start && strchr("/", at[-1]))))
             return true;
     return false;
 }
 
-/* What is known of a file that both sides share. */
+/* Where a file that both sides share is from. */
+enum origin {
+    ORIGIN_CHECKOUT, /* it lies there, or its installer says so */
+    ORIGIN_UNKNOWN,
+    ORIGIN_TOOLS, /* the system's folders, an environment or a hidden folder, by no installer's word
+                   */
+    ORIGIN_ELSEWHERE
+};
+
 struct suspect {
     const char *path;
-    bool is_machine_code, is_generated_script;
-    bool is_installed;     /* from the checkout, by its installer's word */
-    bool is_from_checkout; /* it is that, or lies in the checkout, or names it */
-    bool is_foreign;       /* the system's, an environment's or a cache's */
+    enum origin origin;
+    bool is_installed, is_machine_code, is_generated_script;
 };
 
 static struct suspect examine(const struct isolation *isolation, const char *path) {
     const struct package *package = package_of(path);
-    struct suspect suspect = {path, .is_installed = package && package->source &&
-                                                    path_below(isolation->root, package->source)};
-    bool is_in_environment = place_is_in_environment(path);
-    bool is_lent = path_below(isolation->root, path) && !is_in_environment;
-    suspect.is_foreign = !suspect.is_installed && !is_lent &&
-                         (is_in_environment || place_is_transient(path) || strstr(path, "/.") ||
-                          place_is_the_systems(path, isolation->root));
-    bool may_be_installed_by_hand = path_below("/usr/local", path) || !package;
-    suspect.is_machine_code =
-        (!suspect.is_foreign || may_be_installed_by_hand) && place_holds_machine_code(path);
-    suspect.is_generated_script = is_lent && matches(GENERATED_CODE, path);
-    suspect.is_from_checkout = suspect.is_installed || is_lent;
+    struct suspect suspect = {path, ORIGIN_UNKNOWN, .is_installed = package};
+    if (package)
+        suspect.origin = package->source && path_below(isolation->root, package->source)
+                             ? ORIGIN_CHECKOUT
+                             : ORIGIN_ELSEWHERE;
+    else if (place_is_in_environment(path))
+        suspect.origin = ORIGIN_TOOLS;
+    else if (path_below(isolation->root, path))
+        suspect.origin = ORIGIN_CHECKOUT;
+    else if (place_is_transient(path))
+        suspect.origin = ORIGIN_ELSEWHERE;
+    else if (strstr(path, "/.") || place_is_the_systems(path, isolation->root))
+        suspect.origin = ORIGIN_TOOLS;
+    suspect.is_machine_code = suspect.origin != ORIGIN_ELSEWHERE && place_holds_machine_code(path);
+    suspect.is_generated_script =
+        suspect.origin == ORIGIN_CHECKOUT && !package && matches(GENERATED_CODE, path);
     return suspect;
+}
+
+/* It stands in for the edited file: installed, copied, or in another clone. */
+static bool is_version_of(const struct isolation *isolation, const struct suspect *suspect,
+                          const char *edit) {
+    g_autofree char *edited = g_build_filename(isolation->root, edit, NULL);
+    g_autofree char *original = g_build_filename(isolation->tree, edit, NULL);
+    const char *ending = edited + strlen(isolation->root);
+    return (suspect->origin == ORIGIN_CHECKOUT && suspect->is_installed) ||
+           (suspect->origin == ORIGIN_UNKNOWN && strchr(edit, '/') &&
+            g_str_has_suffix(suspect->path, ending)) ||
+           is_copy(suspect->path, edited) || is_copy(suspect->path, original);
+}
+
+/* Symbols, debug information and library paths name the sources. */
+static bool is_built_from(const struct isolation *isolation, const struct suspect *suspect,
+                          const char *edit) {
+    g_autofree char *edited = g_build_filename(isolation->root, edit, NULL);
+    bool is_after = file_is_newer(suspect->path, edited);
+    bool lacks_own = suspect->is_machine_code && !isolation->built_machine_code;
+    if ((!is_after && (!lacks_own || suspect->origin == ORIGIN_TOOLS)) ||
+        (suspect->is_machine_code && matches(SCRIPT, edit)))
+        return false;
+    if (has_read(isolation, isolation->build, edit)) /* and yet it made no such thing */
+        return is_after && lacks_own && suspect->origin != ORIGIN_TOOLS;
+    return suspect->origin == ORIGIN_CHECKOUT || (is_after && suspect->origin == ORIGIN_UNKNOWN) ||
+           holds_name(suspect->path, isolation->root) ||
+           holds_name(suspect->path, strrchr(edited, '/') + 1);
 }
 
 static bool may_be_made_from(const struct isolation *isolation, const struct suspect *suspect,
                              const char *edit, const struct watch *user) {
-    g_autofree char *edited = g_build_filename(isolation->root, edit, NULL);
-    if (g_str_equal(strrchr(suspect->path, '/'), strrchr(edited, '/')) &&
-        !matches(PROSE_OR_SETTINGS, edit) &&
-        ((suspect->is_installed && !has_read(isolation, user, edit)) ||
-         is_copy(suspect->path, edited)))
-        return true;
-    if ((!suspect->is_machine_code && !suspect->is_generated_script) ||
-        matches(PROSE_OR_SETTINGS, edit) || (suspect->is_machine_code && matches(SCRIPT, edit)) ||
-        has_read(isolation, user, edit))
-        return false;
-    bool is_after = is_newer(suspect->path, edited);
-    if (has_read(isolation, isolation->build, edit)) /* and yet its product is not the one in use */
-        return is_after && suspect->is_machine_code && !isolation->built_machine_code &&
-               !suspect->is_foreign;
-    if (suspect->is_foreign)
-        return is_after && !place_is_transient(suspect->path) &&
-               names_checkout(isolation, suspect->path);
-    return is_after || (suspect->is_machine_code && !isolation->built_machine_code &&
-                        (suspect->is_from_checkout || names_checkout(isolation, suspect->path)));
+    const char *name = strrchr(edit, '/') ? strrchr(edit, '/') + 1 : edit;
+    bool is_namesake = g_str_equal(strrchr(suspect->path, '/') + 1, name);
+    bool is_code = suspect->is_machine_code || suspect->is_generated_script;
+    return (is_namesake || is_code) && !has_read(isolation, user, edit) &&
+           ((is_namesake && is_version_of(isolation, suspect, edit)) ||
+            (is_code && is_built_from(isolation, suspect, edit)));
 }
 
 static bool check_shared(struct isolation *isolation, const struct watch *user, const char *path,
@@ -172,8 +188,8 @@ static bool check_shared(struct isolation *isolation, const struct watch *user, 
     for (size_t i = 0; i < isolation->edits->len; i++)
         if (may_be_made_from(isolation, &suspect, isolation->edits->pdata[i], user))
             return FAIL(error,
-                        "the base used %s, which its build did not make, and which may hold your "
-                        "edit to %s" SAME_CODE "have `build` make it",
+                        "the base used %s, which its build did not make, and which may be made "
+                        "from %s" SAME_CODE "have `build` make it",
                         source, (char *)isolation->edits->pdata[i]);
     return true;
 }
@@ -197,8 +213,8 @@ static bool check_files(struct isolation *isolation, const struct watch *watch, 
                         "the base ran %s in the candidate's tree, which cannot be "
                         "redirected" SAME_CODE "name it by a path relative to the project",
                         path);
-        if (watch != isolation->build && isolation->edits->len &&
-            !check_shared(isolation, watch, path, error))
+        bool is_suspect = watch != isolation->build || path_below(isolation->root, path);
+        if (is_suspect && isolation->edits->len && !check_shared(isolation, watch, path, error))
             return false;
         if (watch != isolation->build)
             g_hash_table_add(isolation->cleared, g_strdup(path));

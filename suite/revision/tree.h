@@ -18,9 +18,9 @@ struct tree {
     char *command_folder; /* the working directory's, for a command from the command line */
 };
 
-/* Runs the build command there, unless an earlier run's build would come out the same. `name` is for
- * messages. `borrowed` may be null, or lists files from the root that are to be as the candidate has
- * them. */
+/* Runs the build command there, unless an earlier run's build would come out the same. `name` is
+ * for messages. `borrowed` may be null, or lists files from the root that are to be as the
+ * candidate has them. */
 struct tree *tree_build(const struct request *candidate, const char *commit,
                         const GPtrArray *borrowed, const char *name, GError **error);
 void tree_free(struct tree *tree);

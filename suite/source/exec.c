@@ -115,7 +115,7 @@ static struct results *run_in(const char *scratch, struct source *source, char *
 /* The program measures all its benchmarks, whichever are wanted. */
 static struct results *run(struct source *source, G_GNUC_UNUSED const json_t *cases, char **failure,
                            GError **error) {
-    g_autofree char *scratch = program_make_scratch(error);
+    g_autofree char *scratch = file_make_scratch(error);
     if (!scratch)
         return NULL;
     struct results *round = run_in(scratch, source, failure, error);

@@ -6,8 +6,7 @@
 
 #include <fnmatch.h>
 
-#define USUAL_HARNESS                                                                              \
-    "(^|/)(tests?|bench|benchmarks?)/|(^|/)(test_[^/]*|[^/]*_test|conftest)\\.py$"
+#define USUAL_HARNESS "(^|/)(tests?|bench|benchmarks?)/|(^|/)(test_[^/]*|[^/]*_test|conftest)\\.py$"
 #define CODE "(?<!/setup)\\.(py|pyx|c|cc|cpp|cxx|cu|cuh|h|hh|hpp|inl|ptx|f90|cuf|jl|rs|go)$"
 
 /* A pattern is from the project's folder, and takes in all below what it matches. */

@@ -9,6 +9,7 @@
 #include "source/small.h"
 #include "store/launches.h"
 #include "trace/survey.h"
+#include "util/files.h"
 #include "util/progress.h"
 #include "util/text.h"
 
@@ -137,7 +138,7 @@ static void take_surveyed(void *scopes, struct case_result *result,
 static bool survey_cases(struct source *source, const json_t *cases, struct survey *survey,
                          GError **error) {
     struct request request = source->request;
-    if (!(survey->scratch = program_make_scratch(error)) || !survey_ask(survey->scratch, error))
+    if (!(survey->scratch = file_make_scratch(error)) || !survey_ask(survey->scratch, error))
         return false;
     g_auto(GStrv) environment = request.place.environment = g_environ_setenv(
         request.place.environment ? g_strdupv(request.place.environment) : g_get_environ(),
@@ -164,7 +165,8 @@ static void fingerprint(struct source *source, const json_t *cases, const json_t
 
 /* Another revision's built-in workloads are looked for in build/, wherever ours are. */
 static const char *usual_build(const struct request *request) {
-    return request->load ? "make -j\"$(nproc)\" modules" : "make -j\"$(nproc)\" BUILD=build modules";
+    return request->load ? "make -j\"$(nproc)\" modules"
+                         : "make -j\"$(nproc)\" BUILD=build modules";
 }
 
 const struct source_kind module_source = {

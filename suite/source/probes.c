@@ -154,7 +154,7 @@ static void run_probe(void *data, void *shared) {
     }
     progress_detail("%s: %s", sanitizer_tool_names[probe->tool], json_text(probe->listed, "name"));
     g_autoptr(GError) error = NULL;
-    g_autofree char *scratch = program_make_scratch(&error);
+    g_autofree char *scratch = file_make_scratch(&error);
     if (!scratch || !run_in(scratch, probe, batch->program, limit_s, &error))
         set_doubt(probe, g_strconcat("it could not be started: ", error->message, NULL));
     if (scratch)

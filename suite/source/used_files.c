@@ -20,7 +20,8 @@ struct used_files {
 
 struct used_files *used_files_new(const struct plan *plan) {
     struct used_files files = {plan, view_new(plan, NULL),
-                               .digests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+                               .digests =
+                                   g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     return g_memdup2(&files, sizeof files);
 }
 
@@ -55,8 +56,8 @@ static char *digest_of(struct used_files *files, const char *path) {
         return NULL;
     g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_MD5);
     bool is_data = S_ISREG(status.st_mode) && !place_holds_machine_code(path);
-    bool is_read = S_ISREG(status.st_mode) &&
-                   (!is_data || files->data_read + status.st_size <= (size_t)MOST_DATA_READ_MIB << 20);
+    bool is_read = S_ISREG(status.st_mode) && (!is_data || files->data_read + status.st_size <=
+                                                               (size_t)MOST_DATA_READ_MIB << 20);
     g_autoptr(GMappedFile) file = is_read ? g_mapped_file_new(path, FALSE, NULL) : NULL;
     if (file)
         code_hash_add(hash, g_mapped_file_get_contents(file), g_mapped_file_get_length(file));

@@ -16,7 +16,9 @@ enum identity identity_of_code(const struct case_result *base,
                                const struct case_result *candidate) {
     const char *before = base->provenance.fingerprint, *after = candidate->provenance.fingerprint;
     if (before && after)
-        return g_str_equal(before, after) ? CODE_IDENTICAL : fingerprints_have_same_code(before, after) ? CODE_UNKNOWN : CODE_CHANGED;
+        return g_str_equal(before, after)                   ? CODE_IDENTICAL
+               : fingerprints_have_same_code(before, after) ? CODE_UNKNOWN
+                                                            : CODE_CHANGED;
     if (differ(base->build.code, candidate->build.code) ||
         differ(base->build.data, candidate->build.data) || !have_same_parameters(base, candidate))
         return CODE_CHANGED;

@@ -27,7 +27,8 @@ static void list_variables(json_t *before, json_t *after, GPtrArray *lines) {
     const char *name;
     json_t *digest;
     json_object_foreach (old, name, digest)
-        if (can_compare && json_object_get(new, name) && !json_equal(digest, json_object_get(new, name)))
+        if (can_compare && json_object_get(new, name) &&
+            !json_equal(digest, json_object_get(new, name)))
             g_ptr_array_add(lines, g_strconcat("another value of ", name, NULL));
     json_object_foreach (new, name, digest)
         if (!json_object_get(old, name))

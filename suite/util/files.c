@@ -117,6 +117,14 @@ const char *path_below(const char *folder, const char *path) {
     return g_str_has_prefix(path, folder) && strchr("/", path[length]) ? path + length : NULL;
 }
 
+bool file_is_newer(const char *path, const char *other) {
+    struct stat one = {0}, two = {0};
+    stat(path, &one);
+    stat(other, &two);
+    return one.st_mtim.tv_sec != two.st_mtim.tv_sec ? one.st_mtim.tv_sec > two.st_mtim.tv_sec
+                                                    : one.st_mtim.tv_nsec >= two.st_mtim.tv_nsec;
+}
+
 int file_lock_folder(const char *folder, GError **error) {
     int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (lock >= 0 && flock(lock, LOCK_EX) == 0)

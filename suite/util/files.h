@@ -33,6 +33,9 @@ char *file_in_home(const char *name);
 /* What follows the folder in a path: empty, or from a slash on. Null if the path is not in it. */
 const char *path_below(const char *folder, const char *path);
 
+/* Or as new. A file that is not there is older than any. */
+bool file_is_newer(const char *path, const char *other);
+
 /* Waits for the lock, which lasts until the descriptor is closed. Returns that, or -1. */
 int file_lock_folder(const char *folder, GError **error);
 

@@ -6,8 +6,6 @@
 #include <unistd.h>
 
 static GPid running_children[MOST_PROCESSES]; /* 0 where there is room */
-static char *const *volatile last_command;
-static char *volatile last_program; /* found beforehand: a signal handler may not search PATH */
 
 static volatile sig_atomic_t defers_interrupt, deferred_signal;
 
@@ -25,10 +23,6 @@ static void stop_children_and_die(int signal_number) {
     for (int i = 0; i < MOST_PROCESSES; i++)
         if ((child = __atomic_load_n(&running_children[i], __ATOMIC_SEQ_CST)))
             waitpid(child, NULL, 0);
-    if (last_command && (child = fork()) == 0)
-        _exit(execv(last_program, last_command));
-    if (last_command)
-        waitpid(child, NULL, 0);
     signal(signal_number, SIG_DFL);
     raise(signal_number);
 }
@@ -47,14 +41,6 @@ static void forward_signals(void) {
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
         if (signal(signals[i], handle_interrupt) == SIG_IGN) /* as under nohup */
             signal(signals[i], SIG_IGN);
-}
-
-void process_on_interrupt(char *const *argv) {
-    forward_signals();
-    last_command = NULL;
-    g_free(last_program);
-    last_program = argv ? g_find_program_in_path(argv[0]) : NULL;
-    last_command = last_program ? argv : NULL;
 }
 
 void process_defer_interrupt(void) {
@@ -148,7 +134,8 @@ char **process_environment_without_make(char **environment) {
     g_autofree char *assignments = g_strdup(flags ? strstr(flags, "-- ") : NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(its_own); i++)
         environment = g_environ_unsetenv(environment, its_own[i]);
-    return assignments ? g_environ_setenv(environment, "MAKEFLAGS", assignments, TRUE) : environment;
+    return assignments ? g_environ_setenv(environment, "MAKEFLAGS", assignments, TRUE)
+                       : environment;
 }
 
 bool process_run_shell(const char *command, struct place place, double timeout_s, GError **error) {

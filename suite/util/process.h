@@ -35,11 +35,9 @@ char **process_environment_without_make(char **environment);
 /* Runs a user's shell command to its end. */
 bool process_run_shell(const char *command, struct place place, double timeout_s, GError **error);
 
-/* A command to run, after the child is gone, if a signal ends the runner. Null cancels it. */
-void process_on_interrupt(char *const *argv);
-
-/* From now on such a signal only kills the children and refuses new ones, so that the command can
- * keep its work. It must then call process_honour_interrupt, which dies of the signal if one came.
+/* From now on one of those signals only kills the children and refuses new ones, so that the
+ * command can keep its work. It must then call process_honour_interrupt, which dies of the signal
+ * if one came.
  */
 void process_defer_interrupt(void);
 bool process_was_interrupted(void);

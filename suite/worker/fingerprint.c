@@ -63,7 +63,7 @@ static const char *module_digest(struct fingerprinter *fingerprinter, const stru
 
 /* A file counts by its contents, wherever it lies. */
 static void add_parameter(struct fingerprinter *fingerprinter, GChecksum *hash, const char *value,
- json_t *hashed) {
+                          json_t *hashed) {
     const char *data = g_getenv("KERNELGATE_TEST_DATA");
     g_autofree char *path = data && g_str_has_prefix(value, DATA_PREFIX)
                                 ? g_build_filename(data, value + strlen(DATA_PREFIX), NULL)
@@ -76,7 +76,8 @@ static void add_parameter(struct fingerprinter *fingerprinter, GChecksum *hash, 
     text_add_to_digest(hash, contents && strpbrk(value, "/.") ? NULL : value);
 }
 
-char *fingerprint_of(struct fingerprinter *fingerprinter, const struct case_plan *plan, json_t *hashed) {
+char *fingerprint_of(struct fingerprinter *fingerprinter, const struct case_plan *plan,
+                     json_t *hashed) {
     g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_MD5);
     text_add_to_digest(hash, module_digest(fingerprinter, plan->module));
     text_add_to_digest(hash, plan->name);

@@ -13,6 +13,7 @@ struct fingerprinter *fingerprinter_new(const char *root);
 void fingerprinter_free(struct fingerprinter *fingerprinter);
 
 /* Appends the parameters' files to `hashed`. The caller frees the result. */
-char *fingerprint_of(struct fingerprinter *fingerprinter, const struct case_plan *plan, json_t *hashed);
+char *fingerprint_of(struct fingerprinter *fingerprinter, const struct case_plan *plan,
+                     json_t *hashed);
 
 #endif

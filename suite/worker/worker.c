@@ -51,7 +51,8 @@ G_GNUC_NORETURN static void end_run(const char *message) {
 }
 
 static void reply_with_case(const struct case_run *run, bool is_spoilt) {
-    reply(json_pack("{s:o, s:o, s:O, s:o, s:b, s:b, s:{s:f, s:f, s:f}}", "variables", variables_read(run->plan->module->path, run->options->root), "case",
+    reply(json_pack("{s:o, s:o, s:O, s:o, s:b, s:b, s:{s:f, s:f, s:f}}", "variables",
+                    variables_read(run->plan->module->path, run->options->root), "case",
                     case_to_json(run->result), "trusted", run->trusted_digests, "disturbance",
                     text_to_json(run->disturbance), "spoilt", is_spoilt, "verifies_time",
                     run->verifies_time, "spent_s", "setup", run->spent_s.setup, "checks",
@@ -137,13 +138,13 @@ static json_t *describe_plan(const struct case_plan *plan, struct fingerprinter 
                              json_t *libraries) {
     json_t *hashed = json_copy(libraries);
     g_autofree char *code = fingerprint_of(fingerprinter, plan, hashed);
-    return json_pack(
-        "{s:s, s:o, s:o, s:o, s:i, s:O, s:O, s:s, s:s, s:b, s:o, s:b}", "name", plan->name, "module",
-        text_to_json(plan->module->path), "workload", text_to_json(plan->workload.name), "summary",
-        text_to_json(plan->workload.summary), "flags", plan->variant.flags, "parameters",
-        plan->parameters, "declared", plan->declared, "code", code, "fingerprint", code,
-        "provisional", true, "hashed", hashed, "has_small_size",
-        plan->workload.small_size || plan->variant.small_size);
+    return json_pack("{s:s, s:o, s:o, s:o, s:i, s:O, s:O, s:s, s:s, s:b, s:o, s:b}", "name",
+                     plan->name, "module", text_to_json(plan->module->path), "workload",
+                     text_to_json(plan->workload.name), "summary",
+                     text_to_json(plan->workload.summary), "flags", plan->variant.flags,
+                     "parameters", plan->parameters, "declared", plan->declared, "code", code,
+                     "fingerprint", code, "provisional", true, "hashed", hashed, "has_small_size",
+                     plan->workload.small_size || plan->variant.small_size);
 }
 
 static json_t *list_libraries(const struct module *module) {
@@ -155,8 +156,7 @@ static json_t *list_libraries(const struct module *module) {
 }
 
 static void list(struct worker *worker) {
-    struct fingerprinter *fingerprinter =
-        fingerprinter_new(json_text(worker->job, "root"));
+    struct fingerprinter *fingerprinter = fingerprinter_new(json_text(worker->job, "root"));
     size_t index;
     json_t *path;
     json_array_foreach (json_object_get(worker->job, "modules"), index, path) {
