@@ -76,7 +76,8 @@ static void list_harness_edits(struct comparison *comparison) {
         for (size_t i = 0; i < MIN(count, MOST_NAMED); i++)
             g_string_append_printf(line, "%s%s", i ? ", " : "",
                                    json_string_value(json_array_get(names, i)));
-        g_string_append_printf(line, count > MOST_NAMED ? " and %zu more" : "", count - MOST_NAMED);
+        if (count > MOST_NAMED)
+            g_string_append_printf(line, " and %zu more", count - MOST_NAMED);
         g_ptr_array_add(comparison->gate_edits, g_string_free(line, FALSE));
     }
 }

@@ -225,7 +225,7 @@ static void say_plea(GString *reason, const struct comparison *comparison,
         judged->excuse = g_strdup("the settings make this case warn only");
     else if (lead->plea == PLEA_NO_TARGET)
         say(reason, "its declaration excuses nothing without a target branch");
-    else if (lead->plea == PLEA_EXCEEDED)
+    else if (lead->plea == PLEA_EXCEEDED && lead->declaration)
         say(reason, "that is more than the %g%% declared", 100 * lead->declaration->up_to);
     else if (lead->plea == PLEA_MERGED)
         say(reason, "its declaration is merged and no longer applies: %s",

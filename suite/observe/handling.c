@@ -171,7 +171,7 @@ static int clear_destination(struct handling *handling) {
 static int rename_file(struct handling *handling) {
     struct spot *from = &handling->from, *to = &handling->to;
     view_forget(handling->view);
-    if ((!from->mode && !from->is_kept) || g_str_equal(from->path, to->path))
+    if ((!from->mode && !from->is_kept) || g_strcmp0(from->path, to->path) == 0)
         return GO_ON;
     note(USE_WRITTEN, from);
     int cause = handling->flags & RENAME_EXCHANGE ? layer_copy_up(handling->view, to, true)

@@ -122,21 +122,23 @@ struct suspect {
     bool is_installed, is_machine_code, is_generated_script;
 };
 
+static enum origin origin_of(const char *root, const char *path, const struct package *package) {
+    if (package)
+        return package->source && path_below(root, package->source) ? ORIGIN_CHECKOUT
+                                                                    : ORIGIN_ELSEWHERE;
+    if (place_is_in_environment(path))
+        return ORIGIN_TOOLS;
+    if (path_below(root, path))
+        return ORIGIN_CHECKOUT;
+    if (place_is_transient(path))
+        return ORIGIN_ELSEWHERE;
+    return strstr(path, "/.") || place_is_the_systems(path, root) ? ORIGIN_TOOLS : ORIGIN_UNKNOWN;
+}
+
 static struct suspect examine(const struct isolation *isolation, const char *path) {
     const struct package *package = package_of(path);
-    struct suspect suspect = {path, ORIGIN_UNKNOWN, .is_installed = package};
-    if (package)
-        suspect.origin = package->source && path_below(isolation->root, package->source)
-                             ? ORIGIN_CHECKOUT
-                             : ORIGIN_ELSEWHERE;
-    else if (place_is_in_environment(path))
-        suspect.origin = ORIGIN_TOOLS;
-    else if (path_below(isolation->root, path))
-        suspect.origin = ORIGIN_CHECKOUT;
-    else if (place_is_transient(path))
-        suspect.origin = ORIGIN_ELSEWHERE;
-    else if (strstr(path, "/.") || place_is_the_systems(path, isolation->root))
-        suspect.origin = ORIGIN_TOOLS;
+    struct suspect suspect = {path, origin_of(isolation->root, path, package),
+                              .is_installed = package};
     suspect.is_machine_code = suspect.origin != ORIGIN_ELSEWHERE && place_holds_machine_code(path);
     suspect.is_generated_script =
         suspect.origin == ORIGIN_CHECKOUT && !package && matches(GENERATED_CODE, path);
