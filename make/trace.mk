@@ -16,7 +16,7 @@ $(TRACER): $(wildcard suite/inject/*.[ch]) $(BUILD)/obj/c.flags
 # For the tests: a driver and CUPTI that launch nothing, and a back end that calls itself a GPU.
 test-programs: $(BUILD)/fake/libcuda.so.1 $(BUILD)/fake/backend-cuda.so
 
-$(BUILD)/fake/libcuda.so.1: tests/tracing/fake_cuda.c suite/inject/abi.h $(BUILD)/obj/c.flags
+$(BUILD)/fake/libcuda.so.1: tests/tracing/fake_cuda.c suite/inject/abi.h suite/inject/tracer.h $(BUILD)/obj/c.flags
 	$(call SHOW,LINK) $(CC) $(FOREIGN_FLAGS) -fPIC -shared -Wl,-soname,$(@F) -o $@ $< -ldl
 $(BUILD)/fake/backend-cuda.so: tests/tracing/fake_backend.c suite/worker/backend_cpu.c \
 	suite/util/parallel.c suite/worker/backend.h $(BUILD)/obj/c.flags

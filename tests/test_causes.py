@@ -169,15 +169,17 @@ with nvtx_range("step"):
         commit_all()
     program(128, 256, 'launch("copy to nowhere", 5000); launch("old", 5000)')
     program(256, 32, 'launch("new", 70000, count=2); launch("newer", 1000)')
-    cases = by_name(judge("--base", "HEAD~", *QUICK, status=1))
+    cases = by_name(judge("--base", "HEAD~", "--rounds", 8, "--budget", 0, status=1))
     total = [re.sub(r"[\d.]+ [µm]s", "T", clue) for clue in cases["total"]["clues"]]
     block = ["kernel sum: T -> T, likely because its block size changed (256 -> 32)",
              "sum: block 256 -> 32, grid 16 -> 128, "
              "occupancy 100% -> 50% (limited by blocks per SM)"]
     assert set(total) > {*block, "kernel new is new: 2 added launches, T",
                          "scan<256>: in place of scan<128>"}
-    for name in "range/step", "kernel/sum":
-        assert cases[name]["clues"][1:] == block[1:]
+    size = "kernel/sum:grid=128,block=32"
+    assert cases[size]["clues"][1:] == [block[1],
+                                        "it takes the place of kernel/sum:grid=16,block=256"]
+    assert cases["range/step"]["repeats"] == cases["kernel/sum"]["repeats"] == size
 
 
 @pytest.mark.sanitized

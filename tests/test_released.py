@@ -36,6 +36,7 @@ def test_traced_results_keep_all_but_their_confirming_round_and_gain_parents(nam
     released, cases = read(RELEASED / name), by_name(read("again.json"))
     for case in released["cases"]:
         case.pop("confirm_from", None)
+        case["provenance"]["timer"] = "summed trace"
     assert holds(read("again.json"), {**released, "format": 2})
     assert {name: case.get("parent") for name, case in cases.items()} == {
         **dict.fromkeys(cases, "total"), "total": None}
@@ -44,8 +45,9 @@ def test_traced_results_keep_all_but_their_confirming_round_and_gain_parents(nam
 def test_a_traced_baseline_gives_the_verdict_that_it_gave():
     done = kernelgate("compare", RELEASED / "traced/baseline.json",
                       RELEASED / "traced/report/results.json", "--format=json", status=1)
-    slower = {case["name"] for case in json.loads(done.stdout)["cases"] if case["exit_status"]}
-    assert slower == {"total", "kernel/relax"}
+    slower = {case["name"]: case["repeats"] for case in json.loads(done.stdout)["cases"]
+              if case["verdict"] == "slower"}
+    assert slower == {"total": "kernel/relax", "kernel/relax": None}
 
 
 @pytest.mark.parametrize("folder, base, results", [

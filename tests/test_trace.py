@@ -11,6 +11,7 @@ from traced import PROGRAM, gate, launches, measure, write_program
 
 pytestmark = pytest.mark.usefixtures("fake_gpu")
 WORK = 'launch("work", 10000, 5)'
+GRAPH = 'launch("replayed", 10000, 50, graph=True)'
 
 
 @pytest.mark.sanitized
@@ -84,6 +85,36 @@ def test_a_helper_that_only_starts_cuda_may_end_as_it_likes():
     assert launches(measure())["total"] == 5
 
 
+@pytest.mark.parametrize("ending", [
+    "os._exit(0)", "ctypes.CDLL(None).quick_exit(0)", "os.kill(os.getpid(), 15)",
+    "os.execv('/bin/true', ['true'])",
+    f"\n    with contextlib.suppress(OSError): os.execv('/', ['/'])\n    {GRAPH}; os._exit(0)"])
+def test_a_fork_is_traced_however_it_ends(ending):
+    write_program(f"""
+if not os.fork():
+    {WORK}; {ending}
+assert os.wait()[1] == (15 if {"kill" in ending} else 0)
+{WORK}""")
+    assert launches(measure())["total"] == (60 if GRAPH in ending else 10)
+
+
+def test_the_tracer_leaves_errno_and_the_programs_files_alone():
+    write_program(f"""
+{WORK}
+os.closerange(3, 100)
+own = open("own", "w")
+calls = ctypes.CDLL(os.environ["FAKE_CUDA"], use_errno=True)
+ctypes.set_errno(77)
+calls.fake_launch(b"work", 1000, 50000, 1, False)
+assert ctypes.get_errno() == 77""")
+    assert launches(measure())["total"] == 50005 and not Path("own").read_text()
+
+
+def test_an_empty_graph_is_no_loss():
+    write_program(f'launch("none", 1, 0, graph=True); {GRAPH}')
+    assert launches(measure())["total"] == 50
+
+
 def test_memory_does_not_grow_with_the_launches():
     write_program("""
 import resource
@@ -134,10 +165,16 @@ def test_a_program_that_fails_is_failed(ending, options, message, preload):
 @pytest.mark.parametrize("text, variables, complaint", [
     ("", {}, "launched no kernel"),
     ("cuda.fake_copy(8, 900)", {}, "launched no kernel"),
-    (f"{WORK}; os._exit(0)", {}, "before its records were flushed"),
+    (f"{WORK}; ctypes.CDLL(None)._exit(0)", {}, "before its records were flushed"),
     (f"{WORK}; count('dropped').value = 3", {}, "CUPTI dropped 3 records"),
     (f"{WORK}; flag('spoilt').value = True", {}, "illegal memory access"),
     (f"{WORK}; flag('records_go_elsewhere').value = True; {WORK}", {}, "5 of its 10 launches"),
+    (f"{GRAPH}; flag('records_go_elsewhere').value = True; {WORK}", {}, "0 of its 5 launches"),
+    (f"{WORK}; flag('records_go_elsewhere').value = True; {GRAPH}", {}, "graph was not recorded"),
+    (f"{GRAPH}; cuda.cuptiFinalize(); {WORK}", {}, "detached CUPTI"),
+    (f"{WORK}; cuda.fake_instantiate(4)", {}, "from the device"),
+    (f"{WORK}; cuda.fake_load(b'__cuda_syscall_cnpv2LaunchDeviceV2', 34)", {}, "from the device"),
+    (WORK, {"KERNELGATE_TRACE_NOTHING": "1"}, "unset it"),
     (WORK, {"KERNELGATE_CUPTI": "/no/libcupti.so"}, "CUPTI cannot be loaded"),
     (WORK, {"FAKE_FUTURE": "1"}, "upgrade kernelgate"),
     (WORK, {"FAKE_PROFILER": "1"}, "another profiler"),

@@ -61,7 +61,7 @@ def test_call(kernelgate):
     ("count('dropped').value = 1", "dropped 1 records"),
     ("subprocess.run([sys.executable, 'program.py'])", "before its records were flushed")])
 def test_a_broken_test_fails_alone(breakage, message):
-    write_program('launch("k", 7000); os._exit(0)')
+    write_program('launch("k", 7000); os.kill(os.getpid(), 9)')
     suite(f"""
 def test_before(): launch("k", 7000)
 def test_broken(): launch("k", 7000); {breakage}
@@ -78,7 +78,7 @@ def test_further_rounds_run_only_the_open_tests():
 def note(mark):
     with open("runs", "a") as runs:
         runs.write(mark)
-def test_steady(): note("s"); launch("k", 50000)
+def test_steady(): note("s"); launch("k", 90000)
 def test_varied(): note("v"); launch("k", %d)"""
     suite(text % 50000)
     gate("baseline", *QUICK, program=PYTEST)
@@ -89,6 +89,34 @@ def test_varied(): note("v"); launch("k", %d)"""
     assert [cases[f"test_{name}"]["verdict"] for name in ("steady", "varied")] == [
         "same", "unresolved"]
     assert re.fullmatch("(sv)+v+", Path("runs").read_text())
+
+
+def test_a_test_has_all_its_waits_its_own_memory_and_its_forks_work():
+    suite("""
+import multiprocessing
+def test_fork():
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        pool.apply(launch, ("k", 7000, 3))
+@pytest.fixture
+def data():
+    allocate(100, 50); wait()
+def test_counts(data):
+    allocate(200, 8); launch("k", 7000); wait(); allocate(200, -8)""")
+    cases = short(measure(program=PYTEST))
+    counts = cases["test_counts"]["rounds"][0]
+    assert launches(cases)["test_fork"] == 3
+    assert (counts["waits"], counts["memory_bytes"]) == (2, 8 << 20)
+
+
+def test_what_the_first_test_pays_for_a_library_is_not_charged_to_one_that_runs_alone():
+    suite("""
+import functools
+@functools.cache
+def start_library(): allocate(100, 32); wait()
+def test_first(): start_library(); launch("k", 7000)
+def test_second(): start_library(); launch("k", 7000); wait()""")
+    case, = measure(*QUICK, "--filter", "*second", rounds=3, program=PYTEST).values()
+    assert [(taken["memory_bytes"], taken["waits"]) for taken in case["rounds"]] == [(0, 1)] * 3
 
 
 def test_a_file_that_cannot_be_imported_fails_alone():

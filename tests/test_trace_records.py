@@ -1,6 +1,7 @@
 """From the tracer's files to cases and their names."""
 import hashlib
 import json
+import lzma
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,25 +10,21 @@ import pytest
 from hypothesis import HealthCheck, given, settings, strategies
 
 from projects import NVCC, cuda_home
-from support import BUILD, ROOT, by_name
-from traced import FEATURES, launches, measure
+from support import BUILD, ROOT, by_name, kernelgate
+from traced import FEATURES, launches, measure, replay
 
 pytestmark = pytest.mark.usefixtures("fake_gpu")
 FEW = settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
-REPLAY = ("sh", "-c", 'cp traces/*.trace "$KERNELGATE_TRACE_FOLDER"')
+RECORDED = ROOT / "tests/recordings/traces"
 LOCAL = "_ZN{}_GLOBAL__N__{}_7_main_cu_{}4scanEPf"
 
 
-def replay(text, **keywords):
-    Path("traces").mkdir(exist_ok=True)
-    Path("traces/a.trace").write_bytes(text)
-    return measure(program=REPLAY, **keywords)
-
-
 def names(*symbols):
-    lines = [b"sum\t0\t1\t5000\t32\t0\t0\t\t%s\n" % symbol for symbol in symbols]
-    return sorted(name[len("kernel/"):] for name in replay(b"".join(lines) + b"end\n")
-                  if name != "total")
+    body = "".join(f"s {i + 1} 1 1 1 1 1 1 32 0 0 0 0\nk 5000 5000 0 0 0 {i}\n"
+                   for i in range(len(symbols)))
+    text = b"".join(b"name\t%s\n" % symbol for symbol in symbols)
+    return sorted(name[len("kernel/"):] for name in
+                  replay(text + f"block\t0\t{len(body)}\n{body}".encode()) if name != "total")
 
 
 @pytest.mark.sanitized
@@ -74,10 +71,22 @@ def test_no_symbol_loses_its_time(symbols):
 
 @pytest.mark.sanitized
 @FEW
-@given(strategies.lists(strategies.sampled_from(["", "0", "-1", "1e9", "x", "9" * 30]), max_size=9))
-def test_a_damaged_trace_is_refused(fields):
+@given(strategies.sampled_from(["k", "s", "a", "x", ""]), strategies.lists(
+    strategies.sampled_from(["", "7", "-1", "1e9", "x", "9" * 30]), max_size=13))
+def test_damaged_events_are_refused(kind, fields):
     Path("run.json").write_text('{"cases": []}')
-    assert not replay("\t".join(["sum", *fields]).encode() + b"\nend\n", status=2)
+    body = " ".join([kind, *fields]) + "\n"
+    assert not replay(f"name\tk\nblock\t5\t{len(body)}\n{body}".encode(), status=2)
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize("line", [b"sum\t1", b"block", b"block\t1\t99999999999", b"range\t1\ta",
+                                  b"range\t0", b"block\t1\t0"])
+def test_damaged_lines_are_refused(line):
+    Path("traces").mkdir()
+    shutil.copy(RECORDED / "features.trace", "traces")
+    Path("run.json").write_text('{"cases": []}')
+    assert not replay(line + b"\n", status=2)
 
 
 @pytest.mark.skipif(not NVCC, reason="no nvcc")
@@ -93,9 +102,17 @@ def test_the_declared_interfaces_are_nvidias():
 MODULE = """
 #include <kernelgate.h>
 void fake_launch(const char *name, unsigned ns, unsigned count, unsigned blocks, bool as_graph);
-static void setup(kg_run *run) { kg_output(run, "y", KG_F32, 1, 0, 0); }
+extern size_t fake_stream;
+static void setup(kg_run *run) {
+    kg_output(run, "y", KG_F32, 1, 0, 0);
+    kg_scratch(run, "work", KG_U8, SCRATCH);
+}
 static void fill(kg_run *run) { *KG_DATA(float, run, "y") = 1; }
-static void launch(kg_run *run) { fill(run); fake_launch("k", 1500, 2, 1, false); }
+static void launch(kg_run *run) {
+    fill(run);
+    for (fake_stream = 0; fake_stream < 2; fake_stream++)
+        fake_launch("k", 1500, 2, 1, false);
+}
 static const struct kg_case cases[] = {{"a", "", "", launch}, {"b", "", "", launch}};
 static const struct kg_workload workload = {
     .name = "w", .setup = setup, .reference = fill, KG_CASES(cases)};
@@ -103,31 +120,47 @@ KG_MODULE(&workload);
 """
 
 
-def test_a_modules_case_can_take_its_time_from_the_tracer():
+def build_module(scratch_bytes):
     Path("w.c").write_text(MODULE)
     subprocess.run(["cc", "-shared", "-fPIC", f"-I{ROOT}/suite/include", "w.c", "-o", "w.so",
-                    BUILD / "fake/libcuda.so.1"], check=True)
+                    f"-DSCRATCH={scratch_bytes}", BUILD / "fake/libcuda.so.1"], check=True)
+
+
+def test_a_module_that_needs_more_memory_is_larger():
+    Path("kernelgate.ini").write_text("[general]\nload = w.so\n[w]\ntimer = trace\n")
+    for mib in 1, 4:
+        build_module(mib << 20)
+        measure("--filter", "w/a", program=None, rounds=2)
+        Path("run.json").rename(f"{mib}.json")
+    case, = json.loads(kernelgate("compare", "1.json", "4.json", "--format=json",
+                                  status=1).stdout)["cases"]
+    memory = case["measures"]["memory"]
+    assert (case["verdict"], memory["candidate"], memory["kind"]) == (
+        "larger", (4 << 20) + 4, "requested")
+
+
+def test_a_modules_case_can_take_its_time_from_the_tracer_with_overlap_counted_once():
+    build_module(1)
     Path("kernelgate.ini").write_text("[w/a]\ntimer = trace\n")
     cases = measure("--load", "w.so", program=None)
-    assert cases["w/a"]["median_ns"] == 3000
+    assert cases["w/a"]["median_ns"] == pytest.approx(3000, abs=2)
     assert [cases[name]["provenance"]["timer"] for name in ("w/a", "w/b")] == ["trace", "events"]
 
 
-def replay_recorded(pattern):
-    Path("traces").mkdir()
-    for path in (ROOT / "tests/recordings/traces").glob(pattern):
-        shutil.copy(path, "traces")
-    return measure(program=REPLAY)
-
-
 def test_a_recorded_program_and_its_child():
-    assert launches(replay_recorded("features*")) == FEATURES
+    Path("traces").mkdir()
+    shutil.copy(RECORDED / "features-child.trace", "traces")
+    assert launches(replay((RECORDED / "features.trace").read_bytes())) == FEATURES
 
 
 @pytest.mark.sanitized
-def test_a_recorded_pytorch_training_has_short_names_that_add_up_to_its_total():
-    cases = replay_recorded("training*")
-    parts = [case for name, case in cases.items() if name.startswith(("kernel/", "rest"))]
-    assert sum(case["median_ns"] for case in parts) == cases["total"]["median_ns"]
-    assert launches(cases)["kernel/jitter_kernel"] == 20
-    assert max(map(len, cases)) < 90 and not any("_Z" in name for name in cases)
+def test_a_recorded_pytorch_training_has_the_measures_that_it_saw_itself():
+    cases = replay(lzma.decompress((RECORDED / "training.trace.xz").read_bytes()))
+    own, total = json.loads((RECORDED / "training.json").read_text()), cases["total"]["rounds"][0]
+    assert total["elapsed_ns"] == pytest.approx(own["step_ns"] * own["steps"], rel=0.03)
+    assert total["memory_bytes"] == pytest.approx(own["requested_bytes"], rel=0.01)
+    assert total["waits"] == own["steps"]
+    parts = [case for case in cases.values() if case.get("parent") == "total"]
+    assert sum(case["median_ns"] for case in parts
+               if case["bound"] == "device") == cases["total"]["median_ns"]
+    assert max(map(len, cases)) < 120 and not any("_Z" in name for name in cases)

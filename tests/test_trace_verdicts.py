@@ -80,7 +80,7 @@ def test_more_launches_count_and_a_declaration_excuses_them():
     assert changed(status=0) == {"kernel/wave<4>": "slower"}
 
 
-def test_a_timed_loop_or_an_autotuner_is_judged_per_launch_and_has_no_total():
+def test_a_timed_loop_or_an_autotuner_is_judged_per_launch():
     def loop(ns):
         program(f"""
 with open("runs", "a") as runs:
@@ -92,7 +92,8 @@ launch("sometimes", 500000, turn % 2)""")
 
     loop(10000)
     gate("baseline", *QUICK)
-    assert changed(status=0) == {"total": None, "kernel/loop": "same"}
+    assert changed(status=0) == dict.fromkeys(
+        ["kernel/loop", "kernel/loop:grid=1,block=0", "kernel/loop:grid=2,block=0"], "same")
     loop(10300)
     case = by_name(judge(*QUICK, status=1))["kernel/loop"]
     assert case["change"] == pytest.approx(0.03, abs=1e-3) and "per launch" in case["clues"][0]
@@ -122,7 +123,7 @@ def test_without_the_baselines_code_only_the_wide_margin_holds_for_copies():
     program("cuda.fake_copy(2, 570000)")
     assert changed(status=2, FAKE_CARD="other") == {"copies/to_host": "unresolved"}
     program("cuda.fake_copy(2, 1100000)")
-    assert changed(status=1, FAKE_CARD="other") == {"copies/to_host": "slower"}
+    assert changed(status=1, FAKE_CARD="other")["copies/to_host"] == "slower"
 
 
 def test_shards_merge_though_they_disagree_on_a_kernel_and_the_run_is_recorded():

@@ -53,6 +53,14 @@ def measure(*options, rounds=1, **keywords):
     return by_name(json.loads(Path("run.json").read_text()))
 
 
+def replay(text, *options, **keywords):
+    """The cases of a trace with this text, beside any others in traces/."""
+    Path("traces").mkdir(exist_ok=True)
+    Path("traces/a.trace").write_bytes(text)
+    return measure(*options, program=("sh", "-c", 'cp traces/*.trace "$KERNELGATE_TRACE_FOLDER"'),
+                   **keywords)
+
+
 def judge(*options, **keywords):
     return json.loads(gate("regress", "--format=json", *options, **keywords).stdout)
 

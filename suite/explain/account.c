@@ -21,7 +21,7 @@ static void account_for(const struct comparison *comparison, const struct rules 
         if (judged->measures[measure].base)
             estimate_change(judged, &judged->measures[measure]);
     reasons_give(comparison, judged);
-    if (judged->compared && judged->verdict != VERDICT_SAME &&
+    if (judged->compared && judged->verdict != VERDICT_SAME && !judged->repeats &&
         lead->ruling.basis != BASIS_IDENTICAL &&
         (fabs(lead->change.value) > lead->ruling.limit || judged->status != EXIT_PASSED))
         clues_gather(comparison, judged);
@@ -37,6 +37,8 @@ static int worst_first(const void *left, const void *right) {
     double changes[] = {one->lead->change.value, other->lead->change.value};
     if ((one->status == EXIT_PASSED) != (other->status == EXIT_PASSED))
         return one->status == EXIT_PASSED ? 1 : -1;
+    if (!one->repeats != !other->repeats && one->verdict == other->verdict)
+        return one->repeats ? 1 : -1;
     if (one->verdict != other->verdict)
         return (int)one->verdict - (int)other->verdict;
     return changes[0] != changes[1] ? (changes[0] < changes[1]) - (changes[0] > changes[1])
@@ -92,6 +94,7 @@ struct comparison *comparison_new(const struct results *base, const struct resul
     comparison->base_label = g_strdup(rules->base_label);
     g_ptr_array_extend(comparison->gate_edits, rules->gate_edits, copy_line, NULL);
     g_ptr_array_extend(comparison->notes, rules->notes, copy_line, NULL);
+    findings_group(comparison);
     for (size_t i = 0; i < comparison->cases->len; i++)
         account_for(comparison, rules, comparison_case(comparison, i));
     g_ptr_array_sort(comparison->cases, worst_first);

@@ -10,10 +10,14 @@ struct comparison *comparison_new(const struct results *base, const struct resul
 struct comparison *comparison_from_error(const char *message);
 
 /* The parts of that. */
+/* findings.c: says which cases only repeat another's loss. It may begin that one's reason. */
+void findings_group(const struct comparison *comparison);
 /* reasons.c: a case's reason and excuse. */
 void reasons_give(const struct comparison *comparison, struct judged_case *judged);
 /* clues.c: what else changed, in place of any earlier clues. */
 void clues_gather(const struct comparison *comparison, struct judged_case *judged);
+/* clues.c: whether its loss is one that a closer look at its kernels could explain. */
+bool clues_concern_kernels(const struct judged_case *judged);
 /* clues.c: the controls that surely moved, such as "SM clock 1980 -> 1755 MHz", or null. */
 char *clues_describe_drift(const struct case_result *base, const struct case_result *candidate);
 /* accuracy.c: notes outputs that differ from the base's, and lists weaker checks as gate edits. */

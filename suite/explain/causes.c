@@ -80,8 +80,7 @@ static void add_kernel(GPtrArray *clues, const struct kernel_change *change) {
 }
 
 static const json_t *profile_of(const struct judged_case *judged) {
-    const struct case_result *result =
-        judged->candidate->viewed ? judged->candidate->viewed : judged->candidate;
+    const struct case_result *result = case_unviewed(judged->candidate);
     g_autofree char *digest = result->opaque.profile ? case_digest(judged->base) : NULL;
     return digest && g_strcmp0(digest, json_text(result->opaque.profile, "stands_for")) == 0
                ? result->opaque.profile

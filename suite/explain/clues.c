@@ -3,7 +3,6 @@
 
 #include "explain/causes.h"
 #include "judge/drift.h"
-#include "judge/parts.h"
 #include "store/identity.h"
 #include "store/launches.h"
 #include "util/text.h"
@@ -61,23 +60,53 @@ static char *describe_moved_kernel(const struct case_result *base,
                : g_strdup_printf("kernel %s is new, and takes %s", moved, after);
 }
 
-static void add_part_clues(struct judged_case *judged) {
-    const struct case_result *base = judged->base, *candidate = judged->candidate;
-    double before = case_round(base, 0)->values[MEASURE_LAUNCHES],
-           after = case_round(candidate, 0)->values[MEASURE_LAUNCHES];
-    if (base->kin && !g_str_equal(base->name, candidate->name))
+static void add_alignment_clues(struct judged_case *judged) {
+    static const char *const footings[] = {
+        [FOOTING_PER_LAUNCH] = "its launches differ from run to run, so these times are per launch",
+        [FOOTING_SAME_COUNTS] = "some launches differ from run to run, so both sides are scaled to "
+                                "the base's usual number"};
+    const struct case_result *base = judged->base;
+    if (base->kin && !g_str_equal(base->name, judged->candidate->name))
         g_ptr_array_add(judged->clues, g_strconcat("it takes the place of ", base->name, NULL));
-    if (parts_are_per_launch(judged)) {
-        g_ptr_array_add(
-            judged->clues,
-            g_strdup("its launches differ from run to run, so these times are per launch"));
-        return;
+    if (judged->alignment.footing)
+        g_ptr_array_add(judged->clues, g_strdup(footings[judged->alignment.footing]));
+}
+
+/* A profile has the launches of each kernel. */
+static void add_counts(struct judged_case *judged, bool is_explained) {
+    GString *line = g_string_new(NULL);
+    for (enum measure measure = 0; !judged->alignment.footing && measure < MEASURES; measure++) {
+        const struct case_result *base = judged->measures[measure].base;
+        if (!base || measure_is_judged(measure) ||
+            (is_explained && !case_has(base, MEASURE_ELAPSED)))
+            continue;
+        g_autofree char *before = measure_text(measure, case_median(base, measure));
+        g_autofree char *after = measure_text(measure, case_median(judged->candidate, measure));
+        if (!g_str_equal(before, after))
+            g_string_append_printf(line, "%s%s %s -> %s", line->len ? ", " : "",
+                                   measure_kinds[measure].name, before, after);
     }
-    if (islessgreater(before, after) && !base->viewed)
-        g_ptr_array_add(judged->clues, g_strdup_printf("launches %.9g -> %.9g", before, after));
-    char *moved = describe_moved_kernel(base, candidate);
-    if (moved)
-        g_ptr_array_add(judged->clues, moved);
+    char *clue = g_string_free(line, line->len == 0);
+    if (clue)
+        g_ptr_array_add(judged->clues, clue);
+}
+
+static void add_idle_clue(struct judged_case *judged) {
+    const struct case_result *sides[] = {judged->base, judged->candidate};
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(sides); i++) {
+        double ns = case_median(sides[i], MEASURE_TIME);
+        g_ptr_array_add(texts, text_duration(ns));
+        g_ptr_array_add(texts, text_duration(fmax(0, case_median(sides[i], MEASURE_ELAPSED) - ns)));
+    }
+    char **text = (char **)texts->pdata;
+    g_ptr_array_add(judged->clues,
+                    g_strdup_printf("kernels ran for %s -> %s; idle gaps and copies took %s -> %s",
+                                    text[0], text[2], text[1], text[3]));
+}
+
+bool clues_concern_kernels(const struct judged_case *judged) {
+    return judged->lead->measure <= MEASURE_MEAN && !judged->is_more_work;
 }
 
 static void add_code_clue(struct judged_case *judged, bool is_explained) {
@@ -164,8 +193,15 @@ void clues_gather(const struct comparison *comparison, struct judged_case *judge
     if (drift)
         g_ptr_array_add(judged->clues, drift);
     add_tuning_clues(judged);
-    if (!is_explained || parts_are_per_launch(judged))
-        add_part_clues(judged);
+    add_alignment_clues(judged);
+    if (judged->lead->measure == MEASURE_ELAPSED)
+        add_idle_clue(judged);
+    add_counts(judged, is_explained);
+    char *moved = !is_explained && clues_concern_kernels(judged)
+                      ? describe_moved_kernel(judged->base, judged->candidate)
+                      : NULL;
+    if (moved)
+        g_ptr_array_add(judged->clues, moved);
     add_phase_clue(judged);
     if (!is_explained)
         add_kernel_clues(judged);

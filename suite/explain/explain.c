@@ -3,7 +3,6 @@
 #include "explain/account.h"
 #include "explain/assembly.h"
 #include "explain/profile.h"
-#include "judge/parts.h"
 #include "util/progress.h"
 #include "util/text.h"
 #include "util/timesheet.h"
@@ -79,7 +78,7 @@ static struct side *find_base(const struct gate *gate, const struct judged_case 
 static void add_subject(GArray *subjects, GPtrArray *visits, const struct gate *gate,
                         struct judged_case *judged) {
     struct source *candidate = surveyor_of(gate->candidate, judged->name);
-    if (!judged->compared || judged->is_identical || !candidate)
+    if (!judged->compared || judged->is_identical || !candidate || !clues_concern_kernels(judged))
         return;
     struct source *base = surveyor_of(find_base(gate, judged), judged->base->name);
     if (!base)
@@ -109,7 +108,8 @@ static void put_profile(const struct comparison *comparison, const struct subjec
         {judged->candidate, subject->candidate->survey, subject->candidate->cubins}};
     struct case_result *result = results_find(comparison->candidate, judged->name);
     json_decref(result->opaque.profile);
-    result->opaque.profile = profile_new(sides, parts_are_per_launch(judged), assembly);
+    result->opaque.profile =
+        profile_new(sides, judged->alignment.footing == FOOTING_PER_LAUNCH, assembly);
 }
 
 static void explain(const struct gate *gate, const struct comparison *comparison,

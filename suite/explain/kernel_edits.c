@@ -14,7 +14,7 @@ static bool is_kernel_of(const char *name, const char *kernel) {
 }
 
 static char *digest_in(const struct survey *survey, const char *name) {
-    g_autoptr(json_t) kernels = survey_kernels(survey, name);
+    g_autoptr(json_t) kernels = survey_kernels(survey, name, NULL);
     struct cubins *cubins = cubins_open(survey->cubins);
     char *digest = NULL;
     for (size_t i = 0; !digest && i < json_array_size(kernels); i++) {

@@ -14,7 +14,8 @@ struct couple {
 
 static json_t *kernels_of(const struct profiled *side, const struct case_result *other,
                           bool per_launch) {
-    g_autoptr(json_t) all = survey_kernels(side->survey, side->result->name);
+    g_autoptr(json_t) all =
+        survey_kernels(side->survey, side->result->name, cases_size_of(side->result));
     json_t *kernel, *own = json_array();
     size_t index;
     json_array_foreach (all, index, kernel) {
@@ -113,14 +114,17 @@ static GArray *match_kernels(json_t *before, json_t *after) {
     return couples;
 }
 
-/* Among the kernel's shapes that the other has too, or else among those that it lacks. */
+/* Among the kernel's shapes that the other has too, or else among those that it launches more. */
 static const char *longest_shape(const json_t *kernel, const json_t *other, bool is_common) {
     json_t *time, *shapes = json_object_get(kernel, "shapes");
     const char *shape, *longest = NULL;
-    json_object_foreach (shapes, shape, time)
-        if ((json_object_get(json_object_get(other, "shapes"), shape) != NULL) == is_common &&
+    json_object_foreach (shapes, shape, time) {
+        double own = json_amount(json_object_get(kernel, "counts"), shape);
+        double others = json_amount(json_object_get(other, "counts"), shape);
+        if ((is_common ? others > 0 : own > others) &&
             (!longest || json_number_value(time) > json_amount(shapes, longest)))
             longest = shape;
+    }
     return longest;
 }
 

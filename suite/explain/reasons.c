@@ -28,6 +28,18 @@ static const char *rests_of(const struct case_result *result) {
 
 #define OR_DECLARE_REPAIR ", or declare in " DECLARATIONS_FILE " that this change repairs it"
 
+static void say_cut_short(GString *reason, const struct judged_case *judged) {
+    double before = case_median(judged->base, MEASURE_LAUNCHES);
+    double after = case_median(judged->candidate, MEASURE_LAUNCHES);
+    g_autofree char *was = text_duration(case_median(judged->base, MEASURE_TIME) / before);
+    g_autofree char *is = text_duration(case_median(judged->candidate, MEASURE_TIME) / after);
+    say(reason,
+        "its launches fell from %.9g to %.9g while each went from %s to %s, as in a loop that runs "
+        "for a fixed time; give that loop a fixed count, or declare it slower in " DECLARATIONS_FILE
+        " if each launch now does more",
+        before, after, was, is);
+}
+
 static void say_unmeasured(GString *reason, const struct comparison *comparison,
                            const struct judged_case *judged) {
     const struct case_result *entry = judged->entry, *candidate = judged->candidate;
@@ -40,6 +52,8 @@ static void say_unmeasured(GString *reason, const struct comparison *comparison,
             "it was timed by '%s'%s and the base by '%s'%s, which cannot be compared; run `make "
             "baseline`",
             timer_of(candidate), rests_of(candidate), timer_of(entry), rests_of(entry));
+    else if (judged->standing == STANDING_CUT_SHORT)
+        say_cut_short(reason, judged);
     else if (judged->standing == STANDING_PAIR_UNMEASURED)
         say(reason,
             "the baseline's code did not run it here: %s; give that code what it "
@@ -88,7 +102,9 @@ static char *name_figures(const struct judged_case *judged, const struct judged_
         return g_strdup("");
     g_autofree char *before = measure_text(measure, case_median(weighed->base, measure));
     g_autofree char *after = measure_text(measure, case_median(judged->candidate, measure));
-    return g_strdup_printf("%s %s -> %s: ", measure_kinds[measure].name, before, after);
+    const char *kind = measure == MEASURE_MEMORY ? case_memory_kind(judged->candidate) : NULL;
+    return g_strdup_printf("%s %s -> %s%s%s: ", measure_kinds[measure].name, before, after,
+                           kind ? " " : "", kind ? kind : "");
 }
 
 static void say_loss(GString *reason, const struct judged_case *judged,
@@ -234,8 +250,11 @@ static void say_plea(GString *reason, const struct comparison *comparison,
 }
 
 void reasons_give(const struct comparison *comparison, struct judged_case *judged) {
-    GString *reason = g_string_new(NULL);
-    if (judged->is_harnessed && judged->verdict == VERDICT_NEW)
+    g_autofree char *beginning = judged->reason;
+    GString *reason = g_string_new(beginning);
+    if (judged->repeats)
+        say(reason, "it is part of the finding on %s", judged->repeats);
+    else if (judged->is_harnessed && judged->verdict == VERDICT_NEW)
         say(reason, "its harness changed, and under the new one the base's code does no better");
     else if (judged->standing == STANDING_COMPARABLE)
         say_measures(reason, comparison, judged);
@@ -243,6 +262,7 @@ void reasons_give(const struct comparison *comparison, struct judged_case *judge
         say_standing(reason, comparison, judged);
     if (judged->is_harnessed && judged->verdict != VERDICT_NEW)
         say(reason, "both sides ran the new harness");
-    say_plea(reason, comparison, judged);
+    if (!judged->repeats)
+        say_plea(reason, comparison, judged);
     judged->reason = g_string_free(reason, FALSE);
 }

@@ -121,11 +121,12 @@ char *remarks_summarise(const struct comparison *comparison) {
     static const char *const headlines[] = {"Passed", "Slower", "Could not judge", "Failed"};
     GString *line = g_string_new(NULL);
     const char *separator = " (";
-    size_t blamed = 0, allowed = 0;
+    size_t blamed = 0, allowed = 0, repeated = 0;
     for (size_t i = 0; i < comparison->cases->len; i++) {
         const struct judged_case *judged = comparison_case(comparison, i);
         blamed += judged->status != EXIT_PASSED && judged->status == comparison->status;
         allowed += judged->excuse != NULL;
+        repeated += judged->repeats != NULL;
     }
     bool is_only_larger = comparison->status == EXIT_SLOWER && !comparison->counts[VERDICT_SLOWER];
     g_string_printf(line, "%s: %zu of %u case%s%s",
@@ -138,6 +139,8 @@ char *remarks_summarise(const struct comparison *comparison) {
                                    verdict_names[verdict]);
             separator = ", ";
         }
+    if (repeated)
+        g_string_append_printf(line, "; %zu part of another's finding", repeated);
     if (allowed)
         g_string_append_printf(line, "; %zu allowed", allowed);
     g_string_append(line, comparison->cases->len ? ")." : ".");

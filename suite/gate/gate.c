@@ -14,10 +14,11 @@ enum { FEWEST_ROUNDS_IF_CHANGED = 8 };
 #define OWED INFINITY
 
 static const char *name_in_base(const struct gate *gate, const char *name) {
+    const char *forerunner = side_forerunner(gate->base_side, gate->candidate, name);
     const char *former =
         declarations_name_in(gate->rules->declarations, name, gate->candidate->tracks_by_name,
                              gate->base_side->tracks_by_name);
-    return former ? former : side_forerunner(gate->base_side, gate->candidate, name);
+    return !former || (forerunner && g_str_equal(former, name)) ? forerunner : former;
 }
 
 static const char *base_fingerprint(const struct gate *gate, const char *name) {
@@ -278,7 +279,17 @@ static bool settle_harness(struct schedule *schedule, GError **error) {
     return schedule_measure(schedule, 0, error) && settle(schedule, error);
 }
 
+/* The baseline's small kernels may all have grown, and have no cases of their own there. */
+static void add_rests(const struct gate *gate) {
+    for (size_t i = 0; !gate->base_side && i < gate->stored->cases->len; i++) {
+        const struct case_result *stored = results_case(gate->stored, i);
+        if (stored->role == ROLE_REST && name_matches_any(gate->rules->filters, stored->name))
+            side_add_minor(gate->candidate, stored->name);
+    }
+}
+
 bool gate_run(const struct gate *gate, GError **error) {
+    add_rests(gate);
     g_autoptr(Schedule) schedule = schedule_new(gate);
     size_t count = gate->candidate->tracks->len;
     progress("Measuring %zu case%s on %s", count, plural(count),

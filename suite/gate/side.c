@@ -81,8 +81,8 @@ const char *side_forerunner(const struct side *side, const struct side *later, c
     const json_t *kin = json_object_get(track_of(later, name)->listed, "kin");
     for (size_t i = 0; kin && i < side->tracks->len; i++) {
         const struct track *track = g_ptr_array_index(side->tracks, i);
-        if (kin_agree(kin, json_object_get(track->listed, "kin")) &&
-            !track_of(later, track->name) &&
+        if (kin_succeeds(kin, json_object_get(track->listed, "kin"),
+                         track_of(later, track->name) || track_of(side, name)) &&
             side_source(side, track->name)->request.program ==
                 side_source(later, name)->request.program)
             return track->name;
@@ -217,8 +217,6 @@ static void take_round(void *data, struct case_result *round, const char *distur
         result->disturbed = g_strdup(disturbance);
     if (!disturbance || (result->disturbed && result->rounds->len == 0)) /* all there is to show */
         case_move_rounds(result, fresh);
-    if (case_launches_vary(result) && case_has_launch_times(result))
-        case_use_launch_times(result);
 }
 
 static bool ask_sources(struct side *side, source_step *step, const json_t *cases,
@@ -315,6 +313,18 @@ static void track_own_share(struct side *side, const json_t *selected, struct sh
         g_ptr_array_add(side->tracks, kept);
         g_hash_table_insert(side->tracks_by_name, (char *)track.name, kept);
     }
+}
+
+void side_add_minor(struct side *side, const char *name) {
+    size_t index;
+    json_t *listed;
+    if (track_of(side, name) || !side_source(side, name) || side->results->shard.index > 1)
+        return;
+    json_array_foreach (side_source(side, name)->listed, index, listed)
+        if (has_mark(listed, "minor") && g_str_equal(json_text(listed, "name"), name)) {
+            g_autoptr(json_t) one = json_pack("[O]", listed);
+            track_own_share(side, one, (struct shard){0});
+        }
 }
 
 /* The source that may have failed before it named this case, or null. */

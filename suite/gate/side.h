@@ -49,6 +49,8 @@ void side_recall(struct side *side, const struct case_result *stored);
 /* The case whose place one of another side took (store/launches.h), or null. */
 const char *side_forerunner(const struct side *side, const struct side *later, const char *name);
 
+/* Measures a case that the source has, but found too small to judge. */
+void side_add_minor(struct side *side, const char *name);
 /* Never measures the case, and says in the results that its code is the base's. */
 void side_leave_out(struct side *side, const char *name);
 /* Forgets the case's rounds. */

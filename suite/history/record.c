@@ -35,11 +35,17 @@ static json_int_t machine_index(json_t *machines, const struct machine *machine)
     return (json_int_t)index;
 }
 
+static bool is_per_launch(const struct case_result *result) {
+    return case_launches_vary(result) && case_has_launch_times(result);
+}
+
 /* Times of another timer, per launch or with rests are no part of the same series. */
 static char *problem_of(const struct case_result *result) {
-    const char *timing = g_strcmp0(result->provenance.timer, TRACE_TIMER) != 0 ? ""
-                         : case_launches_vary(result)                          ? "per launch "
-                                                                               : "traced ";
+    const char *timing = "";
+    if (g_strcmp0(result->provenance.timer, TRACE_TIMER) == 0)
+        timing = is_per_launch(result) ? "timeline per launch " : "timeline ";
+    else if (g_strcmp0(result->provenance.timer, SUMMED_TRACE_TIMER) == 0)
+        timing = case_launches_vary(result) ? "per launch " : "traced ";
     if (!*timing && !result->provenance.rested)
         return g_strdup(result->problem);
     return g_strconcat(result->provenance.rested ? "rested " : "", timing, result->problem, NULL);
@@ -56,7 +62,10 @@ static json_t *summarise_measure(const struct case_result *result, enum measure 
 }
 
 /* In the order of enum run_item. */
-static json_t *summarise_case(const struct case_result *result, json_int_t machine) {
+static json_t *summarise_case(const struct case_result *measured, json_int_t machine) {
+    g_autoptr(CaseResult) result = case_view(measured);
+    if (is_per_launch(result))
+        case_use_launch_times(result);
     g_autofree char *problem = problem_of(result);
     g_autofree char *compiled = result->provenance.fingerprint
                                     ? g_strdup(result->provenance.fingerprint)

@@ -11,8 +11,10 @@ enum { OLDEST_CUPTI = 18, FIRST_UNKNOWN_CUPTI = 140000 };
 enum { CUPTI_HAS_SUBSCRIBER = 39, FLUSH_UNFINISHED_TOO = 1, L2_SIZE_ATTRIBUTE = 38 };
 enum { SMS_ATTRIBUTE = 16, SM_THREADS_ATTRIBUTE = 39, SM_SHARED_ATTRIBUTE = 81 };
 enum { SM_REGISTERS_ATTRIBUTE = 82, SM_BLOCKS_ATTRIBUTE = 106, RESERVED_SHARED_ATTRIBUTE = 111 };
-enum { RECORD_COPY = 1, RECORD_MEMSET = 2, RECORD_KERNEL = 10 };
+enum { RECORD_COPY = 1, RECORD_MEMSET = 2, RECORD_KERNEL = 10, RECORD_ALLOCATION = 49 };
 enum { COPY_UP = 1, COPY_DOWN, COPY_UP_TO_ARRAY, COPY_DOWN_FROM_ARRAY, COPY_ON_HOST = 9 };
+enum { MEMORY_PAGEABLE = 1, MEMORY_PINNED, MEMORY_DEVICE, MEMORY_STATIC = 6 };
+enum { MEMORY_ALLOCATED = 1, MEMORY_RELEASED, GRAPH_FOR_DEVICE = 4 };
 enum { DOMAIN_DRIVER = 1, DOMAIN_RUNTIME, DOMAIN_RESOURCE };
 enum { CONTEXT_CREATED = 1, CONTEXT_ENDING, MODULE_LOADED = 6 };
 enum { CALL_ENTERED, CALL_LEFT };
@@ -30,12 +32,32 @@ struct kernel_record {
     const char *name;
 };
 
-/* Of a copy, or but for `direction` of a memset. */
+/* Of a copy, or but for its first three bytes of a memset. */
 struct memory_record {
     uint32_t kind;
-    uint8_t direction, unused[3];
+    uint8_t direction, from_memory, to_memory, flags;
     uint64_t bytes, start, end;
     uint32_t device, context, stream, correlation;
+};
+
+struct allocation_record {
+    uint32_t kind, operation, memory, correlation;
+    uint64_t address, bytes, time;
+};
+
+/* The first arguments of cuMemMap and cuMemUnmap. */
+struct mapping_arguments {
+    uint64_t address;
+    size_t bytes;
+};
+
+/* Of cuGraphInstantiateWithFlags. Those of cuGraphInstantiateWithParams point to the flags. */
+struct instantiation_arguments {
+    void *executable, *graph;
+    union {
+        uint64_t flags;
+        const uint64_t *parameters;
+    };
 };
 
 struct api_call {
@@ -84,7 +106,9 @@ enum nvtx_domain_slot {
     SLOT_DOMAIN_PUSH,
     SLOT_DOMAIN_POP,
     SLOT_REGISTER_NARROW = 10,
-    SLOT_REGISTER_WIDE
+    SLOT_REGISTER_WIDE,
+    SLOT_DOMAIN_NARROW,
+    SLOT_DOMAIN_WIDE
 };
 
 struct nvtx_event {

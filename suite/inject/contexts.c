@@ -12,6 +12,7 @@ static struct {
     int (*enter)(void *context);
     int (*leave)(void **context);
     int (*wait)(void);
+    int (*version)(int *version);
     int (*describe)(int status, const char **text);
     int (*device)(int *device);
     int (*attribute)(int *value, int attribute, int device);
@@ -34,8 +35,9 @@ static bool find_driver(void) {
     return driver.fill ||
            (library && FIND(enter, "cuCtxPushCurrent_v2") && FIND(leave, "cuCtxPopCurrent_v2") &&
             FIND(wait, "cuCtxSynchronize") && FIND(describe, "cuGetErrorString") &&
-            FIND(device, "cuCtxGetDevice") && FIND(attribute, "cuDeviceGetAttribute") &&
-            FIND(allocate, "cuMemAlloc_v2") && FIND(fill, "cuMemsetD32_v2"));
+            FIND(version, "cuDriverGetVersion") && FIND(device, "cuCtxGetDevice") &&
+            FIND(attribute, "cuDeviceGetAttribute") && FIND(allocate, "cuMemAlloc_v2") &&
+            FIND(fill, "cuMemsetD32_v2"));
 }
 
 static void replace(void *old, void *new) {
@@ -52,10 +54,16 @@ void contexts_add(void *context) {
     replace(NULL, context);
 }
 
-void contexts_remove(void *context) {
+bool contexts_remove(void *context) {
+    bool has_any = false;
     replace(context, NULL);
     if (filler.context == context)
         filler = (struct filler){0};
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < MOST_CONTEXTS; i++)
+        has_any |= contexts[i] != NULL;
+    pthread_mutex_unlock(&lock);
+    return has_any;
 }
 
 static const char *explain(int status) {
@@ -75,11 +83,13 @@ static const char *in_each_context(int (*act)(void *context)) {
     pthread_mutex_lock(&lock);
     memcpy(known, contexts, sizeof known);
     pthread_mutex_unlock(&lock);
+    is_own_call = true;
     for (size_t i = 0; i < MOST_CONTEXTS && status == 0; i++)
         if (known[i] && find_driver() && driver.enter(known[i]) == 0) {
             status = act(known[i]);
             driver.leave(&left);
         }
+    is_own_call = false;
     return explain(status);
 }
 
@@ -90,6 +100,11 @@ static int wait_in(void *context) {
 
 const char *contexts_wait(void) {
     return in_each_context(wait_in);
+}
+
+bool contexts_call_driver(void) {
+    int version;
+    return find_driver() && driver.version(&version) == 0;
 }
 
 static int write_limits_in(void *context) {
@@ -106,7 +121,7 @@ static int write_limits_in(void *context) {
              "{\"count\":%d,\"threads\":%d,\"blocks\":%d,\"registers\":%d,\"shared_bytes\":%d,"
              "\"reserved_bytes\":%d}",
              values[0], values[1], values[2], values[3], values[4], values[5]);
-    sums_write_line("limits", text);
+    output_line("limits", text);
     return 0;
 }
 
@@ -134,6 +149,7 @@ static int evict_in(void *context) {
 }
 
 const char *kernelgate_trace_evict(void) {
+    KEEP_ERRNO;
     const char *problem = contexts_wait();
     return problem ? problem : in_each_context(evict_in);
 }

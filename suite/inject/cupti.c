@@ -44,7 +44,7 @@ static bool find_functions(void *library) {
            FIND(enable_records, "cuptiActivityEnable") &&
            FIND(next_record, "cuptiActivityGetNextRecord") &&
            FIND(count_dropped, "cuptiActivityGetNumDroppedRecords") &&
-           FIND(flush, "cuptiActivityFlushAll");
+           FIND(flush, "cuptiActivityFlushAll") && FIND(now, "cuptiGetTimestamp");
 }
 
 const char *cupti_load(void) {

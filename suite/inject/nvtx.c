@@ -1,5 +1,5 @@
 /* Takes NVTX's range calls. NVTX loads the library named by NVTX_INJECTION64_PATH, and lets it fill
- * the slots through which those calls go. Domains share their ranges here. */
+ * the slots through which those calls go. */
 #include "inject/parts.h"
 
 #include <wchar.h>
@@ -28,17 +28,24 @@ static const char *text_of(const struct nvtx_event *event) {
     return event->text_type == TEXT_WIDE ? from_wide(event->text) : event->text;
 }
 
+static int push_in(const void *domain, const struct nvtx_event *event) {
+    return ranges_push(domain, text_of(event));
+}
+
 static int push_narrow(const char *text) {
-    ranges_push(text);
-    return ranges_depth() - 1;
+    return ranges_push(NULL, text);
 }
 
 static int push_wide(const wchar_t *text) {
-    return push_narrow(from_wide(text));
+    return ranges_push(NULL, from_wide(text));
 }
 
 static int push(const struct nvtx_event *event) {
-    return push_narrow(text_of(event));
+    return push_in(NULL, event);
+}
+
+static int pop(void) {
+    return ranges_pop(NULL);
 }
 
 static uint64_t start_wide(const wchar_t *text) {
@@ -51,14 +58,6 @@ static uint64_t start(const struct nvtx_event *event) {
 
 #define UNUSED __attribute__((unused))
 
-static int push_in(UNUSED void *domain, const struct nvtx_event *event) {
-    return push(event);
-}
-
-static int pop_in(UNUSED void *domain) {
-    return ranges_pop();
-}
-
 static uint64_t start_in(UNUSED void *domain, const struct nvtx_event *event) {
     return start(event);
 }
@@ -67,12 +66,22 @@ static void end_in(UNUSED void *domain, uint64_t id) {
     ranges_end(id);
 }
 
-static const char *register_narrow(UNUSED void *domain, const char *text) {
+/* The handle of a text or a domain. */
+static const char *keep_narrow(const char *text) {
+    KEEP_ERRNO;
     return text ? name_keep(text) : NULL;
 }
 
+static const char *keep_wide(const wchar_t *text) {
+    return keep_narrow(from_wide(text));
+}
+
+static const char *register_narrow(UNUSED void *domain, const char *text) {
+    return keep_narrow(text);
+}
+
 static const char *register_wide(UNUSED void *domain, const wchar_t *text) {
-    return name_keep(from_wide(text));
+    return keep_wide(text);
 }
 
 #define ROW(module, slot, function)                                                                \
@@ -90,13 +99,15 @@ static const struct row {
     ROW(NVTX_PLAIN_MODULE, SLOT_PUSH, push),
     ROW(NVTX_PLAIN_MODULE, SLOT_PUSH_NARROW, push_narrow),
     ROW(NVTX_PLAIN_MODULE, SLOT_PUSH_WIDE, push_wide),
-    ROW(NVTX_PLAIN_MODULE, SLOT_POP, ranges_pop),
+    ROW(NVTX_PLAIN_MODULE, SLOT_POP, pop),
     ROW(NVTX_DOMAIN_MODULE, SLOT_DOMAIN_START, start_in),
     ROW(NVTX_DOMAIN_MODULE, SLOT_DOMAIN_END, end_in),
     ROW(NVTX_DOMAIN_MODULE, SLOT_DOMAIN_PUSH, push_in),
-    ROW(NVTX_DOMAIN_MODULE, SLOT_DOMAIN_POP, pop_in),
+    ROW(NVTX_DOMAIN_MODULE, SLOT_DOMAIN_POP, ranges_pop),
     ROW(NVTX_DOMAIN_MODULE, SLOT_REGISTER_NARROW, register_narrow),
     ROW(NVTX_DOMAIN_MODULE, SLOT_REGISTER_WIDE, register_wide),
+    ROW(NVTX_DOMAIN_MODULE, SLOT_DOMAIN_NARROW, keep_narrow),
+    ROW(NVTX_DOMAIN_MODULE, SLOT_DOMAIN_WIDE, keep_wide),
 };
 
 TRACER_EXPORT int InitializeInjectionNvtx2(const void *(*table_of)(uint32_t id)) {

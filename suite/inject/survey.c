@@ -28,8 +28,7 @@ void survey_open(void) {
 void survey_save(const struct loaded_module *module) {
     static atomic_size_t saved_bytes;
     char path[PATH_MAX];
-    if (!is_surveying || !module || !module->cubin ||
-        atomic_fetch_add(&saved_bytes, module->size) > MOST_SAVED_BYTES ||
+    if (!is_surveying || atomic_fetch_add(&saved_bytes, module->size) > MOST_SAVED_BYTES ||
         !find_path(path, "XXXXXX" TRACE_CUBIN_SUFFIX))
         return;
     int file = mkostemps(path, strlen(TRACE_CUBIN_SUFFIX), O_CLOEXEC);

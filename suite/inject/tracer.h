@@ -1,21 +1,25 @@
-/* tracer.so: sums the device time of whatever process it is in. It needs only the C library.
+/* tracer.so: writes down what its process does on the GPU. It needs only the C library.
  *
  * Where TRACE_FOLDER_VARIABLE names a folder, each process that starts CUDA writes a file there.
- * Its lines have fields between tabs, and sums with the same names add up:
+ * Its lines have fields between tabs. Names and ranges are numbered from 1, in their order.
  *
- *   inherited SCOPE     it started within this scope of its parent's
- *   busy                it has given the device work, so it owes an end
- *   sum SHAPE LAUNCHES NS REGISTERS LOCAL_BYTES SHARED_BYTES RANGE NAME
- *                       an empty RANGE stands for the whole process
- *   crowded             it had more ranges than can be told apart
+ *   name TEXT           of a kernel, or of other work
+ *   range OUTER TEXT    within that range, or with 0 within none
+ *   block TIME BYTES    that many bytes of events follow, the first at that time in ns
+ *   busy [SCOPE]        it has given the device work, so it owes an end
+ *   end                 all its work so far is written
+ *   lost MESSAGE        some is not
  *   error MESSAGE       it could not be traced
- *   lost MESSAGE        the sums are not complete
- *   end
+ *   crowded             it had more ranges than can be told apart
+ *   reserved            it has a pool of device memory whose use cannot be seen
+ *   limits JSON         what one SM can hold
  *
- * If the folder holds TRACE_SURVEY_FILE, the process also saves each cubin that it loads, and adds:
+ * A block is in order of time, but blocks may overlap. Its lines are a letter and numbers, with
+ * spaces between. Each event is KIND DELAY FIRST SECOND SHARED OWN: the ns since the one before,
+ * two numbers that `enum trace_event` explains, and the innermost ranges of process and thread.
+ * Work is followed by the number of its shape, which counts the block's TRACE_SHAPE lines from 0.
  *
- *   shape JSON LAUNCHES NS RANGE NAME   a sum again, with its grid, block and resources
- *   limits JSON                         what one SM can hold */
+ * If the folder holds TRACE_SURVEY_FILE, the process also saves each cubin that it loads. */
 #ifndef INJECT_TRACER_H
 #define INJECT_TRACER_H
 
@@ -24,6 +28,8 @@
 #define TRACER_FILE "tracer.so"
 #define TRACE_FOLDER_VARIABLE "KERNELGATE_TRACE_FOLDER"
 #define TRACE_SCOPE_VARIABLE "KERNELGATE_TRACE_SCOPE"
+/* If it is set, CUPTI runs as always and all that it gives is dropped: the least a trace costs. */
+#define TRACE_NOTHING_VARIABLE "KERNELGATE_TRACE_NOTHING"
 #define TRACE_SUFFIX ".trace"
 #define TRACE_SURVEY_FILE "survey"
 #define TRACE_CUBIN_SUFFIX ".cubin"
@@ -34,8 +40,30 @@
 #define TRACE_UPLOAD "copy to device"
 #define TRACE_DOWNLOAD "copy to host"
 
-/* Launches of one kernel are summed in this many groups, by their shape. */
-enum { TRACE_SHAPES = 251, TRACE_MOST_RANGES = 65536 };
+enum { TRACE_MOST_RANGES = 65536 };
+
+enum trace_event {
+    TRACE_WORK = 'k',       /* its duration and its stream */
+    TRACE_WAIT = 'w',       /* a number for its place in the program, or 0; and 0 */
+    TRACE_ALLOCATION = 'a', /* the address and bytes of device memory; at 0, a graph's reserve */
+    TRACE_MAPPING = 'm',    /* the same, of virtual memory */
+    TRACE_RELEASE = 'r',    /* of all of either kind in that span */
+    TRACE_PIECE = 'p',      /* a part of those, which a library's pool has handed out */
+    TRACE_RETURN = 'q',     /* of all pieces in that span */
+    TRACE_SHAPE = 's',      /* no event, but the numbers of `enum trace_shape` */
+};
+
+enum trace_shape {
+    SHAPE_NAME,
+    SHAPE_GRID,
+    SHAPE_BLOCK = SHAPE_GRID + 3,
+    SHAPE_REGISTERS = SHAPE_BLOCK + 3,
+    SHAPE_LOCAL_BYTES,
+    SHAPE_SHARED_BYTES,
+    SHAPE_COPIED_BYTES,
+    SHAPE_IN_GRAPH,
+    SHAPE_NUMBERS
+};
 
 #define TRACER_EXPORT __attribute__((visibility("default")))
 
@@ -44,9 +72,9 @@ enum { TRACE_SHAPES = 251, TRACE_MOST_RANGES = 65536 };
 TRACER_EXPORT const char *kernelgate_trace_attach(void);
 /* What any thread launches from now on belongs to this range, or with null to none. */
 TRACER_EXPORT void kernelgate_trace_scope(const char *name);
-/* Waits for the device, and writes the sums so far. */
+/* Waits for the device, and writes all that has happened. */
 TRACER_EXPORT const char *kernelgate_trace_flush(void);
-/* The time of all that was launched within a range and has been flushed. */
+/* For how long work ran that was launched within a scope and has been flushed. */
 TRACER_EXPORT uint64_t kernelgate_trace_scoped_ns(void);
 /* Overwrites the L2 cache, and waits for that. It does nothing before CUDA has started. */
 TRACER_EXPORT const char *kernelgate_trace_evict(void);

@@ -11,10 +11,10 @@ const char *const comparison_mode_names[COMPARISON_MODES] = {"stored", "paired",
 
 static void judged_case_free(void *data) {
     struct judged_case *judged = data;
-    case_result_free(judged->views[0]);
-    case_result_free(judged->views[1]);
+    alignment_clear(&judged->alignment);
     g_free(judged->reason);
     g_free(judged->excuse);
+    g_free(judged->repeats);
     g_free(judged->rerun);
     g_ptr_array_unref(judged->clues);
     g_free(judged);
@@ -48,17 +48,20 @@ struct case_result *comparison_find_base(const struct results *base,
                                          const char *name) {
     const char *former =
         declarations_name_in(rules->declarations, name, candidate->by_name, base->by_name);
-    return former ? results_find(base, former) : parts_find_forerunner(base, candidate, name);
+    struct case_result *forerunner = parts_find_forerunner(base, candidate, name);
+    return !former || (forerunner && g_str_equal(former, name)) ? forerunner
+                                                                : results_find(base, former);
 }
 
 struct judged_case *comparison_add_case(struct comparison *comparison,
                                         const struct case_result *entry,
                                         const struct case_result *candidate) {
     struct judged_case *judged = g_new0(struct judged_case, 1);
-    parts_align(entry, candidate, judged->views);
+    judged->alignment = alignment_of(entry, candidate);
+    struct case_result *const *views = judged->alignment.views;
     judged->name = (candidate ? candidate : entry)->name;
-    judged->base = judged->entry = judged->views[0] ? judged->views[0] : entry;
-    judged->candidate = judged->views[1] ? judged->views[1] : candidate;
+    judged->base = judged->entry = views[0] ? views[0] : entry;
+    judged->candidate = views[1] ? views[1] : candidate;
     judged->clues = g_ptr_array_new_with_free_func(g_free);
     judged->lead = &judged->measures[MEASURE_TIME];
     for (enum measure measure = 0; measure < MEASURES; measure++)

@@ -3,6 +3,7 @@
 #ifndef JUDGE_COMPARISON_H
 #define JUDGE_COMPARISON_H
 
+#include "align/alignment.h"
 #include "config/rules.h"
 #include "judge/verdict.h"
 #include "store/results.h"
@@ -29,7 +30,7 @@ struct judged_case {
     /* Any may be null. `entry` is the base's own, under its old name if the case was renamed, and
      * `base` is what the lead was held against: that, or the candidate's pair. */
     const struct case_result *entry, *base, *candidate;
-    struct case_result *views[2]; /* owned: the entry and the candidate, if they were aligned */
+    struct alignment alignment; /* those two are its views, if it has any */
     enum standing standing;
     bool compared;     /* both sides have times for one problem */
     bool is_identical; /* its fingerprint is the base's */
@@ -39,10 +40,12 @@ struct judged_case {
     enum verdict verdict;
     enum exit_status status; /* what this case makes of the run */
 
-    char *reason;     /* empty when there is nothing to say */
-    char *excuse;     /* why its verdict fails nothing: a declaration or `warn`; else null */
-    GPtrArray *clues; /* for a changed case, lines on what else changed; they decide nothing */
-    char *rerun;      /* for a case that fails the run, the command that repeats it; may be null */
+    char *reason;  /* empty when there is nothing to say */
+    char *excuse;  /* why its verdict fails nothing: a declaration or `warn`; else null */
+    char *repeats; /* the case whose finding this one is part of, and so fails nothing; or null */
+    bool is_more_work; /* its kernels are launched more, and no launch is slower */
+    GPtrArray *clues;  /* for a changed case, lines on what else changed; they decide nothing */
+    char *rerun;       /* for a case that fails the run, the command that repeats it; may be null */
 };
 
 struct comparison {

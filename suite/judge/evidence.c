@@ -85,6 +85,8 @@ void evidence_find_standing(const struct comparison *comparison, struct judged_c
     judged->is_identical = is_identical(judged->entry, judged->candidate) ||
                            is_identical(timed_pair(judged), judged->candidate);
     judged->standing = standing_of(comparison, judged);
+    if (judged->standing == STANDING_COMPARABLE && judged->alignment.is_cut_short)
+        judged->standing = STANDING_CUT_SHORT;
     judged->compared = judged->candidate && judged->standing > STANDING_BASE_UNMEASURED;
 }
 
@@ -145,6 +147,9 @@ static void set_margins(struct evidence *evidence, const struct matter *matter,
                                        1);
     evidence->wide_margin = fmax(evidence->margin, is_wide ? matter->settings.host_wide_margin
                                                            : matter->settings.wide_margin);
+    double allowance = is_time ? alignment_allowance(&matter->judged->alignment, base, measure) : 0;
+    evidence->margin += allowance * (1 + evidence->margin);
+    evidence->wide_margin += allowance * (1 + evidence->wide_margin);
     evidence->is_host_bound =
         is_wide || (is_time && case_is_host_bound(matter->judged->candidate, measure));
 }

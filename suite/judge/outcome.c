@@ -1,5 +1,5 @@
 /* What the cases' verdicts make of the whole run. */
-#include "judge/comparison.h"
+#include "judge/parts.h"
 
 #include "util/text.h"
 
@@ -60,6 +60,21 @@ static void require_a_verdict(struct comparison *comparison) {
         cannot_judge(comparison, "No case could be judged; each one's reason says why.");
 }
 
+static void require_most_of_the_time(struct comparison *comparison) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < comparison->candidate->cases->len; i++) {
+        char *program = results_case(comparison->candidate, i)->provenance.program;
+        double share = g_hash_table_add(seen, program ? program : "")
+                           ? parts_unjudged_share(comparison, program)
+                           : 0;
+        if (share > 0.5)
+            cannot_judge(comparison,
+                         "%.0f%% of the GPU time of %s could not be judged; raise --budget, or "
+                         "make its work the same in every run.",
+                         100 * share, program ? program : "the program");
+    }
+}
+
 /* A shard has only its share of the cases, and has checked its filters against them all. */
 static void require_matches(struct comparison *comparison, const struct rules *rules) {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -94,4 +109,5 @@ void comparison_conclude(struct comparison *comparison, const struct rules *rule
     require_matches(comparison, rules);
     require_enough_rounds(comparison, comparison->family);
     require_a_verdict(comparison);
+    require_most_of_the_time(comparison);
 }

@@ -6,6 +6,7 @@ static enum declaration_kind kind_that_excuses(enum standing standing, enum meas
     case STANDING_MISSING: return DECLARED_REMOVED;
     case STANDING_BASE_UNMEASURED:
     case STANDING_PAIR_UNMEASURED: return DECLARED_REPAIRED;
+    case STANDING_CUT_SHORT:
     case STANDING_COMPARABLE: return measure_is_time(measure) ? DECLARED_SLOWER : DECLARED_LARGER;
     default: return DECLARATION_KINDS;
     }

@@ -58,6 +58,8 @@ static json_t *describe_measures(const struct judged_case *judged) {
                       "candidate", case_median(judged->candidate, measure), "verdict",
                       weighed->is_judged ? verdict_names[weighed->ruling.verdict] : NULL);
         json_object_update_new(object, describe_finding(weighed));
+        if (measure == MEASURE_MEMORY)
+            json_object_set_new(object, "kind", json_string(case_memory_kind(judged->candidate)));
         json_object_set_new(measures, measure_kinds[measure].name, object);
     }
     return measures;
@@ -81,6 +83,7 @@ static json_t *describe_case(const struct judged_case *judged) {
         "base", side(time->base ? time->base : judged->base),                                   //
         "candidate", side(judged->candidate));
     json_object_update_new(object, describe_finding(time));
+    json_object_set_new(object, "repeats", text_to_json(judged->repeats));
     json_object_set_new(object, "measures", describe_measures(judged));
     return object;
 }

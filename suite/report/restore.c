@@ -96,6 +96,7 @@ static bool read_case(struct comparison *comparison, const json_t *object) {
     judged->verdict = position_of(json_text(object, "verdict"), verdict_names, VERDICTS);
     judged->reason = g_strdup(reason);
     judged->excuse = g_strdup(json_text(object, "allowed"));
+    judged->repeats = g_strdup(json_text(object, "repeats"));
     judged->rerun = g_strdup(json_text(object, "rerun"));
     read_lines(judged->clues, json_object_get(object, "clues"));
     if (judged->verdict == VERDICTS)

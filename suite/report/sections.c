@@ -69,6 +69,7 @@ static struct explanation *find_shared(const struct section *section) {
 
 static bool belongs_to(const struct section *section, const struct judged_case *judged) {
     return judged->verdict == section->verdict &&
+           (judged->repeats != NULL) == section->only_repeats &&
            (judged->status != EXIT_PASSED) == section->is_to_blame;
 }
 
@@ -83,7 +84,8 @@ GPtrArray *sections_new(const struct comparison *comparison) {
     for (size_t next = 0; next < comparison->cases->len;) {
         const struct judged_case *first = comparison_case(comparison, next);
         struct section section = {comparison, next, .verdict = first->verdict,
-                                  .is_to_blame = first->status != EXIT_PASSED};
+                                  .is_to_blame = first->status != EXIT_PASSED,
+                                  .only_repeats = first->repeats != NULL};
         while (next < comparison->cases->len &&
                belongs_to(&section, comparison_case(comparison, next)))
             next++;
@@ -95,7 +97,8 @@ GPtrArray *sections_new(const struct comparison *comparison) {
 }
 
 bool section_is_folded(const struct section *section) {
-    return section->verdict == VERDICT_SAME && section->end - section->first > MOST_UNFOLDED;
+    return section->only_repeats ||
+           (section->verdict == VERDICT_SAME && section->end - section->first > MOST_UNFOLDED);
 }
 
 struct explanation *section_explain_case(const struct section *section, size_t index) {
@@ -146,7 +149,8 @@ GPtrArray *explanations_new(const struct comparison *comparison, bool in_full) {
     g_autoptr(GPtrArray) sections = sections_new(comparison);
     GPtrArray *explanations = g_ptr_array_new_with_free_func((GDestroyNotify)explanation_free);
     for (size_t i = 0; i < sections->len; i++)
-        explain_section(explanations, sections->pdata[i], in_full);
+        if (in_full || !((struct section *)sections->pdata[i])->only_repeats)
+            explain_section(explanations, sections->pdata[i], in_full);
     return explanations;
 }
 

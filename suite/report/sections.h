@@ -18,12 +18,13 @@ struct section {
     size_t first, end;
     enum verdict verdict;
     bool is_to_blame;           /* its cases fail the run */
+    bool only_repeats;          /* they are part of other cases' findings */
     struct explanation *shared; /* what holds for each of several cases, or null */
 };
 
 GPtrArray *sections_new(const struct comparison *comparison);
 
-/* Whether its cases are well, and so many that they would bury the rest. */
+/* Whether its cases would bury the rest: they repeat a finding, or are well and many. */
 bool section_is_folded(const struct section *section);
 
 /* All that is said of a case, less what its section shares. */

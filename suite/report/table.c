@@ -50,7 +50,8 @@ static void add_rows(const struct comparison *comparison, const char *full_list,
     for (size_t s = 0; s < sections->len; s++) {
         const struct section *section = sections->pdata[s];
         if (full_list && section_is_folded(section)) {
-            describe_folded(section, full_list, folded);
+            if (!section->only_repeats)
+                describe_folded(section, full_list, folded);
             continue;
         }
         for (size_t i = section->first; i < section->end; i++) {

@@ -12,6 +12,7 @@ struct trace {
     struct program_state program; /* first, so that the two pointers convert */
     struct launcher *launcher;
     struct layout layout;
+    json_t *test_counts;
 };
 
 /* What one round left. */
@@ -66,7 +67,7 @@ static bool refuse_idle(const struct trace *trace, const struct recording *recor
                         GError **error) {
     program_show_log(trace->launcher->log);
     return FAIL(error, "`%s` launched no kernel%s", trace->launcher->request->program->trace,
-                recording->processes
+                recording->remarks.processes
                     ? "; give a command that runs its GPU code"
                     : ", or none that could be traced; see that it uses the GPU, keeps its "
                       "environment, and is not itself a profiler");
@@ -85,21 +86,22 @@ static bool put_cases(struct trace *trace, const struct attempt *attempt, bool i
     const struct recording *recording = attempt->recording;
     const char *command = trace->launcher->request->program->trace;
     bool has_kernel = layout_learn(&trace->layout, recording);
-    if (recording->obstacle)
-        return FAIL(error, "`%s` cannot be traced: %s", command, recording->obstacle);
+    if (recording->remarks.obstacle)
+        return FAIL(error, "`%s` cannot be traced: %s", command, recording->remarks.obstacle);
     if (attempt->failure)
         program_show_log(trace->launcher->log);
     if (attempt->failure && !attempt->suite.has_failure)
         return true;
     if (attempt->suite.outcomes) {
         suite_put_cases(&attempt->suite, &trace->layout, recording, round);
+        suite_level_counts(trace->test_counts, round);
         return !is_first || has_times(round) || refuse_idle(trace, recording, error);
     }
-    if (recording->loss)
-        return FAIL(error, "the trace of `%s` is not whole: %s", command, recording->loss);
+    if (recording->remarks.loss)
+        return FAIL(error, "the trace of `%s` is not whole: %s", command, recording->remarks.loss);
     if (!has_kernel)
         return refuse_idle(trace, recording, error);
-    if (recording->is_crowded && is_first)
+    if (recording->remarks.is_crowded && is_first)
         notice("the command has over %d NVTX ranges, so the later ones are not told apart",
                TRACE_MOST_RANGES);
     cases_of_program(&trace->layout, recording, round);
@@ -113,7 +115,7 @@ static struct results *run(struct source *source, const json_t *cases, char **fa
     g_auto(Attempt) attempt = {0};
     if (!run_to_the_end(trace->launcher, cases, &attempt, error))
         return NULL;
-    if (!cases && !attempt.failure && !attempt.recording->obstacle) {
+    if (!cases && !attempt.failure && !attempt.recording->remarks.obstacle) {
         gint64 start_us = g_get_monotonic_time();
         attempt_clear(&attempt);
         if (!run_to_the_end(trace->launcher, cases, &attempt, error))
@@ -134,9 +136,9 @@ static void find_scope(struct survey *survey, const struct attempt *attempt, con
                        const char *own_name) {
     const json_t *test = json_object_get(attempt->suite.outcomes, own_name);
     const char *scope = json_text(test, "scope");
-    if (scope && !json_object_get(attempt->recording->loss_from, scope))
+    if (scope && !json_object_get(attempt->recording->remarks.loss_from, scope))
         survey_set_scope(survey, name, scope, json_number_value(json_object_get(test, "repeats")));
-    else if (!attempt->suite.outcomes && !attempt->failure && !attempt->recording->loss)
+    else if (!attempt->suite.outcomes && !attempt->failure && !attempt->recording->remarks.loss)
         survey_set_scope(survey, name, cases_range_of(own_name), 1);
 }
 
@@ -162,6 +164,7 @@ static bool open_trace(struct source *source, GError **error) {
     gint64 start_us = g_get_monotonic_time();
     struct trace *trace = source->state = g_new0(struct trace, 1);
     source->timer = TRACE_TIMER;
+    trace->test_counts = json_object();
     trace->program.keeps_controls = true;
     trace->launcher = launcher_new(&source->request, error);
     bool is_open = trace->launcher && program_open(source, error);
@@ -173,6 +176,7 @@ static void close_trace(struct source *source) {
     struct trace *trace = source->state;
     launcher_free(trace->launcher);
     layout_clear(&trace->layout);
+    json_decref(trace->test_counts);
     program_close(source);
 }
 

@@ -34,9 +34,33 @@ double case_kernel_ns(const struct case_result *result, const char *kernel) {
     return sample_median(times, result->rounds->len);
 }
 
-bool kin_agree(const json_t *one, const json_t *other) {
-    for (size_t i = 0; i < json_array_size(one); i++)
-        if (json_equal(json_array_get(one, i), json_array_get(other, i)))
+double case_manner(const struct case_result *result, enum manner manner) {
+    g_autofree double *values = g_new(double, result->rounds->len);
+    for (size_t i = 0; i < result->rounds->len; i++)
+        values[i] = case_round(result, i)->manner[manner];
+    return sample_median(values, result->rounds->len);
+}
+
+json_t *kin_by_place(const char *kernel, const json_t *kernel_kin, size_t place, size_t places,
+                     guint32 digest) {
+    guint32 name = g_str_hash(kernel);
+    json_t *kin = json_pack("[I, o]", (json_int_t)(digest ^ name),
+                            json_sprintf("%08x %zu/%zu", name, place + 1, places));
+    for (size_t i = 0; i < json_array_size(kernel_kin); i++)
+        json_array_append_new(kin, json_sprintf("%s %zu/%zu",
+                                                json_string_value(json_array_get(kernel_kin, i)),
+                                                place + 1, places));
+    return kin;
+}
+
+bool kin_succeeds(const json_t *later, const json_t *earlier, bool is_either_name_shared) {
+    const json_t *sizes[] = {json_array_get(later, 0), json_array_get(earlier, 0)};
+    bool is_size = json_is_integer(sizes[0]);
+    if (is_size ? !json_is_integer(sizes[1]) || json_equal(sizes[0], sizes[1])
+                : is_either_name_shared)
+        return false;
+    for (size_t i = is_size; i < json_array_size(later); i++)
+        if (json_equal(json_array_get(later, i), json_array_get(earlier, i)))
             return true;
     return false;
 }

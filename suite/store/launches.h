@@ -5,12 +5,14 @@
 #include "store/results.h"
 
 #define TRACE_TIMER "trace"
+/* Format 1 added up launches that overlap, so its times cannot stand for that timer's. */
+#define SUMMED_TRACE_TIMER "summed trace"
 /* CUPTI runs the GPU's clock at its finest. */
 #define TRACE_TICK_NS 32
 
 /* Then its summed times say nothing, as in a program that loops for a fixed time. */
 bool case_launches_vary(const struct case_result *result);
-/* False for the total and the rest, which have no time per launch. */
+/* False for a group of kernels, which has no time per launch. */
 bool case_has_launch_times(const struct case_result *result);
 /* Puts each round's time per launch in the place of its sum. */
 void case_use_launch_times(struct case_result *result);
@@ -18,7 +20,14 @@ void case_use_launch_times(struct case_result *result);
 /* A kernel's median time within it, which is 0 where it is not listed. */
 double case_kernel_ns(const struct case_result *result, const char *kernel);
 
-/* Whether two cases' `kin` make one kernel the other's successor. Either may be null. */
-bool kin_agree(const json_t *one, const json_t *other);
+/* The median over its rounds. */
+double case_manner(const struct case_result *result, enum manner manner);
+
+/* The `kin` of one of a kernel's sizes, by its place among them. The digest is of them all. */
+json_t *kin_by_place(const char *kernel, const json_t *kernel_kin, size_t place, size_t places,
+                     guint32 digest);
+/* Whether a later case takes an earlier one's place. A kernel does so only if neither side has the
+ * other's name. A retuned size does so anyway, since it may have the name of another. */
+bool kin_succeeds(const json_t *later, const json_t *earlier, bool is_either_name_shared);
 
 #endif

@@ -7,6 +7,8 @@
 
 const char *const machine_field_names[MACHINE_FIELDS] = {"backend", "device", "device_uuid", "host",
                                                          "cpu",     "driver", "toolkit"};
+const char *const manner_names[MANNERS] = {"whole_ns", "shared_ns", "overlap_ns", "joined",
+                                           "shapes"};
 const char *const control_names[CONTROL_COUNT] = {"sm_clock_mhz", "memory_gb_s", "host_speed"};
 const struct limit_kind limit_kinds[LIMIT_COUNT] = {
     [LIMIT_MEMORY] = {"peak_bytes_per_s", FIGURE_BYTES, "memory", "B/s"},
@@ -78,6 +80,7 @@ static void round_clear(void *data) {
     g_free(round->samples_ns);
     array_release(round->phases);
     json_decref(round->kernels_ns);
+    json_decref(round->kernel_launches);
 }
 
 struct case_result *case_result_new(const char *name) {
@@ -160,6 +163,7 @@ struct case_result *case_view(const struct case_result *result) {
             g_memdup2(round->samples_ns, round->sample_count * sizeof *round->samples_ns);
         round->phases = round->phases ? g_array_ref(round->phases) : NULL;
         json_incref(round->kernels_ns);
+        json_incref(round->kernel_launches);
     }
     return view;
 }
@@ -216,7 +220,7 @@ const char *case_own_name(const struct case_result *result) {
 
 /* In single precision, which writing and reading a file leave alone. */
 char *case_digest(const struct case_result *result) {
-    result = result->viewed ? result->viewed : result;
+    result = case_unviewed(result);
     g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_MD5);
     for (size_t i = 0; i < result->rounds->len; i++) {
         float median_ns = (float)case_round(result, i)->values[MEASURE_TIME];

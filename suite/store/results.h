@@ -46,6 +46,17 @@ struct phase {
     double median_ns;
 };
 
+/* How a traced case's work was launched. */
+enum manner {
+    MANNER_WHOLE_NS,   /* the elapsed time of the program or test that it was part of */
+    MANNER_SHARED_NS,  /* of other work that ran meanwhile */
+    MANNER_OVERLAP_NS, /* of its own launches with each other */
+    MANNER_JOINED,     /* launches that a graph or an early start joined to the one before */
+    MANNER_SHAPES,     /* a kernel's: a digest of its grids and blocks */
+    MANNERS
+};
+extern const char *const manner_names[MANNERS];
+
 struct round {
     double *samples_ns;
     size_t sample_count;
@@ -54,7 +65,9 @@ struct round {
     GArray *phases; /* struct phase */
     /* Of a traced program, or else zero. See store/launches.h. */
     double launch_ns;
-    json_t *kernels_ns; /* name to summed time */
+    json_t *kernels_ns;      /* name to summed time */
+    json_t *kernel_launches; /* name to its launches, its `launch_ns` and its MANNER_SHAPES */
+    double manner[MANNERS];
 };
 
 enum case_status { CASE_OK, CASE_FAILED, CASE_SKIPPED, CASE_STATUSES };
@@ -127,6 +140,7 @@ struct case_result {
     GArray *rounds; /* struct round */
     bool host_bound;
     bool host_bounds[MEASURES]; /* the measures that the host bounds, though not the case */
+    bool memory_is_reserved;    /* that measure has what a pool set aside, used or not */
     double timer_floor_ns;      /* for each launch in a time; NaN if it is the file's */
     int looks;       /* verdicts drawn while rounds were being added; 0 for a fixed count */
     char *disturbed; /* why no quiet rounds could be had */
@@ -224,6 +238,17 @@ double case_phase_ns(const struct case_result *result, const char *name);
 
 static inline bool case_is_host_bound(const struct case_result *result, enum measure measure) {
     return result->host_bound || result->host_bounds[measure];
+}
+
+static inline const struct case_result *case_unviewed(const struct case_result *result) {
+    return result->viewed ? result->viewed : result;
+}
+
+/* "requested" or "reserved"; null if it has no such measure. */
+static inline const char *case_memory_kind(const struct case_result *result) {
+    if (!case_has(result, MEASURE_MEMORY))
+        return NULL;
+    return result->memory_is_reserved ? "reserved" : "requested";
 }
 
 /* It may come and go: the total answers for it. */

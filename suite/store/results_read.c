@@ -99,9 +99,14 @@ static bool read_round(struct case_result *result, const json_t *object, GError 
     struct round *round = case_add_round(result, times, count);
     if (json_is_object(json_object_get(object, "kernels_ns")))
         round->kernels_ns = json_incref(json_object_get(object, "kernels_ns"));
+    if (json_is_object(json_object_get(object, "kernel_launches")))
+        round->kernel_launches = json_incref(json_object_get(object, "kernel_launches"));
     round->phases = read_phases(json_object_get(object, "phases_ns"));
     for (int control = 0; control < CONTROL_COUNT; control++)
         if (!read_number(object, control_names[control], &round->controls[control], error))
+            return false;
+    for (int manner = 0; manner < MANNERS; manner++)
+        if (!read_number(object, manner_names[manner], &round->manner[manner], error))
             return false;
     return read_measures(round, object, error) &&
            read_number(object, "launch_ns", &round->launch_ns, error) &&
@@ -201,6 +206,7 @@ static bool read_case(struct case_result *result, const json_t *object, GError *
     result->host_bound = bound;
     read_host_bounds(result, json_object_get(object, "host_bounds"));
     result->role = MAX(ROLE_OWN, read_word(object, "role", case_role_names, CASE_ROLES));
+    result->memory_is_reserved = g_strcmp0(json_text(object, "memory"), "reserved") == 0;
     result->kin = json_incref((json_t *)optional(object, "kin"));
     result->members = json_incref((json_t *)optional(object, "members"));
     result->parameters = labels_from_json(optional(object, "parameters"));

@@ -63,6 +63,9 @@ static json_t *round_to_json(const struct round *round) {
     }
     put_number(object, "launch_ns", round->launch_ns);
     put_json(object, "kernels_ns", round->kernels_ns);
+    put_json(object, "kernel_launches", round->kernel_launches);
+    for (int manner = 0; manner < MANNERS; manner++)
+        put_number(object, manner_names[manner], round->manner[manner]);
     put_new(object, "phases_ns", phases_to_json(round->phases));
     for (int control = 0; control < CONTROL_COUNT; control++)
         put_number(object, control_names[control], round->controls[control]);
@@ -117,6 +120,7 @@ json_t *case_to_json(const struct case_result *result) {
     if (result->rounds->len) /* for whoever reads the diff; never read back */
         put_number(object, "median_ns", case_median(result, MEASURE_TIME));
     put_text(object, "role", result->role ? case_role_names[result->role] : NULL);
+    put_text(object, "memory", case_memory_kind(result));
     put_json(object, "kin", result->kin);
     put_json(object, "members", result->members);
     put_text(object, "problem", result->problem);

@@ -1,64 +1,28 @@
 #include "trace/cases.h"
 
-#include "inject/tracer.h"
 #include "store/launches.h"
+#include "trace/rounds.h"
+#include "trace/shapes.h"
 #include "trace/symbols.h"
 
 #include <math.h>
 
 /* A quarter of the default threshold: a smaller part can double, and hardly move the total. */
 #define LEAST_SHARE 0.0025
-enum { KERNELS_KEPT = 8, RANGES_JUDGED = 32, RANGES_KEPT = 256 };
+#define KERNEL_PREFIX "kernel/"
+#define RANGE_PREFIX "range/"
+#define SIZE_MARK ":grid="
+enum { KERNELS_KEPT = 8, RANGES_JUDGED = 32, RANGES_KEPT = 256, SIZES_JUDGED = 256 };
 
-/* A kernel or a range, with its time. */
-struct item {
-    const char *key;
-    const struct usage *usage;
-    double ns;
+/* A program's round as it is being made. */
+struct making {
+    struct layout *layout;
+    struct origin origin;
+    struct results *round;
+    double least_ns;
+    bool is_first;
+    size_t sizes;
 };
-
-static bool is_copy(const char *symbol) {
-    return g_str_equal(symbol, TRACE_UPLOAD) || g_str_equal(symbol, TRACE_DOWNLOAD);
-}
-
-static int longest_first(const void *left, const void *right) {
-    const struct item *one = left, *other = right;
-    return one->ns != other->ns ? (one->ns < other->ns) - (one->ns > other->ns)
-                                : strcmp(one->key, other->key);
-}
-
-/* Copies to and from the host are left out: the host bounds them. */
-static GArray *device_work_in(const struct recording *recording, const char *range) {
-    GArray *items = g_array_new(FALSE, FALSE, sizeof(struct item));
-    GHashTable *usages = g_hash_table_lookup(recording->ranges, range);
-    GHashTableIter iterator;
-    void *symbol, *usage;
-    if (!usages)
-        return items;
-    for (g_hash_table_iter_init(&iterator, usages);
-         g_hash_table_iter_next(&iterator, &symbol, &usage);)
-        if (!is_copy(symbol))
-            g_array_append_vals(items, &(struct item){symbol, usage, ((struct usage *)usage)->ns},
-                                1);
-    g_array_sort(items, longest_first);
-    return items;
-}
-
-static const struct item *item_at(const GArray *items, size_t index) {
-    return &g_array_index(items, struct item, index);
-}
-
-static double sum_ns(const GArray *items) {
-    double ns = 0;
-    for (size_t i = 0; i < items->len; i++)
-        ns += item_at(items, i)->ns;
-    return ns;
-}
-
-static const char *name_of(const struct layout *layout, const char *symbol) {
-    const char *name = g_hash_table_lookup(layout->names, symbol);
-    return name ? name : symbol;
-}
 
 void layout_clear(struct layout *layout) {
     g_clear_pointer(&layout->names, g_hash_table_unref);
@@ -68,19 +32,20 @@ void layout_clear(struct layout *layout) {
 }
 
 bool layout_learn(struct layout *layout, const struct recording *recording) {
-    g_autoptr(GArray) work = device_work_in(recording, "");
+    const struct extent *whole = g_hash_table_lookup(recording->extents, "");
     g_autoptr(GHashTable) symbols = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTableIter iterator;
+    void *symbol, *name;
     bool has_kernel = false;
     if (!layout->names)
         layout->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    for (size_t i = 0; i < work->len; i++) {
-        const char *symbol = item_at(work, i)->key;
-        has_kernel |= !g_str_equal(symbol, TRACE_MEMSET) && !g_str_equal(symbol, TRACE_DEVICE_COPY);
-        g_hash_table_add(symbols, (char *)symbol);
+    for (g_hash_table_iter_init(&iterator, whole->usages);
+         g_hash_table_iter_next(&iterator, &symbol, NULL);) {
+        has_kernel = has_kernel || work_is_kernel(symbol);
+        if (!work_is_transfer(symbol))
+            g_hash_table_add(symbols, symbol);
     }
     g_autoptr(GHashTable) names = symbols_name(symbols);
-    GHashTableIter iterator;
-    void *symbol, *name;
     for (g_hash_table_iter_init(&iterator, names);
          g_hash_table_iter_next(&iterator, &symbol, &name);)
         if (!g_hash_table_contains(layout->names, symbol))
@@ -88,165 +53,164 @@ bool layout_learn(struct layout *layout, const struct recording *recording) {
     return has_kernel;
 }
 
-static struct case_result *case_of_items(const char *name, const struct item *items, size_t count,
-                                         double repeats) {
-    struct case_result *result = case_result_new(name);
-    double ns = 0, launches = 0, launch_ns = 0;
-    result->timer_floor_ns = TRACE_TICK_NS;
-    for (size_t i = 0; i < count; i++) {
-        ns += items[i].ns;
-        launches += items[i].usage->launches;
-        launch_ns += usage_launch_ns(items[i].usage);
-    }
-    struct round *taken = case_add_round(result, &(double){fmax(1, round(ns / repeats))}, 1);
-    taken->values[MEASURE_LAUNCHES] = launches / repeats;
-    taken->launch_ns = fmax(1, round(launch_ns));
-    return result;
-}
-
-static void add_kernel_times(struct case_result *result, const struct layout *layout,
-                             const GArray *work, size_t most, double repeats) {
-    json_t *kernels = case_round(result, 0)->kernels_ns = json_object();
-    for (size_t i = 0; i < MIN(most, work->len); i++)
-        json_object_set_new(kernels, name_of(layout, item_at(work, i)->key),
-                            json_integer(llround(item_at(work, i)->ns / repeats)));
-}
-
-struct case_result *case_of_range(const struct layout *layout, const struct recording *recording,
-                                  const char *range, const char *name, double repeats) {
-    g_autoptr(GArray) work = device_work_in(recording, range);
-    if (work->len == 0)
+struct case_result *case_of_scope(const struct layout *layout, const struct recording *recording,
+                                  const char *scope, const char *name, double repeats) {
+    const struct extent *extent = g_hash_table_lookup(recording->extents, scope);
+    if (!extent || !extent->device.launches)
         return NULL;
-    struct case_result *result = case_of_items(name, item_at(work, 0), work->len, repeats);
-    add_kernel_times(result, layout, work, *range ? KERNELS_KEPT : work->len, repeats);
+    struct case_result *result = round_of_extent(
+        &(struct origin){recording, layout->names, extent, repeats}, name, extent, KERNELS_KEPT);
+    case_round(result, 0)->values[MEASURE_WAITS] = extent->waits / repeats;
     return result;
 }
 
-static void put_part(struct results *round, struct case_result *result, bool is_minor) {
+static struct case_result *put_part(const struct making *making, struct case_result *result,
+                                    const char *parent, bool is_minor) {
     result->role = ROLE_PART;
-    result->parent = g_strdup("total");
+    result->parent = g_strdup(parent);
     result->is_minor = is_minor;
-    results_put(round, result);
+    results_put(making->round, result);
+    return result;
 }
 
-static GArray *ranges_by_time(const struct recording *recording) {
-    GArray *ranges = g_array_new(FALSE, FALSE, sizeof(struct item));
+static int longest_first(const void *left, const void *right) {
+    const struct extent *one = *(struct extent *const *)left,
+                        *other = *(struct extent *const *)right;
+    double ns = one->busy.ns + one->idle_ns, other_ns = other->busy.ns + other->idle_ns;
+    return ns != other_ns ? (ns < other_ns) - (ns > other_ns) : strcmp(one->name, other->name);
+}
+
+static GPtrArray *ranges_by_time(const struct recording *recording) {
+    GPtrArray *ranges = g_ptr_array_new();
     GHashTableIter iterator;
-    void *range;
-    for (g_hash_table_iter_init(&iterator, recording->ranges);
-         g_hash_table_iter_next(&iterator, &range, NULL);) {
-        g_autoptr(GArray) work = device_work_in(recording, range);
-        if (*(char *)range && work->len)
-            g_array_append_vals(ranges, &(struct item){.key = range, .ns = sum_ns(work)}, 1);
-    }
-    g_array_sort(ranges, longest_first);
+    void *extent;
+    for (g_hash_table_iter_init(&iterator, recording->extents);
+         g_hash_table_iter_next(&iterator, NULL, &extent);)
+        if (*((struct extent *)extent)->name && ((struct extent *)extent)->device.launches)
+            g_ptr_array_add(ranges, extent);
+    g_ptr_array_sort(ranges, longest_first);
     return ranges;
 }
 
-static void put_ranges(struct layout *layout, const struct recording *recording, double least_ns,
-                       struct results *round) {
-    g_autoptr(GArray) ranges = ranges_by_time(recording);
-    if (!layout->ranges) {
-        layout->ranges = json_object();
-        for (size_t i = 0; i < MIN(RANGES_KEPT, ranges->len); i++)
-            json_object_set_new(layout->ranges, item_at(ranges, i)->key, json_true());
-    }
+/* A range takes at least as long as any within it, so its parent is a case if it is. */
+static void put_ranges(const struct making *making) {
+    g_autoptr(GPtrArray) ranges = ranges_by_time(making->origin.recording);
+    json_t *kept = making->layout->ranges;
+    for (size_t i = 0; making->is_first && i < MIN(RANGES_KEPT, ranges->len); i++)
+        json_object_set_new(kept, ((struct extent *)ranges->pdata[i])->name, json_true());
     for (size_t i = 0; i < ranges->len; i++) {
-        const struct item *range = item_at(ranges, i);
-        g_autofree char *name = g_strconcat("range/", range->key, NULL);
-        if (json_object_get(layout->ranges, range->key))
-            put_part(round, case_of_range(layout, recording, range->key, name, 1),
-                     i >= RANGES_JUDGED || range->ns < least_ns);
+        const struct extent *range = ranges->pdata[i];
+        const struct extent *outer = range->outers->len ? range->outers->pdata[0] : NULL;
+        if (!json_object_get(kept, range->name))
+            continue;
+        g_autofree char *name = g_strconcat(RANGE_PREFIX, range->name, NULL);
+        g_autofree char *parent = outer ? g_strconcat(RANGE_PREFIX, outer->name, NULL) : NULL;
+        put_part(making, round_of_extent(&making->origin, name, range, KERNELS_KEPT),
+                 parent ? parent : "total",
+                 i >= RANGES_JUDGED || range->busy.ns + range->idle_ns < making->least_ns);
     }
 }
 
-static struct case_result *case_of_kernel(const struct layout *layout, const struct item *item,
-                                          bool is_first_round) {
-    const char *kernel = name_of(layout, item->key);
-    g_autofree char *name = g_strconcat("kernel/", kernel, NULL);
-    struct case_result *result = case_of_items(name, item, 1, 1);
-    result->kin = is_first_round ? symbols_kin(kernel, layout->names) : NULL;
-    if (item->usage->registers)
-        build_add_kernel(&result->build, (struct built_kernel){kernel, item->usage->registers,
-                                                               item->usage->local_bytes,
-                                                               item->usage->shared_bytes});
-    return result;
-}
-
-/* It has the time of every kernel, so that it can be summed again over another program's members.
- */
-static void put_rest(const struct layout *layout, const GArray *work, struct results *round) {
-    g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(struct item));
-    for (size_t i = 0; i < work->len; i++)
-        if (json_object_get(layout->rest, name_of(layout, item_at(work, i)->key)))
-            g_array_append_vals(members, item_at(work, i), 1);
-    if (members->len == 0)
+/* However small: a size is another problem, and a large one would hide it. */
+static void put_sizes(struct making *making, const struct case_result *kernel,
+                      const struct usage *usage) {
+    g_autoptr(GArray) sizes = usage_sizes(usage);
+    if (sizes->len < 2)
         return;
-    struct case_result *result = case_of_items("rest", item_at(members, 0), members->len, 1);
-    add_kernel_times(result, layout, work, work->len, 1);
-    case_round(result, 0)->launch_ns = 0;
-    result->role = ROLE_REST;
-    result->parent = g_strdup("total");
-    result->members = json_array();
-    for (size_t i = 0; i < members->len; i++)
-        json_array_append_new(result->members,
-                              json_string(name_of(layout, item_at(members, i)->key)));
-    results_put(round, result);
-}
-
-static void put_kernels(struct layout *layout, const GArray *work, double least_ns,
-                        struct results *round) {
-    bool is_first_round = !layout->rest;
-    layout->rest = is_first_round ? json_object() : layout->rest;
-    for (size_t i = 0; i < work->len; i++) {
-        const struct item *item = item_at(work, i);
-        if (is_first_round && item->ns < least_ns)
-            json_object_set_new(layout->rest, name_of(layout, item->key), json_true());
-        put_part(round, case_of_kernel(layout, item, is_first_round), item->ns < least_ns);
+    making->sizes += sizes->len;
+    for (size_t i = 0; i < sizes->len; i++) {
+        const struct size *size = &g_array_index(sizes, struct size, i);
+        g_autofree char *name = g_strconcat(kernel->name, ":", size->label, NULL);
+        struct case_result *result =
+            put_part(making, round_of_tally(&making->origin, name, &size->tally), kernel->name,
+                     kernel->is_minor || making->sizes > SIZES_JUDGED);
+        if (making->is_first && !size->is_octave)
+            result->kin =
+                kin_by_place(kernel->name, kernel->kin, i, sizes->len, usage_shapes_digest(usage));
     }
-    put_rest(layout, work, round);
 }
 
-static void put_copies(const struct recording *recording, double least_ns, struct results *round) {
+static void put_kernel(struct making *making, const struct work *work) {
+    const struct usage *usage = work->usage;
+    g_autofree char *name = g_strconcat(KERNEL_PREFIX, work->name, NULL);
+    struct case_result *result = put_part(making, round_of_usage(&making->origin, name, usage),
+                                          "total", usage->tally.ns < making->least_ns);
+    if (making->is_first && result->is_minor)
+        json_object_set_new(making->layout->rest, work->name, json_true());
+    if (making->is_first)
+        result->kin = symbols_kin(work->name, making->layout->names);
+    if (usage_most(usage, SHAPE_REGISTERS))
+        build_add_kernel(&result->build,
+                         (struct built_kernel){work->name, usage_most(usage, SHAPE_REGISTERS),
+                                               usage_most(usage, SHAPE_LOCAL_BYTES),
+                                               usage_most(usage, SHAPE_SHARED_BYTES)});
+    put_sizes(making, result, usage);
+}
+
+/* Even an empty rest can answer for the base's small kernels, which may have grown. */
+static void put_kernels(struct making *making) {
+    g_autoptr(GArray) work = origin_work(&making->origin, making->origin.whole);
+    for (size_t i = 0; i < work->len; i++)
+        put_kernel(making, work_at(work, i));
+    put_part(making, round_of_rest(&making->origin, work, making->layout->rest), "total",
+             json_object_size(making->layout->rest) == 0)
+        ->role = ROLE_REST;
+}
+
+static void put_copies(const struct making *making) {
     static const char *const copies[][2] = {{TRACE_UPLOAD, "copies/to_device"},
                                             {TRACE_DOWNLOAD, "copies/to_host"}};
     for (size_t i = 0; i < G_N_ELEMENTS(copies); i++) {
-        const struct usage *usage =
-            g_hash_table_lookup(g_hash_table_lookup(recording->ranges, ""), copies[i][0]);
-        if (!usage)
-            continue;
-        struct case_result *result =
-            case_of_items(copies[i][1], &(struct item){.usage = usage, .ns = usage->ns}, 1, 1);
-        result->host_bound = true;
-        put_part(round, result, usage->ns < least_ns);
+        const struct usage *usage = g_hash_table_lookup(
+            making->origin.whole->usages,
+            g_string_chunk_insert_const(making->origin.recording->texts, copies[i][0]));
+        if (usage)
+            put_part(making, round_of_usage(&making->origin, copies[i][1], usage), "total",
+                     usage->tally.ns < making->least_ns)
+                ->host_bound = true;
     }
-}
-
-const char *cases_range_of(const char *name) {
-    return g_str_has_prefix(name, "range/") ? name + strlen("range/") : "";
-}
-
-bool cases_include(const struct case_result *result, const char *work) {
-    for (size_t i = 0; i < json_array_size(result->members); i++)
-        if (g_strcmp0(json_string_value(json_array_get(result->members, i)), work) == 0)
-            return true;
-    if (result->role == ROLE_PART && g_str_has_prefix(case_own_name(result), "kernel/"))
-        return g_str_equal(case_own_name(result) + strlen("kernel/"), work);
-    if (result->role == ROLE_PART && result->host_bound)
-        return g_str_equal(work,
-                           g_str_has_suffix(result->name, "host") ? TRACE_DOWNLOAD : TRACE_UPLOAD);
-    return result->role != ROLE_REST && (result->host_bound || !is_copy(work));
 }
 
 void cases_of_program(struct layout *layout, const struct recording *recording,
                       struct results *round) {
-    g_autoptr(GArray) work = device_work_in(recording, "");
-    struct case_result *total = case_of_range(layout, recording, "", "total", 1);
-    double least_ns = LEAST_SHARE * sum_ns(work);
+    const struct extent *whole = g_hash_table_lookup(recording->extents, "");
+    struct making making = {layout,
+                            {recording, layout->names, whole, 1},
+                            round,
+                            LEAST_SHARE * whole->device.ns,
+                            .is_first = !layout->rest};
+    struct case_result *total = round_of_extent(&making.origin, "total", whole, G_MAXSIZE);
+    if (making.is_first) {
+        layout->rest = json_object();
+        layout->ranges = json_object();
+    }
     total->role = ROLE_TOTAL;
-    case_round(total, 0)->launch_ns = 0;
     results_put(round, total);
-    put_ranges(layout, recording, least_ns, round);
-    put_kernels(layout, work, least_ns, round);
-    put_copies(recording, least_ns, round);
+    put_ranges(&making);
+    put_kernels(&making);
+    put_copies(&making);
+}
+
+const char *cases_range_of(const char *name) {
+    return g_str_has_prefix(name, RANGE_PREFIX) ? name + strlen(RANGE_PREFIX) : "";
+}
+
+const char *cases_size_of(const struct case_result *result) {
+    const char *mark = g_strrstr(result->name, SIZE_MARK);
+    bool is_kernel =
+        result->role == ROLE_PART && g_str_has_prefix(case_own_name(result), KERNEL_PREFIX);
+    return is_kernel && mark ? mark + 1 : NULL;
+}
+
+bool cases_include(const struct case_result *result, const char *work) {
+    const char *name = case_own_name(result), *size = cases_size_of(result);
+    g_autofree char *kernel = size ? g_strndup(name, size - 1 - name) : g_strdup(name);
+    for (size_t i = 0; i < json_array_size(result->members); i++)
+        if (g_strcmp0(json_string_value(json_array_get(result->members, i)), work) == 0)
+            return true;
+    if (result->role == ROLE_PART && g_str_has_prefix(kernel, KERNEL_PREFIX))
+        return g_str_equal(kernel + strlen(KERNEL_PREFIX), work);
+    if (result->role == ROLE_PART && result->host_bound)
+        return g_str_equal(work, g_str_has_suffix(name, "host") ? TRACE_DOWNLOAD : TRACE_UPLOAD);
+    return result->role != ROLE_REST && (result->host_bound || !work_is_transfer(work));
 }

@@ -17,17 +17,19 @@ void layout_clear(struct layout *layout);
 /* Names the recording's kernels that have no name yet. Returns whether it has any kernel. */
 bool layout_learn(struct layout *layout, const struct recording *recording);
 
-/* The total, the ranges, the kernels, the rest and the copies. */
+/* The total, the ranges, the kernels and their sizes, the rest and the copies. */
 void cases_of_program(struct layout *layout, const struct recording *recording,
                       struct results *round);
 
-/* The device's time within a range, for one of `repeats` runs of it. Null if it had none. */
-struct case_result *case_of_range(const struct layout *layout, const struct recording *recording,
-                                  const char *range, const char *name, double repeats);
+/* A test's case, for one of `repeats` runs of its scope. Null if the device had no work in it. */
+struct case_result *case_of_scope(const struct layout *layout, const struct recording *recording,
+                                  const char *scope, const char *name, double repeats);
 
 /* For a case of a program: the range that its work lies in, which is empty for the whole program.
  */
 const char *cases_range_of(const char *name);
+/* The label of the one size that a case is of (trace/shapes.h), or null. */
+const char *cases_size_of(const struct case_result *result);
 /* Whether the kernel or kind of copy with this name counts towards the case. */
 bool cases_include(const struct case_result *result, const char *work);
 

@@ -1,36 +1,59 @@
-/* What the processes of one round wrote (inject/tracer.h), added up. */
+/* The timeline of one round, reduced to measures (docs/tracing.md). */
 #ifndef TRACE_RECORDING_H
 #define TRACE_RECORDING_H
 
-#include "util/error.h"
+#include "trace/events.h"
 
-enum { RECORDING_LIMIT_MIB = 512 };
+/* A group of launches. */
+struct tally {
+    double launches;
+    double ns;        /* for which any of them ran */
+    double summed_ns; /* with their overlap counted in full */
+    double shared_ns; /* the time of other work that ran meanwhile */
+    double joined;    /* launches that a graph or an early start joined to the one before */
+    /* For trace/timeline.c. */
+    size_t running;
+    guint64 since, load_since;
+};
+
+void tally_add(struct tally *sum, const struct tally *tally);
+
+struct shaped {
+    struct shape shape;
+    bool is_octave; /* it stands for all sizes from its grid's or copy's to under twice that */
+    struct tally tally;
+};
 
 /* One kernel's launches within one range. */
 struct usage {
-    double launches, ns;
-    GArray *shapes;
-    json_int_t registers, local_bytes, shared_bytes; /* the most of any launch */
+    struct tally tally;
+    GPtrArray *shapes; /* struct shaped, by their first launch */
+};
+
+/* All that happened within the ranges of one name. */
+struct extent {
+    const char *name;
+    GPtrArray *outers;         /* the ranges that it always lay within, innermost first */
+    GHashTable *usages;        /* struct usage, by symbol */
+    struct tally device, busy; /* without and with the copies to and from the host */
+    double idle_ns;            /* the gaps that recur */
+    double waits, recurring_waits, allocations, copied_bytes;
+    double held_bytes, peak_bytes; /* of what was allocated within it */
+    bool has_reserve;              /* some of that memory is more than was asked for */
 };
 
 struct recording {
-    GHashTable *ranges; /* by name, empty for everything: tables of struct usage by symbol */
-    size_t processes;
-    char *obstacle;    /* why a process could not be traced, or null */
-    char *loss;        /* why a process's sums are not whole, or null */
-    json_t *loss_from; /* the same for those that began within a scope, by scope */
-    bool is_crowded;
-    GPtrArray *shapes; /* a survey's lines, for trace/survey.h */
-    json_t *limits;
+    GHashTable *extents; /* by name, which is empty for the whole program */
+    struct remarks remarks;
+    GStringChunk *texts;
 };
 
-/* Symbols come without the hashes that differ from build to build. */
 struct recording *recording_read(const char *folder, GError **error);
 void recording_free(struct recording *recording);
 
-/* The mean over its launch shapes of their mean times. It does not depend on how often each was
- * launched, which an autotuner or a timed loop decides anew in each process. */
-double usage_launch_ns(const struct usage *usage);
+/* A copy to or from the host, which the host bounds. */
+bool work_is_transfer(const char *symbol);
+bool work_is_kernel(const char *symbol);
 
 typedef struct recording Recording;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)

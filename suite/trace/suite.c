@@ -35,7 +35,7 @@ bool suite_read(struct suite *suite, const char *folder, const char *ending, GEr
     g_autofree char *path = g_build_filename(folder, "tests", NULL);
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return true;
-    g_autofree char *text = file_read_text(path, RECORDING_LIMIT_MIB, error);
+    g_autofree char *text = file_read_text(path, RESULTS_LIMIT_MIB, error);
     if (!text)
         return false;
     *suite = (struct suite){.outcomes = suite->outcomes ? suite->outcomes : json_object()};
@@ -61,9 +61,9 @@ static struct case_result *case_of_test(const char *name, const json_t *outcome,
     const char *scope = json_text(outcome, "scope");
     double repeats = json_number_value(json_object_get(outcome, "repeats"));
     if (has_status(outcome, CASE_OK) && scope && repeats > 0)
-        return json_text(recording->loss_from, scope)
-                   ? case_result_failed(name, json_text(recording->loss_from, scope))
-                   : case_of_range(layout, recording, scope, name, repeats);
+        return json_text(recording->remarks.loss_from, scope)
+                   ? case_result_failed(name, json_text(recording->remarks.loss_from, scope))
+                   : case_of_scope(layout, recording, scope, name, repeats);
     struct case_result *result = case_result_failed(name, json_text(outcome, "message"));
     result->status = has_status(outcome, CASE_SKIPPED) ? CASE_SKIPPED : CASE_FAILED;
     result->wrong_output = json_is_true(json_object_get(outcome, "assertion"));
@@ -78,5 +78,33 @@ void suite_put_cases(const struct suite *suite, const struct layout *layout,
         struct case_result *result = case_of_test(name, outcome, layout, recording);
         if (result)
             results_put(round, result);
+    }
+}
+
+static void level_count(json_t *known, const char *key, double *value, bool has_other_tests) {
+    const json_t *earlier = json_object_get(known, key);
+    double last = json_number_value(json_array_get(earlier, 0));
+    double offset = json_number_value(json_array_get(earlier, 1));
+    offset = earlier && has_other_tests ? last - *value : offset;
+    *value = MAX(0, *value + offset);
+    json_object_set_new(known, key, json_pack("[f, f]", *value, offset));
+}
+
+void suite_level_counts(json_t *memory, const struct results *round) {
+    g_autoptr(GChecksum) tests = g_checksum_new(G_CHECKSUM_MD5);
+    for (size_t i = 0; i < round->cases->len; i++)
+        if (results_case(round, i)->status == CASE_OK)
+            text_add_to_digest(tests, results_case(round, i)->name);
+    bool has_other_tests = g_strcmp0(json_text(memory, ""), g_checksum_get_string(tests)) != 0;
+    json_object_set_new(memory, "", json_string(g_checksum_get_string(tests)));
+    for (size_t i = 0; i < round->cases->len; i++) {
+        const struct case_result *result = results_case(round, i);
+        if (!json_object_get(memory, result->name))
+            json_object_set_new(memory, result->name, json_object());
+        for (enum measure measure = 0; measure < MEASURES; measure++)
+            if (!measure_is_time(measure) && measure_is_judged(measure) &&
+                case_has(result, measure))
+                level_count(json_object_get(memory, result->name), measure_kinds[measure].name,
+                            &case_round(result, 0)->values[measure], has_other_tests);
     }
 }

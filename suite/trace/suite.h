@@ -23,6 +23,11 @@ void suite_clear(struct suite *suite);
 void suite_put_cases(const struct suite *suite, const struct layout *layout,
                      const struct recording *recording, struct results *round);
 
+/* A library's first use costs memory and waits, and the first test to use it pays. So where a round
+ * has other tests than the last, each one's counts go on from where they were. `memory` starts as
+ * an empty object, and lasts from round to round. */
+void suite_level_counts(json_t *memory, const struct results *round);
+
 typedef struct suite Suite;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Suite, suite_clear)
 

@@ -23,8 +23,9 @@ void survey_set_scope(struct survey *survey, const char *name, const char *range
 void survey_take(struct survey *survey, const struct recording *recording, const char *folder);
 
 /* The work in the case's range, or null if it has none: [{"name", "symbol", "ns", "launches",
- * "shapes"}]. Times and launches are of one repeat. The keys of "shapes" are JSON for {"grid",
- * "block", "registers", "local_bytes", "shared_bytes"}, and its values their summed times. */
-json_t *survey_kernels(const struct survey *survey, const char *name);
+ * "shapes", "counts"}]. Times and launches are of one repeat. The keys of "shapes" are JSON for
+ * {"grid", "block", "registers", "local_bytes", "shared_bytes"}, and its values their summed times.
+ * "counts" has their launches. With a `size` (trace/shapes.h), only launches of that count. */
+json_t *survey_kernels(const struct survey *survey, const char *name, const char *size);
 
 #endif

@@ -1,0 +1,145 @@
+#include "align/alignment.h"
+
+#include "align/counts.h"
+#include "store/launches.h"
+#include "util/text.h"
+
+#include <math.h>
+
+/* The pause between two plain launches. In a graph, or after an early start, CUPTI puts part of it
+ * within the kernel's own time. */
+#define PAUSE_NS 1000
+#define LEAST_SHARE_ALONE 1e-3
+/* A loop of so many launches that less would cost it one does not repeat its count exactly. */
+#define LEAST_SLOWDOWN_OF_A_LOOP 0.02
+enum { FEWEST_LAUNCHES_OF_A_LOOP = 5 };
+
+static bool lists_in_every_round(const struct case_result *rest, const char *kernel) {
+    for (size_t i = 0; rest && i < rest->rounds->len; i++)
+        if (!json_object_get(case_round(rest, i)->kernels_ns, kernel))
+            return false;
+    return true;
+}
+
+/* As keys: the kernels that either side has in its rest, and both launched. */
+static json_t *common_members(const struct case_result *base, const struct case_result *candidate) {
+    const json_t *lists[] = {base->members, candidate->members};
+    json_t *common = json_object();
+    for (size_t side = 0; side < G_N_ELEMENTS(lists); side++)
+        for (size_t i = 0; i < json_array_size(lists[side]); i++) {
+            const char *kernel = json_string_value(json_array_get(lists[side], i));
+            if (kernel && lists_in_every_round(base, kernel) &&
+                lists_in_every_round(candidate, kernel) &&
+                lists_in_every_round(candidate->pair, kernel))
+                json_object_set_new(common, kernel, json_true());
+        }
+    return common;
+}
+
+static void sum_members(struct round *round, json_t *members) {
+    const json_t *listed = round->kernel_launches;
+    json_t *kernels = json_object(), *member;
+    const char *kernel;
+    double ns = 0, launches = 0;
+    json_object_foreach (members, kernel, member) {
+        json_object_set(kernels, kernel, json_object_get(round->kernels_ns, kernel));
+        ns += json_amount(kernels, kernel);
+        launches += json_number_value(json_array_get(json_object_get(listed, kernel), 0));
+    }
+    json_decref(round->kernels_ns);
+    round->kernels_ns = kernels;
+    round->values[MEASURE_TIME] = round->samples_ns[0] = fmax(1, ns);
+    if (listed)
+        round->values[MEASURE_LAUNCHES] = launches;
+}
+
+/* The stored base, the candidate and its pair. The last may be null. */
+enum { BASE, CANDIDATE, PAIR, SIDES };
+
+static void make_views(struct alignment *alignment, const struct case_result *sides[SIDES],
+                       struct case_result *views[SIDES]) {
+    for (int side = 0; side < SIDES; side++)
+        if (sides[side] && !views[side])
+            sides[side] = views[side] = case_view(sides[side]);
+    views[CANDIDATE]->pair = views[PAIR];
+    alignment->views[0] = views[BASE];
+    alignment->views[1] = views[CANDIDATE];
+}
+
+/* The other work that ran beside it, on average. */
+static double company_of(const struct case_result *result) {
+    return case_manner(result, MANNER_SHARED_NS) / case_median(result, MEASURE_TIME);
+}
+
+/* At worst, a kernel makes no headway in the share of its time that it newly shares. */
+static void allow_for_manner(struct alignment *alignment, const struct case_result *base,
+                             const struct case_result *candidate) {
+    double shared = (company_of(candidate) - company_of(base)) / fmax(1, company_of(base));
+    double launches = fmax(1, case_median(base, MEASURE_LAUNCHES));
+    double joined =
+        case_manner(candidate, MANNER_JOINED) / fmax(1, case_median(candidate, MEASURE_LAUNCHES)) -
+        case_manner(base, MANNER_JOINED) / launches;
+    alignment->sharing_allowance = 1 / CLAMP(1 - shared, LEAST_SHARE_ALONE, 1) - 1;
+    alignment->joining_allowance =
+        fabs(joined) * launches * PAUSE_NS / case_median(base, MEASURE_TIME);
+}
+
+/* Such a loop ends within a launch of where it did. */
+static bool is_cut_short(const struct case_result *base, const struct case_result *candidate) {
+    double before = case_median(base, MEASURE_LAUNCHES);
+    double after = case_median(candidate, MEASURE_LAUNCHES);
+    double before_ns = case_median(base, MEASURE_TIME);
+    double after_ns = case_median(candidate, MEASURE_TIME);
+    return case_has_launch_times(base) && !base->host_bound &&
+           before >= FEWEST_LAUNCHES_OF_A_LOOP && after < before &&
+           case_manner(base, MANNER_SHAPES) == case_manner(candidate, MANNER_SHAPES) &&
+           after_ns / after > before_ns / before * (1 + LEAST_SLOWDOWN_OF_A_LOOP) &&
+           after_ns > before_ns - after_ns / after && after_ns < before_ns + before_ns / before / 2;
+}
+
+static void settle_counts(struct alignment *alignment, const struct case_result *sides[SIDES],
+                          struct case_result *views[SIDES], int reference) {
+    g_autoptr(json_t) counts = counts_settle(sides[reference], sides[CANDIDATE]);
+    if (json_object_size(counts) == 0)
+        return;
+    make_views(alignment, sides, views);
+    bool is_kernel = json_object_get(counts, OWN_KERNEL);
+    alignment->footing = is_kernel ? FOOTING_PER_LAUNCH : FOOTING_SAME_COUNTS;
+    for (int side = 0; side < SIDES; side++)
+        if (views[side] && !is_kernel)
+            counts_apply(views[side], counts);
+        else if (views[side] && case_has_launch_times(views[side]))
+            case_use_launch_times(views[side]);
+}
+
+struct alignment alignment_of(const struct case_result *base, const struct case_result *candidate) {
+    struct alignment alignment = {0};
+    if (!case_has(base, MEASURE_LAUNCHES) || !case_has(candidate, MEASURE_LAUNCHES))
+        return alignment;
+    const struct case_result *sides[SIDES] = {base, candidate, candidate->pair};
+    struct case_result *views[SIDES] = {0};
+    int reference = case_has(candidate->pair, MEASURE_LAUNCHES) ? PAIR : BASE;
+    g_autoptr(json_t) members = base->role == ROLE_REST ? common_members(base, candidate) : NULL;
+    alignment.is_empty = members && json_object_size(members) == 0;
+    allow_for_manner(&alignment, sides[reference], candidate);
+    if (json_object_size(members))
+        make_views(&alignment, sides, views);
+    for (int side = 0; members && side < SIDES; side++)
+        for (size_t i = 0; views[side] && i < views[side]->rounds->len; i++)
+            sum_members(case_round(views[side], i), members);
+    settle_counts(&alignment, sides, views, reference);
+    alignment.is_cut_short = !alignment.footing && is_cut_short(sides[reference], sides[CANDIDATE]);
+    return alignment;
+}
+
+void alignment_clear(struct alignment *alignment) {
+    case_result_free(alignment->views[0]);
+    case_result_free(alignment->views[1]);
+}
+
+double alignment_allowance(const struct alignment *alignment, const struct case_result *result,
+                           enum measure measure) {
+    if (measure == MEASURE_ELAPSED)
+        return result->parent ? alignment->sharing_allowance : 0;
+    return (1 + alignment->sharing_allowance) * (1 + alignment->joining_allowance) - 1;
+}
