@@ -101,7 +101,8 @@ def test_every_third_launch_slow_fails_the_gate(monkeypatch):
     waits.create(monkeypatch)
     waits.change("/* RUN */", "static int calls; if (++calls % 3 == 0) copy_and_wait(run, 2900);")
     waits.gate("regress", "--base=HEAD", status=1)
-    assert verdicts(by_name(waits.report())[waits.SECOND]) == {"time": "same", "mean": "slower"}
+    assert verdicts(by_name(waits.report())[waits.SECOND]) == {
+        "time": "same", "mean": "slower", "memory": "same"}
     assert waits.outcome(waits.FIRST)[0] == "same"
 
 

@@ -197,6 +197,8 @@ extern "C" __attribute__((visibility("default"))) const struct backend *cuda_bac
         .launches_block = timing_launches_block,
         .read_timer = controls_read_timer,
         .failure_hint = timing_failure_hint,
+        .free_bytes = memory_free_bytes,
+        .take_pool_peak = memory_take_pool_peak,
         .is_spoilt = is_spoilt,
         .measure_controls = controls_measure,
         .measure_peaks = peaks_measure,

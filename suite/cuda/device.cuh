@@ -41,6 +41,8 @@ static __device__ __forceinline__ uint64_t global_ns() {
 
 void memory_open_arena();
 void *memory_allocate(size_t bytes, enum kg_memory memory);
+size_t memory_free_bytes();
+size_t memory_take_pool_peak();
 void memory_release(void *pointer, enum kg_memory memory);
 
 void timing_open();

@@ -51,3 +51,24 @@ void memory_release(void *pointer, enum kg_memory memory) {
     else if (--arena.buffers == 0)
         arena.used_bytes = 0;
 }
+
+size_t memory_free_bytes() {
+    size_t free_bytes, all_bytes;
+    CHECK(cudaMemGetInfo(&free_bytes, &all_bytes));
+    return free_bytes;
+}
+
+/* Every case has a plain launch, so this holds what its graph allocates too. */
+size_t memory_take_pool_peak() {
+    int index, has_pools;
+    cudaMemPool_t pool;
+    uint64_t bytes = 0, nothing = 0;
+    CHECK(cudaGetDevice(&index));
+    CHECK(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, index));
+    if (!has_pools)
+        return 0;
+    CHECK(cudaDeviceGetDefaultMemPool(&pool, index));
+    CHECK(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &bytes));
+    CHECK(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &nothing));
+    return bytes;
+}

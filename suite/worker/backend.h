@@ -84,6 +84,11 @@ struct backend {
     /* What to add to a failure that happens right now, or null. */
     const char *(*failure_hint)(void);
 
+    /* These two are null on the CPU. The device's free memory, and the most that the default pool
+     * has lent at once since the last call. */
+    size_t (*free_bytes)(void);
+    size_t (*take_pool_peak)(void);
+
     /* These three are null on the CPU. The first is asked after each timed case: has the work so
      * far left this process slower than a new one would be? */
     bool (*is_spoilt)(void);

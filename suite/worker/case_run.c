@@ -4,6 +4,9 @@
 #include "worker/buffers.h"
 #include "worker/cooling.h"
 
+/* Small allocations share a page, so whether one frees it depends on the others. */
+enum { SHARED_PAGE_BYTES = 2 << 20 };
+
 struct cleanup {
     void (*release)(void *);
     void *data;
@@ -42,8 +45,32 @@ struct case_run *case_run_new(const struct case_plan *plan, const struct backend
     return run;
 }
 
-void case_release(struct case_run *run) {
+static double buffer_bytes_on_device(const struct case_run *run) {
+    double bytes = 0;
+    for (size_t i = 0; i < run->buffers->len; i++)
+        bytes += buffer_at(run, i)->spec.memory == KG_DEVICE ? (double)buffer_at(run, i)->bytes : 0;
+    return bytes;
+}
+
+/* A workload's own memory is read as it gives it back. What it took would include the code and the
+ * state of each library that it happened to be the first to use. */
+static void clean_up_and_weigh(struct case_run *run) {
+    const struct backend *backend = run->backend;
+    bool may_own_memory = backend->free_bytes && run->case_cleanups->len && run->options->timed;
+    double before = may_own_memory ? (double)backend->free_bytes() : 0;
     run_cleanups(run->case_cleanups);
+    double own = may_own_memory ? (double)backend->free_bytes() - before : 0;
+    own = own > SHARED_PAGE_BYTES ? own : 0;
+    double pooled =
+        backend->take_pool_peak && run->options->timed ? (double)backend->take_pool_peak() : 0;
+    run->result->memory_is_reserved = own > 0;
+    if (run->result->rounds->len)
+        case_round(run->result, 0)->values[MEASURE_MEMORY] =
+            buffer_bytes_on_device(run) + own + pooled;
+}
+
+void case_release(struct case_run *run) {
+    clean_up_and_weigh(run);
     buffers_free(run);
     run->backend->wait();
 }

@@ -92,7 +92,8 @@ G_GNUC_NORETURN G_GNUC_PRINTF(3, 4) void case_stop(struct case_run *run, enum kg
 /* case_run.c */
 struct case_run *case_run_new(const struct case_plan *plan, const struct backend *backend,
                               const struct kg_device *device, const struct case_options *options);
-/* Frees what the workload and its buffers hold. Call it before case_run_free. */
+/* Frees what the workload and its buffers hold, and gives its round that as its memory. Call it
+ * before case_run_free. */
 void case_release(struct case_run *run);
 void case_run_free(struct case_run *run);
 void case_call(struct case_run *run, kg_hook *hook, enum view view);
