@@ -64,6 +64,11 @@ def test_one_more_allocation_and_wait_at_start_up_pass():
              ("allocate(1, 1); cuda.fake_transfer(UP, 900, True, False); wait()", "", "wait()"), 0)
 
 
+def test_a_wait_after_the_warm_up_passes_though_each_step_has_its_like():
+    changing('launch("k", 9000, 2); {}\nfor _ in range(20): launch("k", 9000, 2); wait()', ["pass"],
+             ["wait()"], 0)
+
+
 def test_a_wait_that_costs_no_time_is_larger_in_its_range_alone():
     comparison = changing("""
 for step in range(20):
@@ -87,6 +92,8 @@ def test_kernels_that_newly_share_the_gpu_answer_through_their_parent(shared_ns,
     text = 'for _ in range(9): stream(0); launch("a", {0}); stream({1}); launch("b", {0}); wait()'
     comparison = changing(text, (100000, 0), (shared_ns, 1), int(bool(expected)))
     assert findings(comparison) == expected
+    reverse = by_name(compare("new.json", "base.json", status=int(not expected)))
+    assert reverse["kernel/a"]["verdict"] == "same"
 
 
 def test_a_kernel_that_shares_the_gpu_as_it_did_answers_for_itself():
@@ -164,6 +171,10 @@ POLL = 'launch("poll", 10000, 4 + turn % 3); '
     (POLL + 'launch("k", 100000, 10)', POLL + 'launch("other", 100000, 10)', {}),
     ('launch("k", 9000, 100 + turn % 2)', 'launch("k", 9000, 500 + turn % 2)',
      {"kernel/k": "time"}),
+    ('launch("k", 9000, 500 + turn % 2)', 'launch("other", 12000, 500 + turn % 2)',
+     {"total": "time"}),
+    ('launch("k", 900000); launch("rare", 90000, turn % 2)',
+     'launch("k", 900000); launch("rare", 200000, turn % 2)', {"total": "time"}),
     ('launch("k", 9000, 100 + turn % 2)', 'launch("k", 9000, 50 + turn % 2)', {}),
     ('launch("k", 9000, 100 + turn % 2)', 'launch("k", 18000, 50 + turn % 2)',
      {"kernel/k": "time"}),
@@ -190,6 +201,12 @@ def test_the_only_small_kernel_is_judged_when_it_has_grown():
 def test_fewer_and_slower_launches_in_the_same_time_cannot_pass(after, status):
     cases = by_name(changing('launch("k", {}, {}, {})', (100000, 10, 1), after, status))
     assert ("runs for a fixed time" in cases["kernel/k"]["reason"]) == (status == 2)
+
+
+def test_a_timed_loop_cannot_pass_by_swapping_its_kernel():
+    comparison = changing('launch("{}", {}, {} + turn % 2)', ("k", 1000, 1000),
+                          ("other", 2000, 500), 2)
+    assert "runs for a fixed time" in by_name(comparison)["total"]["reason"]
 
 
 @pytest.mark.parametrize("steady_ns, status", [(200000, 2), (2000000, 0)])

@@ -1,6 +1,5 @@
 #include "align/alignment.h"
 
-#include "align/counts.h"
 #include "store/launches.h"
 #include "util/text.h"
 
@@ -9,10 +8,10 @@
 /* The pause between two plain launches. In a graph, or after an early start, CUPTI puts part of it
  * within the kernel's own time. */
 #define PAUSE_NS 1000
+#define LEAST_CHANGE_OF_COMPANY 0.05
 #define LEAST_SHARE_ALONE 1e-3
 /* A loop of so many launches that less would cost it one does not repeat its count exactly. */
 #define LEAST_SLOWDOWN_OF_A_LOOP 0.02
-enum { FEWEST_LAUNCHES_OF_A_LOOP = 5 };
 
 static bool lists_in_every_round(const struct case_result *rest, const char *kernel) {
     for (size_t i = 0; rest && i < rest->rounds->len; i++)
@@ -79,22 +78,35 @@ static void allow_for_manner(struct alignment *alignment, const struct case_resu
     double joined =
         case_manner(candidate, MANNER_JOINED) / fmax(1, case_median(candidate, MEASURE_LAUNCHES)) -
         case_manner(base, MANNER_JOINED) / launches;
+    alignment->shares_less = shared < -LEAST_CHANGE_OF_COMPANY;
     alignment->sharing_allowance = 1 / CLAMP(1 - shared, LEAST_SHARE_ALONE, 1) - 1;
     alignment->joining_allowance =
         fabs(joined) * launches * PAUSE_NS / case_median(base, MEASURE_TIME);
 }
 
 /* Such a loop ends within a launch of where it did. */
-static bool is_cut_short(const struct case_result *base, const struct case_result *candidate) {
-    double before = case_median(base, MEASURE_LAUNCHES);
-    double after = case_median(candidate, MEASURE_LAUNCHES);
-    double before_ns = case_median(base, MEASURE_TIME);
-    double after_ns = case_median(candidate, MEASURE_TIME);
-    return case_has_launch_times(base) && !base->host_bound &&
-           before >= FEWEST_LAUNCHES_OF_A_LOOP && after < before &&
-           case_manner(base, MANNER_SHAPES) == case_manner(candidate, MANNER_SHAPES) &&
-           after_ns / after > before_ns / before * (1 + LEAST_SLOWDOWN_OF_A_LOOP) &&
-           after_ns > before_ns - after_ns / after && after_ns < before_ns + before_ns / before / 2;
+static bool is_cut_short(struct launches before, struct launches after, double tolerance) {
+    if (before.count < LEAST_RECURRENCES || after.count == 0 || after.count >= before.count)
+        return false;
+    double was_ns = before.ns / before.count, is_ns = after.ns / after.count;
+    return is_ns > was_ns * (1 + LEAST_SLOWDOWN_OF_A_LOOP + tolerance) &&
+           after.ns > before.ns * (1 - tolerance) - is_ns &&
+           after.ns < before.ns * (1 + tolerance) + was_ns / 2;
+}
+
+/* A kernel's own launches, or in a total those of the kernels that were swapped. */
+static void look_for_timed_loop(struct alignment *alignment, const struct case_result *base,
+                                const struct case_result *candidate) {
+    const struct case_result *sides[] = {base, candidate};
+    bool is_kernel = case_has_launch_times(base) && !base->host_bound && !alignment->footing &&
+                     case_manner(base, MANNER_SHAPES) == case_manner(candidate, MANNER_SHAPES);
+    bool may_have_swapped = base->role == ROLE_TOTAL && case_launches_vary(base);
+    for (size_t i = 0; (is_kernel || may_have_swapped) && i < G_N_ELEMENTS(sides); i++)
+        alignment->loop[i] = is_kernel ? (struct launches){case_median(sides[i], MEASURE_LAUNCHES),
+                                                           case_median(sides[i], MEASURE_TIME)}
+                                       : counts_unmatched(sides[i], sides[!i]);
+    alignment->is_cut_short = is_cut_short(alignment->loop[0], alignment->loop[1],
+                                           is_kernel ? 0 : LEAST_SLOWDOWN_OF_A_LOOP);
 }
 
 static void settle_counts(struct alignment *alignment, const struct case_result *sides[SIDES],
@@ -128,7 +140,7 @@ struct alignment alignment_of(const struct case_result *base, const struct case_
         for (size_t i = 0; views[side] && i < views[side]->rounds->len; i++)
             sum_members(case_round(views[side], i), members);
     settle_counts(&alignment, sides, views, reference);
-    alignment.is_cut_short = !alignment.footing && is_cut_short(sides[reference], sides[CANDIDATE]);
+    look_for_timed_loop(&alignment, sides[reference], sides[CANDIDATE]);
     return alignment;
 }
 
@@ -142,4 +154,10 @@ double alignment_allowance(const struct alignment *alignment, const struct case_
     if (measure == MEASURE_ELAPSED)
         return result->parent ? alignment->sharing_allowance : 0;
     return (1 + alignment->sharing_allowance) * (1 + alignment->joining_allowance) - 1;
+}
+
+double alignment_floor(const struct case_result *result, enum measure measure) {
+    double floor = measure_kinds[measure].floor;
+    return measure == MEASURE_WAITS && result->role != ROLE_OWN ? floor + LEAST_RECURRENCES - 1
+                                                                : floor;
 }

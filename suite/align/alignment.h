@@ -3,7 +3,7 @@
 #ifndef ALIGN_ALIGNMENT_H
 #define ALIGN_ALIGNMENT_H
 
-#include "store/results.h"
+#include "align/counts.h"
 
 enum footing {
     FOOTING_AS_MEASURED,
@@ -16,8 +16,11 @@ struct alignment {
     enum footing footing;
     /* How far its time may rise for nothing but the manner of its launches. */
     double sharing_allowance, joining_allowance;
-    bool is_cut_short; /* fewer launches, each slower, as in a loop that runs for a fixed time */
-    bool is_empty;     /* the two have no kernel in common */
+    bool shares_less; /* so a gain is not its own */
+    struct launches loop[2];
+    bool
+        is_cut_short; /* those are fewer and each slower, as in a loop that runs for a fixed time */
+    bool is_empty;    /* the two have no kernel in common */
 };
 
 /* Either may be null. */
@@ -27,5 +30,7 @@ void alignment_clear(struct alignment *alignment);
 /* For one of the times. A whole answers for its parts, and so its own elapsed time has none. */
 double alignment_allowance(const struct alignment *alignment, const struct case_result *result,
                            enum measure measure);
+/* For one of the counts. A program's waits are those that recur, and so must a rise in them. */
+double alignment_floor(const struct case_result *result, enum measure measure);
 
 #endif

@@ -29,15 +29,14 @@ static const char *rests_of(const struct case_result *result) {
 #define OR_DECLARE_REPAIR ", or declare in " DECLARATIONS_FILE " that this change repairs it"
 
 static void say_cut_short(GString *reason, const struct judged_case *judged) {
-    double before = case_median(judged->base, MEASURE_LAUNCHES);
-    double after = case_median(judged->candidate, MEASURE_LAUNCHES);
-    g_autofree char *was = text_duration(case_median(judged->base, MEASURE_TIME) / before);
-    g_autofree char *is = text_duration(case_median(judged->candidate, MEASURE_TIME) / after);
+    const struct launches *before = &judged->alignment.loop[0], *after = before + 1;
+    g_autofree char *was = text_duration(before->ns / before->count);
+    g_autofree char *is = text_duration(after->ns / after->count);
     say(reason,
-        "its launches fell from %.9g to %.9g while each went from %s to %s, as in a loop that runs "
+        "its launches fell from %.0f to %.0f while each went from %s to %s, as in a loop that runs "
         "for a fixed time; give that loop a fixed count, or declare it slower in " DECLARATIONS_FILE
         " if each launch now does more",
-        before, after, was, is);
+        before->count, after->count, was, is);
 }
 
 static void say_unmeasured(GString *reason, const struct comparison *comparison,

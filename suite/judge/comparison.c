@@ -174,7 +174,9 @@ static void try_case(const struct comparison *comparison, const struct rules *ru
     judged->base = judged->compared ? judged->lead->base : judged->entry;
     judged->status = judged->lead->status;
     judged->verdict = judged->lead->ruling.verdict;
-    if (judged->verdict == VERDICT_FASTER && takes_longer_in_all(judged))
+    if (judged->verdict == VERDICT_FASTER &&
+        (takes_longer_in_all(judged) ||
+         (judged->alignment.shares_less && judged->candidate->parent)))
         judged->verdict = VERDICT_SAME;
     if (judged->standing == STANDING_BASE_UNMEASURED && judged->status == EXIT_PASSED)
         judged->verdict = VERDICT_NEW;

@@ -136,7 +136,7 @@ static void set_margins(struct evidence *evidence, const struct matter *matter,
     bool is_wide = is_time ? case_is_host_bound(base, measure) : !evidence->is_exact;
     double floor = is_time ? fmax(results_timer_floor_ns(comparison->base, base),
                                   results_timer_floor_ns(comparison->candidate, base))
-                           : measure_kinds[measure].floor;
+                           : alignment_floor(base, measure);
     evidence->margin = margin_of(case_median(base, measure) + offset,
                                  settings_threshold(&matter->settings, measure, is_wide), floor);
     struct rounds own = evidence->pair.count ? evidence->pair : evidence->stored;

@@ -9,6 +9,8 @@
 #define SUMMED_TRACE_TIMER "summed trace"
 /* CUPTI runs the GPU's clock at its finest. */
 #define TRACE_TICK_NS 32
+/* What happens less often in a program is put down to its starting and ending. */
+enum { LEAST_RECURRENCES = 5 };
 
 /* Then its summed times say nothing, as in a program that loops for a fixed time. */
 bool case_launches_vary(const struct case_result *result);

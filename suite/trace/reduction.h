@@ -3,10 +3,8 @@
 #ifndef TRACE_REDUCTION_H
 #define TRACE_REDUCTION_H
 
+#include "store/launches.h"
 #include "trace/recording.h"
-
-/* What happens less often is put down to starting and ending. */
-enum { LEAST_RECURRENCES = 5 };
 
 /* timeline.c: work. `extents` must last until the end. */
 struct timeline *timeline_new(void);
