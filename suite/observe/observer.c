@@ -44,7 +44,8 @@ G_GNUC_NORETURN static void become(char **command, const struct plan *plan, int 
         note_refusal("seccomp");
     if (!is_observed && has_tree)
         _exit(CANNOT_RUN);
-    turn_off_leak_checks();
+    if (is_observed)
+        turn_off_leak_checks();
     execvp(command[0], command);
     notice("%s: %s", command[0], g_strerror(errno));
     _exit(NOT_FOUND);
