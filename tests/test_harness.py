@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from projects import edit
+from projects import NVCC, edit, shell
 from support import by_name, commit_all, kernelgate
 from traced import gate, judge
 
@@ -60,6 +60,31 @@ def test_what_remains_is_the_librarys():
 def test_a_kernel_in_the_harness_is_held_against_the_true_base():
     edit("bench/run.py", "5000", "9000")
     assert verdicts("--base=HEAD", status=1)[0] == ["same", "slower", "slower"]
+
+
+def test_a_tests_own_kernel_is_held_and_its_longer_loop_is_not():
+    Path("test_it.py").write_text("""from lib import *
+def test_own(): launch("fill", 5000, 10)
+def test_loop(): [solve(1) for _ in range(2)]
+""")
+    commit_all()
+    edit("test_it.py", "5000", "9000")
+    edit("test_it.py", "range(2)", "range(4)")
+    cases = by_name(judge("--rounds=6", "--base=HEAD", "--preload=pytest", status=1,
+                          program=(sys.executable, "-m", "pytest")))
+    assert [cases[f"test_it.py::test_{name}"]["verdict"] for name in ("own", "loop")] == [
+        "slower", "new"]
+
+
+@pytest.mark.skipif(not NVCC, reason="no nvcc")
+def test_a_kernel_that_the_harness_only_names_is_told_by_its_machine_code():
+    shell(f"echo 'extern \"C\" __global__ void fill(int *x) {{ *x = 1; }}' >fill.cu;"
+          f"{NVCC} -arch=sm_90 -cubin fill.cu")
+    edit("bench/run.py", "for _", 'code = open("fill.cubin", "rb").read()\n'
+         "cuda.fake_load(code, len(code))\nfor _")
+    commit_all()
+    edit("bench/run.py", "5000", "9000")
+    assert verdicts("--base=HEAD", status=0)[0] == ["same", "new", "new"]
 
 
 def test_the_default_excuses_nothing_where_all_code_is_harness():

@@ -6,20 +6,13 @@
 #include "trace/symbols.h"
 #include "util/text.h"
 
-/* A case is named PARENT/kernel/NAME, perhaps with a shape after a colon. */
-static bool is_kernel_of(const char *name, const char *kernel) {
-    g_autofree char *ending = g_strconcat("kernel/", kernel, NULL);
-    const char *found = strstr(name, ending);
-    return found && strchr(":", found[strlen(ending)]);
-}
-
-static char *digest_in(const struct survey *survey, const char *name) {
+static char *digest_in(const struct survey *survey, const char *name, const char *wanted) {
     g_autoptr(json_t) kernels = survey_kernels(survey, name, NULL);
     struct cubins *cubins = cubins_open(survey->cubins);
     char *digest = NULL;
     for (size_t i = 0; !digest && i < json_array_size(kernels); i++) {
         const json_t *kernel = json_array_get(kernels, i);
-        if (!json_text(kernel, "symbol") || !is_kernel_of(name, json_text(kernel, "name")))
+        if (!json_text(kernel, "symbol") || g_strcmp0(json_text(kernel, "name"), wanted) != 0)
             continue;
         g_autofree char *identity = symbol_identity(json_text(kernel, "symbol"));
         const struct kernel_code *code = cubins_find(cubins, identity, 0);
@@ -29,18 +22,18 @@ static char *digest_in(const struct survey *survey, const char *name) {
     return digest;
 }
 
-static char *digest_of(struct source *source, const char *name) {
+static char *digest_of(struct source *source, const char *name, const char *kernel) {
     g_autoptr(json_t) cases = json_pack("[{s:s}]", "name", name);
     struct survey *survey = survey_new();
     char *digest = source->kind->survey && source->kind->survey(source, cases, survey, NULL)
-                       ? digest_in(survey, name)
+                       ? digest_in(survey, name, kernel)
                        : NULL;
     survey_free(survey);
     return digest;
 }
 
 static bool is_named_in(const char *root, const GPtrArray *files, const char *name) {
-    g_autoptr(GRegex) last_word = g_regex_new("(\\w+)(<.*|\\(.*|:\\w+=.*)?$", 0, 0, NULL);
+    g_autoptr(GRegex) last_word = g_regex_new("(\\w+)(<.*|\\(.*)?$", 0, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     if (!g_regex_match(last_word, name, 0, &match))
         return true;
@@ -53,11 +46,10 @@ static bool is_named_in(const char *root, const GPtrArray *files, const char *na
     return g_hash_table_size(found);
 }
 
-bool kernels_were_edited(struct source *base, const char *base_name, struct source *candidate,
-                         const char *name, const GPtrArray *files) {
-    if (!strstr(name, "kernel/"))
-        return false;
-    g_autofree char *after = digest_of(candidate, name);
-    g_autofree char *before = after ? digest_of(base, base_name) : NULL;
-    return before ? !g_str_equal(before, after) : is_named_in(candidate->request.root, files, name);
+bool kernel_was_edited(struct source *base, const char *base_name, struct source *candidate,
+                       const char *name, const char *kernel, const GPtrArray *files) {
+    g_autofree char *after = digest_of(candidate, name, kernel);
+    g_autofree char *before = after ? digest_of(base, base_name, kernel) : NULL;
+    return before ? !g_str_equal(before, after)
+                  : is_named_in(candidate->request.root, files, kernel);
 }

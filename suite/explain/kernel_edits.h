@@ -3,9 +3,9 @@
 
 #include "source/source.h"
 
-/* Whether a case's kernels have other machine code than the base's, by a survey of each side. Where
- * that cannot be read, a kernel counts as changed if one of the files names it. */
-bool kernels_were_edited(struct source *base, const char *base_name, struct source *candidate,
-                         const char *name, const GPtrArray *files);
+/* Whether one of a case's kernels has other machine code than the base's, by a survey of each side.
+ * Where that cannot be read, a kernel counts as changed if one of the files names it. */
+bool kernel_was_edited(struct source *base, const char *base_name, struct source *candidate,
+                       const char *name, const char *kernel, const GPtrArray *files);
 
 #endif

@@ -34,7 +34,7 @@ struct harnessed {
 struct harness_finder {
     struct harnessed (*find)(void *data, const struct source *candidate, const struct source *base);
     bool (*changes_kernel)(struct source *base, const char *base_name, struct source *candidate,
-                           const char *name, const GPtrArray *files);
+                           const char *name, const char *kernel, const GPtrArray *files);
     void *data;
 };
 

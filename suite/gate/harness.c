@@ -1,5 +1,6 @@
 #include "gate/harness.h"
 
+#include "stats/stats.h"
 #include "store/launches.h"
 
 /* No harness explains why the baseline's own code is far from its stored times. */
@@ -17,16 +18,19 @@ static bool lost_to_its_partner(const struct gate *gate, const struct judged_cas
                case_median(judged->entry, lead->measure) * (1 + wide_margin);
 }
 
-static double launch_ns(const struct case_result *result) {
-    g_autoptr(CaseResult) view = case_view(result);
-    case_use_launch_times(view);
-    return case_median(view, MEASURE_TIME);
-}
-
-static bool has_slower_launches(const struct judged_case *judged) {
-    const struct judged_measure *time = &judged->measures[MEASURE_TIME];
-    return case_has_launch_times(time->base) && case_has_launch_times(judged->candidate) &&
-           launch_ns(judged->candidate) > launch_ns(time->base) * (1 + time->ruling.limit);
+/* Of one of the kernels that it lists, or for null of the kernel that it is. 0 if a round lacks it.
+ */
+static double launch_ns(const struct case_result *result, const char *kernel) {
+    g_autofree double *times = g_new(double, result->rounds->len);
+    for (size_t i = 0; i < result->rounds->len; i++) {
+        const struct round *round = case_round(result, i);
+        times[i] = kernel ? json_number_value(
+                                json_array_get(json_object_get(round->kernel_launches, kernel), 1))
+                          : round->launch_ns;
+        if (!times[i])
+            return 0;
+    }
+    return sample_median(times, result->rounds->len);
 }
 
 struct retrial {
@@ -35,24 +39,44 @@ struct retrial {
     struct harnessed harnessed;
 };
 
+static char *own_kernel(const char *name) {
+    const char *start = strstr(name, "kernel/"), *shape = start ? strstr(start, ":grid=") : NULL;
+    start = start ? start + strlen("kernel/") : NULL;
+    return shape ? g_strndup(start, shape - start) : g_strdup(start);
+}
+
+/* `edited` remembers each kernel's answer, which takes a run of both sides. */
+static bool has_lost_by_its_code(const struct gate *gate, const struct retrial *retrial,
+                                 const char *listed, json_t *edited) {
+    const struct entrant *entrant = retrial->entrant;
+    double before =
+        launch_ns(results_find(entrant->partner->results, entrant->partner_name), listed);
+    double after = launch_ns(results_find(gate->candidate->results, entrant->name), listed);
+    double margin = retrial->judged->measures[MEASURE_TIME].ruling.limit;
+    g_autofree char *kernel = listed ? g_strdup(listed) : own_kernel(entrant->name);
+    if (!kernel || !before || after <= before * (1 + margin) + TRACE_TICK_NS)
+        return false;
+    struct source *source = side_source(gate->candidate, entrant->name);
+    g_autofree char *key = program_case_name(source->request.program, kernel);
+    if (!json_object_get(edited, key))
+        json_object_set_new_nocheck(
+            edited, key,
+            json_boolean(gate->harness.changes_kernel(
+                side_source(entrant->partner, entrant->partner_name), entrant->partner_name, source,
+                entrant->name, kernel, retrial->harnessed.files)));
+    return json_is_true(json_object_get(edited, key));
+}
+
 /* A harness can hold kernels too. One whose code changed answers to the true base. */
-static GHashTable *find_held(const struct gate *gate, const GArray *retrials) {
-    GHashTable *held = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < retrials->len; i++) {
-        const struct retrial *retrial = &g_array_index(retrials, struct retrial, i);
-        const struct entrant *entrant = retrial->entrant;
-        if (!has_slower_launches(retrial->judged) ||
-            !gate->harness.changes_kernel(side_source(entrant->partner, entrant->partner_name),
-                                          entrant->partner_name,
-                                          side_source(gate->candidate, entrant->name),
-                                          entrant->name, retrial->harnessed.files))
-            continue;
-        for (const struct case_result *result =
-                 results_find(gate->candidate->results, entrant->name);
-             result && g_hash_table_add(held, result->name) && result->parent;)
-            result = results_find(gate->candidate->results, result->parent);
-    }
-    return held;
+static bool is_held(const struct gate *gate, const struct retrial *retrial, json_t *edited) {
+    const struct case_result *result =
+        results_find(gate->candidate->results, retrial->entrant->name);
+    const char *kernel;
+    json_t *figures;
+    json_object_foreach (case_round(result, 0)->kernel_launches, kernel, figures)
+        if (has_lost_by_its_code(gate, retrial, kernel, edited))
+            return true;
+    return has_lost_by_its_code(gate, retrial, NULL, edited);
 }
 
 static GArray *find_retrials(const struct schedule *schedule, const struct comparison *draft) {
@@ -89,12 +113,12 @@ GPtrArray *harness_pair_again(struct schedule *schedule) {
     g_autoptr(Comparison) draft =
         comparison_draft(gate_base(gate), gate->candidate->results, gate->rules);
     g_autoptr(GArray) retrials = find_retrials(schedule, draft);
-    g_autoptr(GHashTable) held = find_held(gate, retrials);
+    g_autoptr(json_t) edited = json_object();
     GPtrArray *names = g_ptr_array_new();
     for (size_t i = 0; i < retrials->len; i++) {
         const struct retrial *retrial = &g_array_index(retrials, struct retrial, i);
         struct entrant *entrant = retrial->entrant;
-        if (g_hash_table_contains(held, entrant->name))
+        if (is_held(gate, retrial, edited))
             continue;
         results_find(gate->candidate->results, entrant->name)->harness =
             name_files(retrial->harnessed.files);

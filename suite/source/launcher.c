@@ -75,7 +75,7 @@ static bool check_setting(const struct request *request, const char *tracer, GEr
 
 struct launcher *launcher_new(const struct request *request, GError **error) {
     g_autofree char *tracer = file_in_home(TRACER_FILE);
-    char *folder = check_setting(request, tracer, error) ? program_make_scratch(error) : NULL;
+    char *folder = check_setting(request, tracer, error) ? file_make_scratch(error) : NULL;
     if (!folder)
         return NULL;
     struct launcher launcher = {request, folder, g_build_filename(folder, "log", NULL),

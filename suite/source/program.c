@@ -17,10 +17,6 @@ static void program_forget(struct program_state *program) {
     g_clear_pointer(&program->disturbance, g_free);
 }
 
-char *program_make_scratch(GError **error) {
-    return file_make_scratch(error);
-}
-
 const char *program_folder(const struct request *request) {
     return request->place.folder || request->program->is_an_option ? request->place.folder
                                                                    : request->settings->project;

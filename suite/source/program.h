@@ -25,8 +25,6 @@ void program_close(struct source *source);
 /* Entries of the listing under the names that the program itself has for them, or null for null. */
 json_t *program_own_cases(const struct source *source, const json_t *cases);
 
-/* A new folder, whose path needs no quotes. */
-char *program_make_scratch(GError **error);
 /* Where the command runs, or null for here. */
 const char *program_folder(const struct request *request);
 /* For `failure`: the command, how it ended and its last words. */
