@@ -1,9 +1,16 @@
 # Each case's change and 95% interval, over the band that its threshold allows.
-#   device, total, rows; per row: Name, Width, Verdict, Tone, and in percent
-#   Change, Low, High, Margin. A case that was not compared has NaN for those four.
-heading = 'Change in time'
+#   device, total, all_time, rows; per row: Name, Width, Verdict, Tone, Size (the change as text), and
+#   in percent Change, Low, High, Margin. Those four are NaN for a count, and if it was not compared.
+heading = all_time > 0 ? 'Change in time' : "Change in each case's worst measure"
 subheading = device
-right = width - either(200, 150)
+longest_size = 7
+longest_verdict = 12
+do for [i = 1:rows] {
+    longest_size = larger(longest_size, strlen(Size[i]))
+    longest_verdict = larger(longest_verdict, strlen(Verdict[i]))
+}
+size_room = either(8, 7) * longest_size + 10
+right = width - size_room - letter_width * either(longest_verdict, smaller(longest_verdict, 16)) - either(24, 4)
 key_lines = either(1, 2)
 load plots.'row_layout.gp'
 
@@ -37,13 +44,10 @@ do for [series in '"1 2 5 10 20 50 100 300 1000 10000" "-1 -2 -5 -10 -20 -50 -90
 set arrow from 0, graph 0 to 0, graph 1 nohead linecolor rgb either(ink, faint)
 
 do for [i = 1:rows] {
-    if (known(Change[i])) {
-        change = abs(Change[i]) < 0.005 ? 0.0 : Change[i]
-        set label sprintf(abs(change) < 9.995 ? '%+.2f%%' : '%+.1f%%', change) \
-            at screen across(right + either(68, 56)), first row_y(i) right font row_font \
-            textcolor rgb tone(Tone[i])
-    }
-    set label Verdict[i] at screen across(right + either(78, 62)), first row_y(i) \
+    set label Size[i] at screen across(right + size_room), first row_y(i) right font row_font \
+        textcolor rgb tone(Tone[i])
+    set label either(Verdict[i], shortened(Verdict[i], 17)) \
+        at screen across(right + size_room + either(10, 6)), first row_y(i) \
         textcolor rgb tone(Tone[i]) font (Tone[i] == 3 ? bold_font : row_font)
 }
 

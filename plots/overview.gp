@@ -30,7 +30,7 @@ do for [panel = 0:drawn - 1] {
     set bmargin at screen down(top + panel_height - 12)
 
     room = int((panel_width - 16 - (changes ? 50 : 0)) / (letter_width * 11 / 12))
-    set label shortened(name, room) at screen across(left), down(top + 7) font small_font textcolor rgb ink
+    set label shortened(brief_name, room) at screen across(left), down(top + 7) font small_font textcolor rgb ink
     if (changes) {
         set label Size[changes] at screen across(left + panel_width - 16), down(top + 7) right \
             font small_font textcolor rgb tone(Tone[changes])

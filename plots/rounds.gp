@@ -1,7 +1,8 @@
 # The samples of each round, the base's on the left and the new ones on the right.
-#   name, verdict, figures, unit, base_median, margin (NaN if not compared), rounds;
+#   name, brief_name, verdict, figures, unit, is_whole, has_samples (else a round is one value),
+#   base_median (NaN if not compared), margin (NaN then too, and for a count), rounds;
 #   per round: New (0 or 1), Round, and the quantiles P10, P25, Median, P75, P90.
-heading = name
+heading = either(name, brief_name)
 subheading = either(verdict.': ', '').figures
 key_lines = either(1, 2)
 height = 262 + key_height * key_lines
@@ -34,14 +35,14 @@ set boxwidth smaller(0.6, 18.0 * (rounds + 1) / (right - left)) absolute
 
 colour(side) = side ? blue : ink
 on_side(side, i) = New[i] == side ? place(i) : NaN
-plot for [side = New[1]:1] Median using (on_side(side, $1)):(P25[$1]):(P10[$1]):(P90[$1]):(P75[$1]) \
+plot for [side = New[1]:(has_samples > 0 ? 1 : -1)] Median using (on_side(side, $1)):(P25[$1]):(P10[$1]):(P90[$1]):(P75[$1]) \
         with candlesticks linecolor rgb colour(side) fillstyle transparent solid 0.3 border notitle, \
     for [side = New[1]:1] Median using (on_side(side, $1)):2 \
         with points pointtype (side ? 13 : 7) pointsize (side ? 0.9 : 0.65) \
         linecolor rgb colour(side) title (side ? 'new' : 'base') at screen key_x(80 * side), key_y(0), \
-    keyentry with boxes fillcolor rgb ink fillstyle transparent solid 0.3 \
+    for [once = 1:(has_samples > 0)] keyentry with boxes fillcolor rgb ink fillstyle transparent solid 0.3 \
         title 'quartiles, 10–90%' at screen key_x(160), key_y(0), \
-    for [once = 1:known(allowed)] '+' using 1:(base_median) with lines linecolor rgb ink \
+    for [once = 1:known(base_median)] '+' using 1:(base_median) with lines linecolor rgb ink \
         title 'base median' at screen key_x(either(320, 0)), key_y(key_lines - 1), \
     for [once = 1:known(allowed)] '+' using 1:(allowed) with lines linecolor rgb red dashtype (6, 5) \
         title 'threshold' at screen key_x(either(450, 160)), key_y(key_lines - 1)

@@ -1,5 +1,5 @@
 # One case's median and interval over commits, with its steps and marks.
-#   name, device, unit, and the band's lowest and highest value
+#   name, brief_name, device, unit, is_whole, and the band's lowest and highest value
 #   points:  X, Median, Low, High, Commit
 #   marks:   MarkX, MarkKind (1 baseline refreshed, 2 driver or toolkit changed, 3 other problem)
 #   changes: From, To (equal for a step, apart for creep), Tone, Size, Label
@@ -33,7 +33,7 @@ do for [i = 1:changes] {
     }
 }
 
-heading = name
+heading = either(name, brief_name)
 subheading = either(device.' · ', '').counted(points, 'recorded run').(points == 1 ? ', too few for a trend' : '')
 top = 56 + 17 * lanes
 bottom = top + 200

@@ -122,3 +122,35 @@ def text_of_each_form():
             "summary": read("summary.md").replace("`", ""),
             "junit": " ".join(f"{node.get('name', '')} {node.text or ''}" for node in junit.iter()),
             "csv": " ".join(" ".join(row.values()) for row in csv_rows())}
+
+
+MIB = 1 << 20
+GEMM = "void cutlass::Kernel<gemm::Tile<128, 64, 32>, half, float>"
+TEST = "unit/tests/models/test_attention.py::test_forward"
+
+
+def traced(name, parent, time, memory=100 * MIB, waits=0, launches=10, elapsed=None, copied=0):
+    """A case with every measure."""
+    entry = case(name, steady(time, 12), **{"parent": parent} if parent else {})
+    for taken, span in zip(entry["rounds"], steady(elapsed or 1.2 * time, 12)):
+        taken.update(elapsed_ns=span, memory_bytes=memory, waits=waits, launches=launches,
+                     allocations=2, copied_bytes=copied)
+    return entry
+
+
+def program(changed=False, tests=4):
+    """Its tests, their kernels and those kernels' shapes. The change makes one shape slower, and
+    gives three other tests more memory, waits and idle time."""
+    def one(name, time, loss=0, **measures):
+        kernel = f"{name}/kernel/{GEMM}"
+        return [traced(name, None, time + loss, **measures),
+                traced(kernel, name, time / 2 + loss),
+                traced(f"{name}/kernel/softmax", name, time / 2),
+                traced(f"{kernel}:grid=64,block=256", kernel, time / 4 + loss),
+                traced(f"{kernel}:grid=8,block=256", kernel, time / 4)]
+    more = "unit/tests/test_more.py::test_"
+    return [*one(TEST, 4e6, 1e6 * changed),
+            traced(more + "memory", None, 2e6, memory=(2539 if changed else 1835) * MIB),
+            traced(more + "waits", None, 2e6, waits=3 * changed, copied=4096 * changed),
+            traced(more + "idle", None, 2e6, elapsed=4e6 if changed else 2.4e6),
+            *(part for index in range(tests) for part in one(f"{more}well[{index}]", 1e6))]

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import support
-from reports import (OUT, PEAKS, chart_array, chart_texts, charts, demanding, luminance, read,
-                     record, report, with_driver)
+from reports import (MIB, OUT, PEAKS, chart_array, chart_texts, charts, demanding, luminance, read,
+                     record, report, traced, with_driver)
 from support import PLAIN, ROOT, case, kernelgate, steady, write_results
 
 
@@ -30,7 +30,8 @@ def test_all_five_kinds_come_as_svg_and_png():
 def test_drawing_again_adds_the_png_files_that_a_quick_report_leaves_out():
     cases = [case(f"w/{index}", steady(1000, 12)) for index in range(21)]
     report(cases, cases)
-    assert (len(charts("rounds_*.svg")), len(charts("rounds_*.png"))) == (21, 20)
+    assert (len(charts("rounds_*.svg")), len(charts("rounds_*.png"))) == (20, 20)
+    assert read("index.html").count("To draw its charts, run `kernelgate report`.") == 1
     kernelgate("report", "-o", OUT)
     assert len(charts("rounds_*.png")) == 21
 
@@ -163,3 +164,18 @@ def test_colours_stand_out_on_a_light_and_a_dark_page():
     assert len(colours) >= 5
     for colour in colours:
         assert 3 * (luminance("0d1117") + 0.05) <= luminance(colour) + 0.05 <= 1.05 / 3, colour
+
+
+def test_a_count_changes_by_an_amount_on_an_axis_of_whole_numbers():
+    def cases(waits, memory):
+        return [traced("w/waits", None, 1e6, waits=waits), traced("w/new", None, 1e6, memory=memory)]
+    record([cases(0, 0)] * 2)
+    assert not report(cases(0, 0), cases(2, 3 * MIB), status=1).stderr
+    assert {"Change in each case's worst measure", "+2", "larger (waits)",
+            "+3.000 MiB"} <= set(chart_texts("changes"))
+    assert "larger: waits 0 → 2, +2" in chart_texts("rounds_w_waits*")
+    for kind in "rounds", "trend":
+        texts = [text.strip() for text in chart_texts(f"{kind}_w_waits*")]
+        assert "1" in texts and "1.0" not in texts and "threshold" not in texts
+        assert any(text.endswith(" MiB") for text in chart_texts(f"{kind}_w_new*"))
+    assert "+3.000 MiB is beyond" in read("summary.md") and "00.0%" not in read("summary.md")

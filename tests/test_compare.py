@@ -217,7 +217,7 @@ def test_a_slowdown_says_what_else_changed():
                  build(scaled(1.1), "2", 40, {"upload": 10100, "compute": 45000}), status=1,
                  machine={**MACHINE, "driver": "570"},
                  candidate_machine={**MACHINE, "driver": "580"})
-    for part in "driver 570 -> 580", "BASE=REV", "make baseline":
+    for part in "driver 570 -> 580", "--base REV", "kernelgate baseline":
         assert part in judged["reason"]
     assert judged["clues"] == [
         "its compiled code changed", "driver 570 -> 580", "flags -O3 -> -O2",

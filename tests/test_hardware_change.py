@@ -34,7 +34,7 @@ def test_every_form_opens_with_both_machines():
         "Machine: device Old GPU -> New GPU", "Machine: driver 570 -> 580",
         "Machine: toolkit 12.4 -> 13.0", "Limit:   memory 2.00 TB/s -> 3.00 TB/s, 1.50×",
         "Limit:   FP32 50.0 TFLOP/s on both sides"]
-    assert "make baseline" not in text
+    assert "kernelgate baseline" not in text
     assert text.splitlines()[-1] == "Old GPU → New GPU: 1 faster, 1 slower, 1 same."
 
     kernelgate("report", "old.json", "new.json", "--any-device", "-o", OUT, status=1)
@@ -48,10 +48,10 @@ def test_every_form_opens_with_both_machines():
 def test_speed_ups_stand_beside_the_ratio_of_the_limit_that_bounds_them():
     two_machines()
     kernelgate("report", "old.json", "new.json", "--any-device", "-o", OUT, status=1)
-    assert chart_array("speedups", "Name") == ["memory", "FP32", "w/copy", "w/fma", "w/launch"]
-    assert chart_array("speedups", "Speedup") == pytest.approx([1.5, 1, 1.45, 1, 0.8])
+    assert chart_array("speedups", "Name") == ["memory", "FP32", "w/launch", "w/copy", "w/fma"]
+    assert chart_array("speedups", "Speedup") == pytest.approx([1.5, 1, 0.8, 1.45, 1])
     assert chart_array("speedups", "LimitRatio")[2:] == pytest.approx(
-        [1.5, 1, float("nan")], nan_ok=True)
+        [float("nan"), 1.5, 1], nan_ok=True)
 
 
 def test_the_shipped_baselines_show_the_gain_of_faster_memory():

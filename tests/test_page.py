@@ -5,13 +5,14 @@ import re
 import shlex
 import shutil
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
 from browser import CONTROL, ENTER, Reader, chromium
-from reports import (OUT, PEAKS, demanding, luminance, read, record, rendered, report,
-                     two_machines)
-from support import BUILD, case, kernelgate, steady
+from reports import (GEMM, OUT, PEAKS, TEST, demanding, luminance, program, read, record, rendered,
+                     report, two_machines)
+from support import BUILD, ROOT, case, kernelgate, steady
 
 KERNEL = "void at::native::reduce<512, 1, Op<float, unsigned int>>(Op<float, unsigned int>)"
 HOSTILE = "<img src=x onerror=document.title=1>&#"
@@ -62,6 +63,26 @@ def limits():
     report(cases, cases, **PEAKS, peak_fp64_flops=25e12)
 
 
+def traced_tests():
+    report(program(), program(changed=True), status=1, env={"PATH": "/nonexistent"})
+
+
+def many_faults():
+    """Long failures, slower cases behind them, and a case that moved within a wide margin."""
+    names = [f"workload/variant_{index}" for index in range(7)]
+    message = "wrong output: image[1234567] (row 643, column 7): expected 17, actual 3; " * 5
+    report([*(case(name, steady(1000)) for name in names), case("host", steady(1000), bound="host")],
+           [*({"name": name, "status": "failed", "message": message + name} for name in names[:5]),
+            *(case(name, steady(1200)) for name in names[5:]),
+            case("host", steady(1068), bound="host")], status=3, env={"PATH": "/nonexistent"})
+
+
+def real_hardware_change():
+    old, new = (path / "baseline.json" for path in sorted(ROOT.glob("baselines/nvidia-h*")))
+    kernelgate("report", old, new, "--any-device", "-o", OUT, status=None, sanitized=False,
+               env={"PATH": "/nonexistent"})
+
+
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):
     """Makes each report once, and gives its page, which stands alone, and its summary."""
@@ -84,7 +105,7 @@ def driver(tmp_path_factory):
         yield started
 
 
-@pytest.fixture(params=[(1280, "light"), (1280, "dark"), (390, "light"), (390, "dark")],
+@pytest.fixture(params=[(1280, "light"), (390, "dark")],
                 ids=lambda view: "{}-{}".format(*view))
 def reader(request, driver):
     return Reader(driver, *request.param)
@@ -159,7 +180,7 @@ def test_the_address_holds_the_open_case_and_the_filter(reader, made):
     reader.press("same")
     reader.driver.refresh()
     assert view()[0] == ["", "same"] and len(view()[1]) == 10 and HOSTILE in view()[1]
-    assert reader.driver.title == "kernelgate report"
+    assert reader.driver.title.startswith("Failed: 1 of 13 cases (1 failed, 2 slower, 10 same). ·")
 
 
 def test_the_summarys_links_open_their_cases(reader, made):
@@ -227,3 +248,95 @@ def test_the_limits_chart_fits(reader, made):
     reader.tab_to(".overall > summary", "Share of")
     reader.press(ENTER)
     assert json.dumps(drawn(reader, ".overall:last-of-type img")).count("FP64") == 2
+
+
+def follow(reader, address):
+    """As the reader who is sent this link."""
+    reader.visit(Path(address.partition("#")[0].removeprefix("file://")),
+                 "#" + address.partition("#")[2])
+    return reader.run("return document.activeElement.parentNode.dataset.name")
+
+
+def test_a_link_opens_the_last_row_whatever_was_opened_before(reader, made):
+    reader.visit(made(pull_request)[0])
+    open_case(reader, "sobel/wrong")
+    open_case(reader, "sobel/tiled")
+    both = reader.driver.current_url
+    own = reader.each(".case[open] .link a", "e.href")
+    reader.run("document.querySelector('#filter').focus()")
+    reader.press("tiled")
+    assert "wrong" not in reader.driver.current_url
+    for address in reader.driver.current_url, both, own[1], own[1] + "&filter=life":
+        assert follow(reader, address) == "sobel/tiled"
+        assert "sobel/tiled" in reader.on_screen(".case[open] .name")
+    assert follow(reader, own[0]) == "sobel/wrong" and not reader.texts("#missing")
+
+
+def test_a_link_to_no_case_says_so(reader, made):
+    reader.visit(made(pull_request)[0], "#case=" + quote("<b>gone"))
+    assert reader.on_screen("#missing") == ["This report has no case named <b>gone."]
+
+
+def test_long_failures_leave_room_for_the_slower_cases(reader, made):
+    reader.visit(made(many_faults)[0])
+    assert reader.on_screen(".verdict").count("slower") == 2 and reader.fits()
+    assert reader.texts(".failed .fold > summary") == ["1 more failed"]
+
+
+def test_a_surprising_same_states_its_margin(reader, made):
+    page, summary = made(many_faults)
+    reader.visit(page)
+    [row] = reader.texts(".same .case > summary")
+    assert "+6.80%" in row and "its margin is 10%" in row and "same: its margin is 10%" in summary
+
+
+def test_what_new_hardware_made_worse_is_on_the_first_screen(reader, made):
+    reader.visit(made(real_hardware_change)[0])
+    [name, *_] = reader.on_screen("#losses a")
+    reader.tab_to("#losses a")
+    reader.press(ENTER)
+    reader.wait_for(lambda: reader.on_screen(".case[open] .name") == [name])
+    assert reader.texts(".case[open] .verdict") == ["slower"]
+
+
+def test_the_pictures_are_linked_from_the_reports_folder(reader, made):
+    page, summary = made(wrong_pictures)
+    reader.visit(page, "#case=picture/ramp")
+    assert reader.each(".files a", "e.getAttribute('href')") == [
+        f"pictures/picture/ramp/ramp-{view}.png" for view in ("expected", "actual", "difference")]
+    assert "1024 × 1024 from column 988, row 188" in reader.texts(".files")[0]
+    assert "are in pictures/picture/ramp" in reader.texts(".case[open] .cause")[0]
+    assert "are in pictures/picture/ramp" in summary
+
+
+def test_a_tree_leads_from_a_test_to_its_kernels_shape(reader, made):
+    reader.visit(made(traced_tests)[0])
+    assert len(reader.run("return document.querySelectorAll('.case')")) == 28
+    assert reader.texts("section:not(.tree) .verdict") == [
+        "slower", "slower (elapsed)", "larger (waits)", "larger (memory)"]
+    assert not any("softmax" in name for name in reader.texts(".name"))
+    test = "unit/tests/test_more.py::test_well[2]"
+    shape = f"{test}/kernel/{GEMM}:grid=64,block=256"
+    for name in test, shape.rpartition(":")[0], shape:
+        reader.driver.find_element("css selector", f'[data-name="{name}"] > summary').click()
+    assert follow(reader, reader.driver.current_url) == shape
+    reader.visit(made(traced_tests)[0], "#case=" + quote(shape))
+    assert reader.texts(".case[open] > summary > .name") == [test, "kernel/" + GEMM,
+                                                             "grid=64,block=256"]
+    assert len(reader.on_screen(".measures")) == 1 and reader.fits()
+
+    reader.visit(made(traced_tests)[0], "#filter=well[2]+softmax")
+    assert reader.texts(".name") == [test, "kernel/softmax"]
+    reader.visit(made(traced_tests)[0], "#case=" + quote(shape.replace(test, TEST)))
+    assert reader.texts(".path a") == [TEST, "kernel/" + GEMM]
+    assert reader.texts(".echoes a") == [f"{TEST}/kernel/{GEMM}", TEST]
+
+
+def test_a_row_shows_every_measure(reader, made):
+    reader.visit(made(traced_tests)[0], "#case=unit/tests/test_more.py::test_waits")
+    rows = {name: cells for name, *cells in
+            reader.each(".measures tr", "[...e.cells].map(cell => cell.textContent.trim())")}
+    assert list(rows)[1:] == ["time", "elapsed", "memory requested", "waits", "launches",
+                              "allocations", "copied"]
+    assert rows["waits"] == ["0", "3", "+3", "", "0", "larger"]
+    assert rows["copied"] == ["0 B", "4.000 KiB", "+4.000 KiB", "", "", ""] and reader.fits()

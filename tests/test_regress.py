@@ -84,13 +84,13 @@ def test_without_a_baseline_it_checks_itself_and_stores_nothing():
     done = gate("regress", *BOTH)
     assert report()["mode"] == "self-check"
     assert "baselines there: none" in done.stdout
-    assert "make baseline" in done.stdout.splitlines()[-1]
+    assert "kernelgate baseline" in done.stdout.splitlines()[-1]
     assert not Path("baselines").exists()
 
 
 def test_in_ci_no_baseline_is_an_error_that_the_report_holds():
     gate("regress", *BOTH)
-    assert "make baseline" in gate("regress", *BOTH, env={"CI": "true"}, status=2).stderr
+    assert "kernelgate baseline" in gate("regress", *BOTH, env={"CI": "true"}, status=2).stderr
     assert report()["exit_status"] == 2 and "no baseline" in report()["notes"][0]
     assert not Path("build/report/results.json").exists()
 

@@ -15,7 +15,7 @@ from support import BUILD, ROOT, case, commit_all, git, kernelgate, steady, writ
 
 AWKWARD = ["f(&'static [u8])", "a/b", "a_b", "A_B", "nan", "=1+1", "größe", "<b>x</b>", "a|b",
            "`touch ran`\nsystem('touch ran')", "'\"; system \"touch ran", "&#x41;%s\\U+0041 @chart",
-           "../../up", "x\\|y\\"]
+           "../../up", "a\ufffeb", "x\\|y\\"]
 URL = "https://example.invalid/reports/1"
 PUBLISHED = {"KERNELGATE_REPORT_URL": URL + "/"}
 NO_GNUPLOT = {"PATH": "/nonexistent"}
@@ -23,7 +23,7 @@ FAST, SLOW = steady(1000), steady(1100)
 
 
 def shown(name):
-    return name.replace("\n", "\\n")
+    return name.replace("\n", "\\n").replace("\ufffe", "\\ufffe")
 
 
 def junit_suite():
@@ -40,6 +40,7 @@ def test_awkward_names_stay_text_everywhere():
     record([cases, cases])
     report(cases, cases, **PEAKS)
     names = {shown(name) for name in AWKWARD}
+    exact = {name if "\n" in name else shown(name) for name in AWKWARD}
     for overall in ("changes", "limits", "overview"):
         assert names <= set(chart_texts(overall))
     for kind in ("trend", "rounds"):
@@ -47,8 +48,8 @@ def test_awkward_names_stay_text_everywhere():
         titles = [names & set(svg_texts(path)) for path in charts(f"{kind}_*.svg")]
         assert sorted(title for [title] in titles) == sorted(names)
     assert names <= set(Page(read("index.html")).texts)
-    assert {test.get("name") for test in junit_suite().iter("testcase")} == set(AWKWARD)
-    assert {row["name"] for row in csv_rows()} == set(AWKWARD) - {"=1+1"} | {"'=1+1"}
+    assert {test.get("name") for test in junit_suite().iter("testcase")} == exact
+    assert {row["name"] for row in csv_rows()} == exact - {"=1+1"} | {"'=1+1"}
     assert not list(Path().rglob("ran*")) and not list(Path().glob("up*"))
     assert names <= set(rendered(read("summary.md")).texts)
 
@@ -187,6 +188,51 @@ def test_a_kernels_name_is_one_code_span(name):
     assert {name, mentioned} <= set(rendered(read("summary.md")).texts)
 
 
+def test_a_columns_number_is_the_pictures_and_the_frame_stays_whole():
+    image = pytest.importorskip("PIL.Image")
+    regress("--filter=picture/ramp", "--set=side=2048", "--set=rgba=1", "--set=x=1001",
+            "--set=y=700", "--set=wrong=900000", fixture="picture", status=3)
+    text = Page(read("index.html")).text
+    assert "(row 700, column 250, green)" in text and "first at column 250, row 700" in text
+    drawn = image.open(OUT / "pictures/picture/ramp/ramp-map.png")
+    framed = [y for y in range(drawn.height) if drawn.getpixel((21, y)) == (110, 200, 255)]
+    assert framed == list(range(91, 127))
+
+
+def test_a_recorded_cause_keeps_its_kernels_name_whole_and_links_its_diff():
+    name = "void (anonymous namespace)::blur<8, 4> [clone .cold]"
+    report([case("w/a", FAST)], [case("w/a", SLOW)], status=1, env=NO_GNUPLOT)
+    document, results = (json.loads(read(file)) for file in ("comparison.json", "results.json"))
+    diff = "assembly/blur-0123abcd.diff"
+    document["cases"][0]["clues"] = [f"kernel {name}: 1 ms -> 2 ms", f"{name}: MOV; see {diff}"]
+    results["cases"][0]["profile"] = {"kernels": [{"after": {"name": name}}]}
+    (OUT / "comparison.json").write_text(json.dumps(document))
+    (OUT / "results.json").write_text(json.dumps(results))
+    kernelgate("report", "-o", OUT, env=NO_GNUPLOT | PUBLISHED)
+    summary = rendered(read("summary.md"))
+    assert summary.texts.count(name) == 2 and f"{URL}/{diff}" in summary.values("href")
+    assert diff in Page(read("index.html")).values("href")
+
+
+def test_a_passing_run_of_the_whole_suite_is_small():
+    [path] = ROOT.glob("baselines/*h100*/baseline.json")
+    kernelgate("report", path, path, "--history", path.parent / "history", "-o", OUT,
+               sanitized=False)
+    page = Page(read("index.html"))
+    assert len(page.values("data-name")) >= 81 and (OUT / "index.html").stat().st_size <= 2e6
+    beside = [source for source in page.values("src") if not source.startswith("data:")]
+    assert beside and all((OUT / source).exists() for source in beside)
+
+
+def test_parents_in_a_circle_lose_no_case():
+    cases = [case("a", FAST, parent="b"), case("b", FAST, parent="a"), case("c", FAST, parent="x"),
+             case("d", FAST, parent="c"), case("p/e", FAST, provenance={"program": "p"})]
+    report(cases, cases, env=NO_GNUPLOT)
+    page = Page(read("index.html"))
+    assert page.values("data-name") == ["a", "b", "c", "d", "p/e"]
+    assert "Program p: 1 case" in page.text
+
+
 def test_every_large_wrong_picture_is_on_the_page():
     regress("--filter=picture/ramp", "--set=side=1024", fixture="picture", status=3)
     document = json.loads(read("comparison.json"))
@@ -265,7 +311,7 @@ def test_drawing_again_keeps_the_verdict_of_a_filtered_run():
     assert [read(name) for name in forms] == before and charts("changes.png")
 
     write_results(OUT / "results.json", [case("w/other", FAST)])
-    assert "run `make regress` again" in kernelgate("report", "-o", OUT, status=2).stderr
+    assert "run `kernelgate regress` again" in kernelgate("report", "-o", OUT, status=2).stderr
 
 
 def test_make_plots_works_from_a_history_alone():

@@ -1,11 +1,12 @@
 """What reports make of rounds and recorded runs: sparklines, findings and creep."""
 import json
 import re
+import shutil
 
 import pytest
 
-from reports import OUT, read, record, report
-from support import case, kernelgate, steady
+from reports import MIB, OUT, Page, read, record, report, traced
+from support import case, commit_all, git, kernelgate, steady, write_results
 
 FAST, SLOW = steady(1000), steady(1100)
 NO_GNUPLOT = {"PATH": "/nonexistent"}
@@ -72,3 +73,33 @@ def test_drawing_a_history_leaves_the_last_comparison():
     printed = kernelgate("report", "--history=history", "-o", OUT).stdout
     assert printed == f"{OUT}/trends/index.html\n" and "History of 1 " in read("trends/index.html")
     assert {path: path.read_bytes() for path in before} == before
+
+
+def test_a_case_is_not_steady_if_only_its_time_is():
+    record([[traced("w/memory", None, 1e6, memory=(150 if run >= 4 else 100) * MIB),
+             traced("w/waits", None, 1e6, waits=5 * (run < 4)), traced("w/flat", None, 1e6)]
+            for run in range(8)])
+    kernelgate("report", "--history=history", "-o", OUT)
+    page = Page(read("index.html"))
+    assert "3 cases over 8 runs: 1 larger, 1 smaller, 1 steady" in page.text
+    assert page.values("data-name") == ["w/memory (memory)", "w/waits (waits)", "w/flat"]
+    assert "+50.0% at c4" in page.text and "-5 at c4" in page.text
+
+
+@pytest.mark.parametrize("unmeasured, is_known, place", [
+    (0, True, "at {new}"), (2, True, "in the 3 commits {old}..{new}"),
+    (0, False, "in {old}..{new}")])
+def test_a_step_is_placed_no_closer_than_the_measured_commits(unmeasured, is_known, place):
+    for _ in range(6):
+        commit_all()
+    commits = git("rev-list", "--reverse", "HEAD").split()
+    measured = commits[:2] + commits[2 + unmeasured:4 + unmeasured]
+    kernelgate("record", "--history=history", *(
+        write_results(f"{index}.json", [case("w/a", steady(1000 * (1 + index // 2)))],
+                      commit=commit, time=f"2026-01-0{index + 1}")
+        for index, commit in enumerate(measured)))
+    if not is_known:
+        shutil.rmtree(".git")
+    kernelgate("report", "--history=history", "-o", OUT, sanitized=False)
+    words = place.format(old=measured[1][:8], new=measured[2][:8])
+    assert f"+100.0% {words}" in Page(read("index.html")).text

@@ -1,9 +1,12 @@
 """A comparison on a terminal: what is well is folded, and what is shared is said once."""
 import json
+import os
 import shlex
+from pathlib import Path
 
 import pytest
 
+from reports import GEMM, TEST
 from support import BUILD, MACHINE, ROOT, case, kernelgate, steady, write_results
 
 FAST, SLOW = steady(1000), steady(1100)
@@ -77,3 +80,58 @@ def test_a_changed_driver_is_named_even_when_all_is_well():
     text = table(WELL, WELL, status=0, old={"machine": {**MACHINE, "driver": "570"}},
                  new={"machine": {**MACHINE, "driver": "580"}})
     assert "Changed since the base was measured: driver 570 → 580." in text
+
+
+def test_a_finding_takes_at_most_three_lines():
+    def many(medians, registers):
+        return [case("w/a", medians, build={"kernels": [
+            {"name": f"kernel_with_a_long_name_{index}", "registers": registers}
+            for index in range(9)]})]
+    sides = many(FAST, 32), many(SLOW, 40)
+    finding = table(*sides, status=1).partition("\n\n")[2].splitlines()[:-1]
+    assert len(finding) == 4 and finding[-1] == "The report and --format full have 3 more clues."
+    assert table(*sides, "--format=full", status=1).count("\n  kernel ") == 9
+
+
+@pytest.mark.parametrize("name, kept", [
+    ("unit/" + "folder/" * 12 + "test_a.py::test_forward", "…/test_a.py::test_forward"),
+    (f"{TEST}/kernel/{GEMM}:grid=64,block=256", "::test_forward/cutlass::Kernel<"),
+    (f"{TEST}/kernel/{GEMM}:grid=64,block=256", ":grid=64,block=256"),
+    (f"{TEST}[{'a/b::c-' * 20}]/kernel/{GEMM}", "test_forward[a/b"),
+    (f"t.py::Suite::test_{'é' * 40}/kernel/{GEMM}", f"::test_{'é' * 40}/cutlass")])
+def test_a_shortened_name_keeps_the_test(name, kept):
+    text = table([case(name, FAST)], [case(name, SLOW)], status=1)
+    brief = text.splitlines()[-2].partition(": slower")[0]
+    assert kept in brief and len(brief) <= 72 and text.count(brief) == 2
+
+
+def test_a_rerun_of_many_long_names_is_short_and_leaves_none_out():
+    names = [f"{TEST}[{index}]" for index in range(12)]
+    Path("cases.json").write_text(json.dumps({"format": 1, "machine": MACHINE, "cases": [
+        case("well", [1000]), *({"name": name, "status": "failed"} for name in names)]}))
+    Path("bench.sh").write_text('sed "s/1000/1000.$$/" cases.json >"$1"')
+    text = kernelgate("regress", "--device=cpu", "--budget=0", "--exec", "sh bench.sh {out}",
+                      status=3, env={"PATH": f"{BUILD}:{os.environ['PATH']}"},
+                      sanitized=False).stdout
+    [command] = [line.removeprefix("To rerun: ") for line in text.splitlines() if "rerun" in line]
+    assert command.startswith("kernelgate regress ") and command.count("--filter") == 1
+    assert "Failed: 12 of 12" in kernelgate(*shlex.split(command)[1:], status=3).stdout
+
+
+@pytest.mark.parametrize("makefile, advice", [
+    (None, "kernelgate"), ("baseline:\n\t./train --baseline\n", "kernelgate"),
+    ((ROOT / "Makefile").read_text(), "make"),
+    ((ROOT / "templates/project/Makefile").read_text(), "make")], ids=range(4))
+def test_advice_names_make_only_where_it_has_the_target(makefile, advice):
+    if makefile:
+        Path("Makefile").write_text(makefile)
+    assert f"`{advice} baseline` locks in" in table([case("w/a", SLOW)], [case("w/a", FAST)],
+                                                    status=0)
+
+
+def test_a_large_change_is_not_put_down_to_one_stray_round():
+    noisy = [1000 * (1 + index % 7 / 10) for index in range(20)]
+    text = table([case("w/a", noisy, bound="host")],
+                 [case("w/a", [1.15 * time for time in noisy[:-1]] + [9000], bound="host")],
+                 status=None)
+    assert "unresolved: 20 rounds rule out only" in text and "1 of 20 rounds" not in text

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings, strategies
 from scipy.signal import lfilter
 
-from support import case, kernelgate
+from support import ROOT, case, kernelgate
 from test_history import record, run_file, steps, trend, trend_of
 
 RUNS, SERIES = 200, 40
@@ -109,10 +109,31 @@ def test_lone_outliers_of_any_size_leave_a_step_as_it_is(place, size, spikes):
 
 def test_a_step_where_the_code_did_not_change_is_the_machines():
     found = trend_of({"a": [100] * 5 + [110] * 5 + [130] * 5},
-                     build=lambda index: {"code": "old" if index < 6 else str(index)})
+                     provenance=lambda index: {"fingerprint": str(max(index, 5))})
     assert [(step["commit"], step["cause"]) for step in found["a"]["steps"]] == [
         ("r5", MACHINE_ALONE), ("r10", None)]
     assert f"put down to {MACHINE_ALONE}" in kernelgate("trend", "--history=history").stdout
+
+
+def test_equal_hashes_of_a_module_do_not_show_equal_code():
+    found = trend_of({"a": [100] * 5 + [110] * 5}, build=lambda index: {"code": "one"})
+    assert [step["cause"] for step in found["a"]["steps"]] == [None]
+    shipped = kernelgate("trend", "--filter=raster/shaded", "--history",
+                         ROOT / "baselines/nvidia-h100-80gb-hbm3/history").stdout
+    assert "-26.3%" in shipped and "machine" not in shipped
+
+
+@pytest.mark.parametrize("reruns, after, dirty, causes", [
+    ([130, 130, 100], 100, False, []), ([100, 130, 130], 100, False, []),
+    ([100, 130, 130, 100], 100, False, []),
+    ([100, 130, 130], 130, False, ["the machine, as one commit gave both results"]),
+    ([130, 130, 130], 130, False, [None]), ([100, 130, 130], 130, True, [None])])
+def test_reruns_of_one_commit_are_no_steps_of_the_code(reruns, after, dirty, causes):
+    commits = [*range(10), *[10] * len(reruns), *range(11, 21)]
+    found = trend_of({"a": [100] * 10 + reruns + [after] * 10},
+                     lambda index: {"commit": f"c{commits[index]}"},
+                     provenance=lambda index: {"dirty": dirty})
+    assert [step["cause"] for step in found["a"]["steps"]] == causes
 
 
 def test_a_step_hidden_by_an_outlier_goes_to_the_change_of_code():
@@ -126,7 +147,8 @@ def test_a_step_hidden_by_an_outlier_goes_to_the_change_of_code():
 def test_the_machine_is_not_blamed_for_a_faint_step_that_the_code_made():
     rng = np.random.default_rng(1)
     series = {str(index): independent(rng, 0.05) + step_at(100, 0.1) for index in range(SERIES)}
-    record(*(run_file(run, [case(name, [1e6 * np.exp(values[run])], build={"code": str(run >= 100)})
+    record(*(run_file(run, [case(name, [1e6 * np.exp(values[run])],
+                                 provenance={"fingerprint": str(run >= 100)})
                             for name, values in series.items()]) for run in range(RUNS)))
     causes = [step["cause"] for found in trend().values() for step in found["steps"]]
     assert len(causes) >= 0.8 * SERIES and set(causes) == {None}

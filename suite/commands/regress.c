@@ -8,6 +8,7 @@
 #include "report/pictures.h"
 #include "report/report.h"
 #include "store/baselines.h"
+#include "util/advice.h"
 #include "util/git.h"
 
 /* All that a comparison borrows. */
@@ -72,9 +73,9 @@ static bool open_self_check(struct regression *run, GError **error) {
                                                model, run->setup->settings->baselines, known);
     if (running_in_ci())
         return FAIL(error,
-                    "%s; run `make baseline` on this hardware and commit it, or compare "
-                    "with `make regress BASE=REV`",
-                    absence);
+                    "%s; run %s on this hardware and commit it, or compare "
+                    "with %s",
+                    absence, advise(ADVICE_BASELINE), advise(ADVICE_PAIR));
     run->gate.candidate->results->self_check = true;
     run->rules->base_label = g_strdup("this same build, measured in alternation");
     g_ptr_array_add(
@@ -93,10 +94,9 @@ static bool open_baseline(struct regression *run, GError **error) {
         return open_self_check(run, error);
     if (!run->rules->any_device &&
         machine_is_other_model(&run->baseline->machine, &results->machine))
-        return FAIL(
-            error,
-            "%s: is from %s, not %s; delete it and run `make baseline`, or pass --any-device", path,
-            run->baseline->machine.field[MACHINE_DEVICE], results->machine.field[MACHINE_DEVICE]);
+        return FAIL(error, "%s: is from %s, not %s; delete it and run %s, or pass --any-device",
+                    path, run->baseline->machine.field[MACHINE_DEVICE],
+                    results->machine.field[MACHINE_DEVICE], advise(ADVICE_BASELINE));
     results->baseline_time = g_strdup(run->baseline->time); /* the history marks a refresh by it */
     run->gate.stored = run->baseline;
     run->gate.finder = revisions_finder(run->revisions, path);

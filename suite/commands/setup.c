@@ -202,7 +202,9 @@ char *setup_rerun_prefix(const struct setup *setup, const char *command) {
         {"timeout", options->timeout},   {"baselines", options->baselines},
         {"settings", options->settings}, {"trace", options->trace},
         {"preload", options->preload},   {"sanitize", options->sanitize}};
-    g_autofree char *program = text_shell_word(program_invocation_name);
+    g_autofree char *on_path = g_find_program_in_path("kernelgate");
+    bool is_on_path = on_path && file_is_same(on_path, program_invocation_name);
+    g_autofree char *program = text_shell_word(is_on_path ? "kernelgate" : program_invocation_name);
     GString *line = g_string_new(NULL);
     g_string_printf(line, "%s %s%s%s", program, command, options->small ? " --small" : "",
                     options->peers ? " --peers" : "");

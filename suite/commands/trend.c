@@ -1,6 +1,7 @@
 #include "commands/commands.h"
 #include "commands/setup.h"
 #include "report/trend_output.h"
+#include "util/advice.h"
 #include "util/files.h"
 #include "util/text.h"
 
@@ -14,7 +15,8 @@ static char *only_history(const char *baselines, GError **error) {
             g_string_append_printf(found, "%s%s", count++ ? ", " : "", folder);
     }
     if (count == 0)
-        error_set(error, "%s holds no history; start one with `make record`", baselines);
+        error_set(error, "%s holds no history; start one with %s", baselines,
+                  advise(ADVICE_RECORD));
     else if (count > 1)
         error_set(error, "choose a history with --history: %s", found->str);
     return count == 1 ? g_strdup(found->str) : NULL;

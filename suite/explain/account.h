@@ -22,6 +22,8 @@ bool clues_concern_kernels(const struct judged_case *judged);
 char *clues_describe_drift(const struct case_result *base, const struct case_result *candidate);
 /* accuracy.c: notes outputs that differ from the base's, and lists weaker checks as gate edits. */
 void accuracy_review(struct comparison *comparison);
+/* clues.c: the names of kernels and cases that its clues may hold. They are borrowed. */
+GPtrArray *clues_names(const struct judged_case *judged);
 /* remarks.c: the warnings and the notes that decide nothing; and the last line. */
 void remarks_add(struct comparison *comparison, const struct rules *rules);
 char *remarks_summarise(const struct comparison *comparison);

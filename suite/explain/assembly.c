@@ -151,6 +151,12 @@ void assembly_finish(struct assembly *assembly, const char *folder) {
     g_free(assembly);
 }
 
+const char *assembly_diff_named(const char *clue) {
+    const char *path = g_strrstr(clue, " " DIFFS_FOLDER "/");
+    return path && g_regex_match_simple("^ \\w+/[\\w-]+\\.diff$", path, G_REGEX_RAW, 0) ? path + 1
+                                                                                        : NULL;
+}
+
 void assembly_claim_diffs(struct claims *claims, const char *folder) {
     g_autofree char *diffs = g_build_filename(folder, DIFFS_FOLDER, NULL);
     g_autoptr(GPtrArray) paths = file_list(diffs, DIFF_SUFFIX);

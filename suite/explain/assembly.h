@@ -13,6 +13,9 @@ void assembly_ask(struct assembly *assembly, json_t *entry, const struct kernel_
 /* Gives each entry its "instructions", and with a report's folder its "diff". Frees `assembly`. */
 void assembly_finish(struct assembly *assembly, const char *folder);
 
+/* The path in the report's folder of the diff that a clue ends in, or null. */
+const char *assembly_diff_named(const char *clue);
+
 /* An earlier run's, in a report's folder. */
 void assembly_claim_diffs(struct claims *claims, const char *folder);
 

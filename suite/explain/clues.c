@@ -206,3 +206,28 @@ void clues_gather(const struct comparison *comparison, struct judged_case *judge
     if (!is_explained)
         add_kernel_clues(judged);
 }
+
+static void add_name(GPtrArray *names, const char *name) {
+    if (name)
+        g_ptr_array_add(names, (char *)name);
+}
+
+GPtrArray *clues_names(const struct judged_case *judged) {
+    GPtrArray *names = g_ptr_array_new();
+    if (!judged->compared)
+        return names;
+    const struct case_result *result = case_unviewed(judged->candidate);
+    const char *kernel;
+    size_t index;
+    json_t *entry;
+    add_name(names, judged->base->name);
+    ARRAY_FOREACH (struct built_kernel, built, result->build.kernels)
+        add_name(names, built->name);
+    json_object_foreach (case_round(result, 0)->kernels_ns, kernel, entry)
+        add_name(names, kernel);
+    json_array_foreach (json_object_get(result->opaque.profile, "kernels"), index, entry) {
+        add_name(names, json_text(json_object_get(entry, "before"), "name"));
+        add_name(names, json_text(json_object_get(entry, "after"), "name"));
+    }
+    return names;
+}

@@ -4,6 +4,7 @@
 #include "judge/evidence.h"
 #include "store/identity.h"
 #include "store/software_changes.h"
+#include "util/advice.h"
 #include "util/text.h"
 
 G_GNUC_PRINTF(2, 3) static void say(GString *reason, const char *format, ...) {
@@ -48,9 +49,9 @@ static void say_unmeasured(GString *reason, const struct comparison *comparison,
         say(reason, "the base is from another device model");
     else if (judged->standing == STANDING_OTHER_TIMER)
         say(reason,
-            "it was timed by '%s'%s and the base by '%s'%s, which cannot be compared; run `make "
-            "baseline`",
-            timer_of(candidate), rests_of(candidate), timer_of(entry), rests_of(entry));
+            "it was timed by '%s'%s and the base by '%s'%s, which cannot be compared; run %s",
+            timer_of(candidate), rests_of(candidate), timer_of(entry), rests_of(entry),
+            advise(ADVICE_BASELINE));
     else if (judged->standing == STANDING_CUT_SHORT)
         say_cut_short(reason, judged);
     else if (judged->standing == STANDING_PAIR_UNMEASURED)
@@ -59,8 +60,8 @@ static void say_unmeasured(GString *reason, const struct comparison *comparison,
             "needs" OR_DECLARE_REPAIR,
             candidate->pair->message ? candidate->pair->message : "it has another problem");
     else if (comparison->mode == MODE_STORED)
-        say(reason, "the baseline could not measure it: %s; run `make baseline`" OR_DECLARE_REPAIR,
-            evidence_base_obstacle(comparison, judged));
+        say(reason, "the baseline could not measure it: %s; run %s" OR_DECLARE_REPAIR,
+            evidence_base_obstacle(comparison, judged), advise(ADVICE_BASELINE));
     else
         say(reason, "the base did not run it: %s; give the base what it needs" OR_DECLARE_REPAIR,
             evidence_base_obstacle(comparison, judged));
@@ -110,7 +111,9 @@ static void say_loss(GString *reason, const struct judged_case *judged,
                      const struct judged_measure *weighed) {
     const struct finding *finding = &weighed->ruling.finding;
     g_autofree char *figures = name_figures(judged, weighed);
-    g_autofree char *change = text_change(ruling_loss(&weighed->ruling));
+    g_autofree char *change = measure_change_text(
+        weighed->measure, case_median(weighed->base, weighed->measure),
+        case_median(judged->candidate, weighed->measure), ruling_loss(&weighed->ruling));
     if (finding->is_intermittent && finding->measured.low <= weighed->ruling.limit)
         say(reason,
             "%ssome processes are slow: %zu of %u rounds by about %s, against %zu of %u in the "
@@ -156,7 +159,7 @@ static void say_doubt(GString *reason, const struct comparison *comparison,
         say(reason, "%u against %u round%s is too few to tell; %zu a side are needed", rounds,
             base_rounds, plural(base_rounds),
             finding_rounds_needed(0, comparison->family, candidate->looks));
-    else if (finding->far.open)
+    else if (finding->far.open && finding->measured.value <= ruling->limit)
         say(reason,
             "%s%zu of %u rounds lay far above the usual, against %zu of %u in the base, so some "
             "processes may be slow; more rounds would tell",
@@ -179,7 +182,7 @@ static void say_cleared(GString *reason, const struct comparison *comparison,
     const struct ruling *ruling = &judged->lead->ruling;
     if (judged->verdict == VERDICT_FASTER && comparison->mode == MODE_STORED &&
         !comparison->any_device)
-        say(reason, "the baseline is stale; `make baseline` locks in the gain");
+        say(reason, "the baseline is stale; %s locks in the gain", advise(ADVICE_BASELINE));
     else if (ruling->row == ROW_CLEARED && ruling->is_away)
         say(reason,
             "the machine is not as it was for the base, so only a slowdown of %.3g%% is ruled out",
@@ -201,9 +204,9 @@ static void name_software(GString *reason, const struct comparison *comparison,
         say(reason, "the baseline's own code is as slow here, so the cause is outside it");
     if (change)
         say(reason,
-            "the baseline predates a change (%s): judge the code alone with `make regress "
-            "BASE=REV`, or accept the change with `make baseline`",
-            change);
+            "the baseline predates a change (%s): judge the code alone with %s, or accept the "
+            "change with %s",
+            change, advise(ADVICE_PAIR), advise(ADVICE_BASELINE));
 }
 
 /* A time that rose as much as the lead did says nothing more. */
@@ -243,9 +246,10 @@ static void say_plea(GString *reason, const struct comparison *comparison,
     else if (lead->plea == PLEA_EXCEEDED && lead->declaration)
         say(reason, "that is more than the %g%% declared", 100 * lead->declaration->up_to);
     else if (lead->plea == PLEA_MERGED)
-        say(reason, "its declaration is merged and no longer applies: %s",
-            comparison->mode == MODE_STORED ? "bring the baseline up to date with `make baseline`"
-                                            : "declare this change anew");
+        say(reason, "its declaration is merged and no longer applies: %s%s",
+            comparison->mode == MODE_STORED ? "bring the baseline up to date with "
+                                            : "declare this change anew",
+            comparison->mode == MODE_STORED ? advise(ADVICE_BASELINE) : "");
 }
 
 void reasons_give(const struct comparison *comparison, struct judged_case *judged) {

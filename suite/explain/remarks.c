@@ -1,6 +1,7 @@
 /* What is said of a whole run, and decides nothing. */
 #include "explain/account.h"
 
+#include "util/advice.h"
 #include "util/text.h"
 
 enum { MOST_NAMED = 3 };
@@ -151,7 +152,8 @@ char *remarks_summarise(const struct comparison *comparison) {
         g_string_append_printf(line, " %u warning%s.", comparison->warnings->len,
                                plural(comparison->warnings->len));
     if (comparison->mode == MODE_SELF_CHECK)
-        g_string_append(line, " This was only a self-check: run `make baseline`.");
+        g_string_append_printf(line, " This was only a self-check: run %s.",
+                               advise(ADVICE_BASELINE));
     if (comparison->candidate && results_tested_no_gpu(comparison->candidate))
         g_string_append(line, " " NO_GPU_TESTED);
     return g_string_free(line, FALSE);

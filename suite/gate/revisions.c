@@ -4,6 +4,7 @@
 #include "revision/tree.h"
 #include "source/harness.h"
 #include "store/identity.h"
+#include "util/advice.h"
 #include "util/git.h"
 #include "util/text.h"
 
@@ -176,14 +177,15 @@ static bool check_is_its_code(struct side *side, struct origin origin,
     if (origin.doubt)
         return FAIL(error, "%s", origin.doubt);
     if (!g_hash_table_contains(side->tracks_by_name, stored->name))
-        return FAIL(error, "commit %.12s lacks the case; run `make baseline`", origin.commit);
+        return FAIL(error, "commit %.12s lacks the case; run %s", origin.commit,
+                    advise(ADVICE_BASELINE));
     if (wanted && stored->build.code &&
         fingerprints_have_same_code(built, candidate->provenance.fingerprint) &&
         identity_same_toolchain(stored, candidate))
         return FAIL(error,
                     "commit %.12s builds into this run's code, and not into the baseline's; run "
-                    "`make baseline` if that change is meant",
-                    origin.commit);
+                    "%s if that change is meant",
+                    origin.commit, advise(ADVICE_BASELINE));
     return true;
 }
 

@@ -48,10 +48,20 @@ static bool is_same_code(struct stretch stretch, const struct movement *step) {
     size_t first = step->first - MIN(step->first, step->doubt + 1);
     size_t last = MIN(step->first + step->doubt, stretch.points->len - 1);
     const char *code = point_at(stretch, first)->code;
-    for (size_t i = first + 1; code && i <= last; i++)
-        if (point_at(stretch, i)->code != code)
+    for (size_t i = first; i <= last; i++)
+        if (point_at(stretch, i)->code != code || !point_at(stretch, i)->is_fingerprinted)
             return false;
-    return code;
+    return true;
+}
+
+/* Whether this run measured the commit of the one before it again. */
+static bool is_rerun(struct stretch stretch, size_t index) {
+    if (index == 0 || index >= stretch.points->len)
+        return false;
+    const struct history_run *old = point_at(stretch, index - 1)->run;
+    const struct history_run *new = point_at(stretch, index)->run;
+    return old->commit && g_strcmp0(old->commit, new->commit) == 0 && old->is_clean &&
+           new->is_clean && !is_new_code(stretch, index);
 }
 
 static unsigned marks_at(struct stretch stretch, size_t index) {
@@ -94,9 +104,24 @@ static char *machine_change_at(struct stretch stretch, size_t step) {
 
 static char *cause_of(struct stretch stretch, const struct movement *movement) {
     char *cause = machine_change_at(stretch, movement->first);
-    return cause || !is_same_code(stretch, movement)
-               ? cause
-               : g_strdup("the machine, as its code did not change");
+    if (cause)
+        return cause;
+    if (is_rerun(stretch, movement->first))
+        return g_strdup("the machine, as one commit gave both results");
+    return is_same_code(stretch, movement) ? g_strdup("the machine, as its code did not change")
+                                           : NULL;
+}
+
+/* Whether the two steps only enclose some runs of a commit whose other runs disagree with them. */
+static bool enclose_reruns(struct stretch stretch, const struct movement *out,
+                           const struct movement *back) {
+    if (out->kind != MOVEMENT_STEP || back->kind != MOVEMENT_STEP || back->first <= out->first ||
+        (out->after > out->before) == (back->after > back->before))
+        return false;
+    for (size_t i = out->first + 1; i < back->first; i++)
+        if (!is_rerun(stretch, i))
+            return false;
+    return is_rerun(stretch, out->first) || is_rerun(stretch, back->first);
 }
 
 static void keep(struct stretch stretch, const struct movement *movement) {
@@ -111,7 +136,8 @@ static void keep(struct stretch stretch, const struct movement *movement) {
     } else if (movement->kind == MOVEMENT_CREEP) {
         g_array_append_val(series->creeps, change);
     } else if (change.last + 1 == series->points->len) {
-        series->unconfirmed_change = change.change;
+        series->unconfirmed = change;
+        series->unconfirmed.first = change.last;
     }
 }
 
@@ -129,7 +155,10 @@ static void analyse_stretch(struct stretch stretch, struct margin margin) {
     size_t found = trend_find(runs, count, margin, movements);
     g_free(runs);
     for (size_t i = 0; i < found; i++)
-        keep(stretch, &movements[i]);
+        if (i + 1 < found && enclose_reruns(stretch, &movements[i], &movements[i + 1]))
+            i++;
+        else
+            keep(stretch, &movements[i]);
 }
 
 static GHashTable *group_by_problem(const struct history_series *series) {
@@ -197,6 +226,6 @@ void history_analyse(struct history_series *series, const struct history_series 
         return;
     drop_echoes(series, series->steps, time);
     drop_echoes(series, series->creeps, time);
-    if (series->unconfirmed_change * time->unconfirmed_change > 0)
-        series->unconfirmed_change = 0;
+    if (series->unconfirmed.change * time->unconfirmed.change > 0)
+        series->unconfirmed.change = 0;
 }

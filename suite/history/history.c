@@ -2,6 +2,7 @@
 
 #include "config/declarations.h"
 #include "history/analysis.h"
+#include "history/places.h"
 #include "history/run_file.h"
 #include "util/files.h"
 #include "util/parallel.h"
@@ -251,6 +252,7 @@ struct history *history_load_recent(const char *folder, size_t most_runs,
     if (!follow_declared_renames(history, settings, error))
         return NULL;
     analyse_series(history, settings);
+    history_count_commits(history);
     return g_steal_pointer(&history);
 }
 

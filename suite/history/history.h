@@ -11,6 +11,7 @@ struct history_run {
     char *time;   /* when it was measured, as 2026-01-31T12:00:00Z */
     /* Its place on a chart's x axis, from 0. Shards and filtered runs of one commit share one. */
     size_t column;
+    bool is_clean; /* it is known to have had no uncommitted edits */
 };
 
 /* What differs from the case's previous point. */
@@ -28,6 +29,8 @@ struct history_point {
     const char *problem, *code; /* digests, or null; equal ones are the same pointer */
     double median, low, high;   /* with the 95% interval, or the range of a few rounds */
     unsigned marks;             /* enum history_mark, or-ed */
+    bool is_fingerprinted; /* equal `code` then shows equal code; other hashes miss some edits */
+    unsigned commits; /* since the point before, where a change led here and git knows; else 0 */
 };
 
 /* A step happens between points first - 1 and first, and has last == first. Creep builds up
@@ -49,8 +52,8 @@ struct history_series {
     double timer_floor_ns;
     GArray *points; /* struct history_point, oldest first: at least one, and one a column at most */
     GArray *steps, *creeps; /* struct history_change, oldest first */
-    /* How far the last point stands from the rest, if it does so alone and beyond the margin. */
-    double unconfirmed_change;
+    /* The last point's, if it stands from the rest alone and beyond the margin. Else all zero. */
+    struct history_change unconfirmed;
 };
 
 struct history {
@@ -75,7 +78,7 @@ const struct history_series *history_find(const struct history *history, const c
 char *history_series_label(const struct history_series *series);
 
 static inline bool history_series_moved(const struct history_series *series) {
-    return series->steps->len || series->creeps->len || series->unconfirmed_change != 0;
+    return series->steps->len || series->creeps->len || series->unconfirmed.change != 0;
 }
 
 /* The first characters of its commit, or its date if it has none. The caller frees it. */

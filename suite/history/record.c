@@ -116,6 +116,20 @@ static void add_renames(json_t *document, const struct results *results,
         json_object_set(document, "renamed", renamed);
 }
 
+/* What equal commits and equal digests of code can be trusted to show. */
+static void add_evidence(json_t *document, const struct results *results) {
+    json_t *hashed = json_array();
+    bool is_dirty = false;
+    for (size_t i = 0; i < results->cases->len; i++) {
+        const struct case_result *result = results_case(results, i);
+        is_dirty |= result->provenance.dirty;
+        if (result->build.code && !result->provenance.fingerprint)
+            json_array_append_new(hashed, text_to_json(result->name));
+    }
+    json_object_set_new(document, "dirty", json_boolean(is_dirty));
+    json_object_set_new(document, "no_fingerprint", hashed);
+}
+
 static void put_time(json_t *document, const char *key, const char *text) {
     g_autoptr(GDateTime) time = text ? run_time_parse(text) : NULL;
     g_autofree char *utc = time ? g_date_time_format_iso8601(time) : NULL;
@@ -206,6 +220,7 @@ static bool add_file(const char *folder, json_t *summary, const char *ending,
     g_autofree char *stem = g_date_time_format(time, "%Y%m%dT%H%M%SZ");
     g_autofree char *name = g_strconcat(stem, ending, NULL);
     add_times(summary, recording, utc);
+    add_evidence(summary, results);
     add_renames(summary, results, declarations);
     recording->path = g_build_filename(folder, name, NULL);
     return save(summary, recording->path, error);

@@ -24,6 +24,7 @@ static bool read_time(const json_t *document, const char *key, gint64 *microseco
 static bool read_header(struct run_file *file, const json_t *document, GError **error) {
     file->run.commit = g_strdup(json_text(document, "commit"));
     file->run.time = g_strdup(json_text(document, "time"));
+    file->run.is_clean = json_is_false(json_object_get(document, "dirty"));
     file->is_baseline = json_is_true(json_object_get(document, "is_baseline"));
     file->timer_floor_ns = json_number_value(json_object_get(document, "timer_floor_ns"));
     file->renamed = json_incref(json_object_get(document, "renamed"));
@@ -87,6 +88,19 @@ static bool read_entry(struct run_file *file, const char *name, const json_t *it
     return true;
 }
 
+/* A file without the list does not say which kind its digests are. */
+static void mark_fingerprints(struct run_file *file, const json_t *exceptions) {
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < json_array_size(exceptions); i++)
+        if (json_is_string(json_array_get(exceptions, i)))
+            g_hash_table_add(names, (char *)json_string_value(json_array_get(exceptions, i)));
+    for (size_t i = 0; exceptions && i < file->entries->len; i++) {
+        struct run_entry *entry = &g_array_index(file->entries, struct run_entry, i);
+        entry->point.is_fingerprinted =
+            entry->point.code && !g_hash_table_contains(names, entry->name);
+    }
+}
+
 static bool read_run(struct run_file *file, json_t *document, GStringChunk *strings,
                      GError **error) {
     json_t *cases = json_object_get(document, "cases"), *items;
@@ -101,6 +115,7 @@ static bool read_run(struct run_file *file, json_t *document, GStringChunk *stri
     json_object_foreach (cases, name, items)
         if (!read_entry(file, name, items, strings, error))
             return false;
+    mark_fingerprints(file, json_object_get(document, "no_fingerprint"));
     return true;
 }
 

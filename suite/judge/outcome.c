@@ -1,6 +1,7 @@
 /* What the cases' verdicts make of the whole run. */
 #include "judge/parts.h"
 
+#include "util/advice.h"
 #include "util/text.h"
 
 G_GNUC_PRINTF(2, 3)
@@ -101,8 +102,9 @@ void comparison_conclude(struct comparison *comparison, const struct rules *rule
     if (!rules->any_device && machine_is_other_model(before, after))
         cannot_judge(comparison,
                      "The base is from %s and this run from %s. Record a baseline for this "
-                     "hardware with `make baseline`, or pass --any-device.",
-                     before->field[MACHINE_DEVICE], after->field[MACHINE_DEVICE]);
+                     "hardware with %s, or pass --any-device.",
+                     before->field[MACHINE_DEVICE], after->field[MACHINE_DEVICE],
+                     advise(ADVICE_BASELINE));
     if (candidate->partial && unreached) /* a case without a round may be wrong, even a new one */
         cannot_judge(comparison, "This run is partial: it was interrupted before %zu case%s.",
                      unreached, plural(unreached));

@@ -45,3 +45,10 @@ char *measure_text(enum measure measure, double value) {
         return g_strdup_printf("%.9g%s%s", value, *unit ? " " : "", unit);
     return g_strdup_printf("%.*f %s", text_time_decimals(value / size), value / size, unit);
 }
+
+char *measure_change_text(enum measure measure, double before, double after, double fraction) {
+    if (!measure_changes_by_amount(measure, before, after))
+        return text_change(fraction);
+    g_autofree char *amount = measure_text(measure, ABS(after - before));
+    return g_strconcat(after < before ? "-" : "+", amount, NULL);
+}

@@ -56,4 +56,11 @@ const char *measure_unit_for(enum measure measure, double value, double *size);
 /* Such as "53.79 µs", "1.792 GiB" or "103". The caller frees it. */
 char *measure_text(enum measure measure, double value);
 
+/* A count, and whatever starts or ends at 0, changes by an amount and not by a share. */
+static inline bool measure_changes_by_amount(enum measure measure, double before, double after) {
+    return measure_kinds[measure].unit == UNIT_COUNT || before == 0 || after == 0;
+}
+/* That amount, such as "+3", or else the fraction, as "+3.10%". The caller frees it. */
+char *measure_change_text(enum measure measure, double before, double after, double fraction);
+
 #endif

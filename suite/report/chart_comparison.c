@@ -14,18 +14,23 @@ const char *changes_data(GString *data, const struct contents *contents,
     data_text(data, "device", contents->comparison->candidate->machine.field[MACHINE_DEVICE]);
     data_number(data, "total", contents->row_count);
     struct data_table *table =
-        data_table_new("rows", "Name Width Verdict Tone Change Low High Margin");
+        data_table_new("rows", "Name Width Verdict Tone Size Change Low High Margin");
+    bool is_all_time = true;
     for (size_t i = 0; i < MIN(contents->row_count, MOST_CHARTED_CASES); i++) {
         const struct judged_case *judged = contents->rows[i].judged;
         struct estimate change = judged->lead->change;
+        bool is_share = judged->compared && !figures_is_amount(judged, judged->lead);
+        is_all_time &= judged->lead->measure == MEASURE_TIME;
         data_add_name(table, judged->name);
         data_take_text(table, figures_verdict(judged), LONGEST_LABEL);
         data_add_integer(table, figures_tone(judged));
-        data_add_number(table, judged->compared ? 100 * change.value : NAN);
-        data_add_number(table, change.confident ? 100 * change.low : NAN);
-        data_add_number(table, change.confident ? 100 * change.high : NAN);
-        data_add_number(table, judged->compared ? 100 * judged->lead->ruling.limit : NAN);
+        data_take_text(table, figures_change_size(judged, judged->lead), LONGEST_LABEL);
+        data_add_number(table, is_share ? 100 * change.value : NAN);
+        data_add_number(table, is_share && change.confident ? 100 * change.low : NAN);
+        data_add_number(table, is_share && change.confident ? 100 * change.high : NAN);
+        data_add_number(table, is_share ? 100 * judged->lead->ruling.limit : NAN);
     }
+    data_number(data, "all_time", is_all_time);
     data_table_finish(table, data);
     return NULL;
 }
@@ -61,16 +66,19 @@ const char *rounds_data(GString *data, G_GNUC_UNUSED const struct contents *cont
                        : NAN;
     if (isnan(after))
         return "No rounds to draw: this run has no time for the case.";
-    double unit = data_unit(data, judged->lead->measure, fmin(before, after));
-    g_autofree char *verdict = figures_verdict(judged);
+    double unit = data_unit(data, judged->lead->measure, before > 0 ? fmin(before, after) : after);
     g_autofree char *figures = judged->compared
                                    ? figures_comparison(judged)
                                    : figures_value(judged->candidate, judged->lead->measure);
-    data_text(data, "name", row->name);
-    data_text(data, "verdict", verdict);
+    data_title(data, row->name, MEASURE_TIME);
+    data_text(data, "verdict", verdict_names[judged->verdict]);
     data_text(data, "figures", figures);
-    data_number(data, "base_median", before / unit);
-    data_number(data, "margin", judged->compared ? judged->lead->ruling.limit : NAN);
+    data_number(data, "base_median", judged->compared ? before / unit : NAN);
+    data_number(data, "has_samples", judged->lead->measure == MEASURE_TIME);
+    data_number(data, "margin",
+                judged->compared && !figures_is_amount(judged, judged->lead)
+                    ? judged->lead->ruling.limit
+                    : NAN);
     struct data_table *table = data_table_new("rounds", "New Round P10 P25 Median P75 P90");
     add_rounds(table, judged->base, judged->lead->measure, false, unit);
     add_rounds(table, judged->candidate, judged->lead->measure, true, unit);

@@ -1,6 +1,7 @@
 #include "report/chart_data.h"
 
 #include "report/escape.h"
+#include "report/names.h"
 #include "util/text.h"
 
 #include <math.h>
@@ -39,7 +40,21 @@ void data_number(GString *data, const char *name, double value) {
 double data_unit(GString *data, enum measure measure, double typical) {
     double size;
     data_text(data, "unit", measure_unit_for(measure, typical, &size));
+    data_number(data, "is_whole", size == 1 && !measure_is_time(measure));
     return size;
+}
+
+static void add_title(GString *data, const char *variable, const char *name, const char *suffix,
+                      size_t longest) {
+    g_autofree char *brief = name_shortened(name, longest - strlen(suffix));
+    g_autofree char *title = g_strconcat(brief, suffix, NULL);
+    data_text(data, variable, title);
+}
+
+void data_title(GString *data, const char *name, enum measure measure) {
+    g_autofree char *suffix = g_strdup_printf(" (%s)", measure_kinds[measure].name);
+    add_title(data, "name", name, measure == MEASURE_TIME ? "" : suffix, LONGEST_TITLE);
+    add_title(data, "brief_name", name, measure == MEASURE_TIME ? "" : suffix, BRIEF_TITLE);
 }
 
 struct data_table *data_table_new(const char *counter, const char *arrays) {
@@ -77,7 +92,7 @@ void data_take_text(struct data_table *table, char *text, size_t longest) {
 }
 
 void data_add_name(struct data_table *table, const char *name) {
-    g_autofree char *shown = escape_shortened(name, LONGEST_LABEL);
+    g_autofree char *shown = name_shortened(name, LONGEST_LABEL);
     data_add_text(table, shown, LONGEST_LABEL);
     data_add_integer(table, text_width(shown));
 }

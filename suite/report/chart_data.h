@@ -12,12 +12,16 @@ chart_writer changes_data, speedups_data, limits_data, rounds_data, trend_data, 
 
 /* What the writers share. */
 
-enum { LONGEST_TITLE = 70, LONGEST_LABEL = 48 };
+enum { LONGEST_TITLE = 70, BRIEF_TITLE = 40, LONGEST_LABEL = 48 };
 
 void data_text(GString *data, const char *name, const char *text);
 void data_number(GString *data, const char *name, double value);
 
-/* Sets `unit` to one that suits this time, and returns its size in nanoseconds. */
+/* Sets `name` and `brief_name`, with the measure's after the case's unless it is `time`. */
+void data_title(GString *data, const char *name, enum measure measure);
+
+/* Sets `unit` to one that suits this value, and `is_whole` if it has no fractions. Returns its
+ * size. */
 double data_unit(GString *data, enum measure measure, double typical);
 
 /* Arrays of one length, filled row by row. `arrays` are their names, separated by spaces, and

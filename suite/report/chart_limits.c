@@ -109,8 +109,10 @@ static struct speedup speedup_of(const struct comparison *comparison,
                             is_bound ? machines_limit_ratio(comparison, share.limit) : NAN};
 }
 
-static int greatest_gain_first(const void *left, const void *right) {
+static int losses_then_greatest_gains(const void *left, const void *right) {
     const struct speedup *one = left, *other = right;
+    if ((one->tone == TONE_BAD) != (other->tone == TONE_BAD))
+        return one->tone == TONE_BAD ? -1 : 1;
     return (one->factor < other->factor) - (one->factor > other->factor);
 }
 
@@ -123,7 +125,7 @@ static GArray *gather_speedups(const struct comparison *comparison, size_t *tota
             g_array_append_val(speedups, speedup);
         }
     }
-    g_array_sort(speedups, greatest_gain_first);
+    g_array_sort(speedups, losses_then_greatest_gains);
     return speedups;
 }
 

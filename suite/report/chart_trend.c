@@ -1,6 +1,7 @@
 /* The data of the charts of a history: one case's trend, and the overview of them all. */
 #include "report/chart_data.h"
 #include "report/shifts.h"
+#include "util/advice.h"
 #include "util/text.h"
 
 #include <math.h>
@@ -56,7 +57,7 @@ static void write_changes(GString *data, const struct history_series *series) {
         data_add_number(table, x_of(series, MAX(shift->change.first, first_charted(series))));
         data_add_number(table, x_of(series, shift->change.last));
         data_add_integer(table, shift_tone(shift));
-        data_take_text(table, text_change(shift->change.change), LONGEST_LABEL);
+        data_take_text(table, change_size(series, &shift->change), LONGEST_LABEL);
         data_take_text(table, shift_describe(series, shift), LONGEST_TITLE);
     }
     data_table_finish(table, data);
@@ -75,14 +76,22 @@ static void write_this_run(GString *data, const struct contents *contents, const
     data_number(data, "run_follows", result && row->judged->verdict != VERDICT_NEW);
 }
 
+/* The latest that is not 0. */
+static double typical_value(const struct contents *contents, const struct row *row) {
+    for (size_t i = row->series->points->len; i-- > 0;)
+        if (history_point(row->series, i)->median > 0)
+            return history_point(row->series, i)->median;
+    const struct case_result *result = contents_unrecorded(contents, row);
+    return result ? case_median(result, row->series->measure) : 0;
+}
+
 const char *trend_data(GString *data, const struct contents *contents, const struct row *row) {
     const struct history_series *series = row->series;
     if (!series)
-        return "No trend: the history has no run of this case; `make record` adds one.";
+        return "No trend: the history has no run of this case.";
     const struct history_point *latest = history_point(series, series->points->len - 1);
-    double unit = data_unit(data, series->measure, latest->median);
-    g_autofree char *label = history_series_label(series);
-    data_text(data, "name", row->judged && series->measure == MEASURE_TIME ? row->name : label);
+    double unit = data_unit(data, series->measure, typical_value(contents, row));
+    data_title(data, row->name, series->measure);
     data_text(data, "device", latest->machine->field[MACHINE_DEVICE]);
     write_points(data, series, unit);
     write_marks(data, series);
@@ -104,6 +113,7 @@ const char *overview_data(GString *data, const struct contents *contents,
     }
     data_table_finish(table, data);
     data_number(data, "total", recorded);
-    return drawn ? NULL
-                 : "No trends: the history has no run of these cases; `make record` adds one.";
+    g_autofree char *absence = g_strdup_printf(
+        "No trends: the history has no run of these cases; %s adds one.", advise(ADVICE_RECORD));
+    return drawn ? NULL : g_intern_string(absence);
 }

@@ -1,6 +1,7 @@
 #include "report/charts.h"
 
 #include "report/chart_data.h"
+#include "util/advice.h"
 #include "util/files.h"
 #include "util/parallel.h"
 
@@ -14,7 +15,7 @@
 #define DATA_MARK "^kind = .*\nforms = "
 #define SVG_MARK "Produced by GNUPLOT"
 
-enum { MOST_NOTEWORTHY = 20 };
+enum { MOST_NOTEWORTHY = 20, MOST_SPARE = 12 };
 /* Starting gnuplot costs about as much as drawing two charts. */
 enum { LEAST_BATCH = 2, PNG_COST = 4, MOST_BATCHES = 16, GNUPLOT_TIMEOUT_S = 60 };
 
@@ -35,6 +36,8 @@ struct plan {
     const struct contents *contents;
     GArray *jobs;
     GError *error;
+    const char *how_to_draw;
+    size_t spare_rows;
 };
 
 char *charts_path(const char *folder, const char *name, const char *suffix) {
@@ -96,28 +99,45 @@ static void plan_chart(struct plan *plan, struct chart *chart, const char *kind,
     struct job job = {chart->name, (chart->has_png ? PNG_COST : 1) + chart->has_narrow};
     if (chart == &plan->contents->overview)
         job.cost += 2 * MIN(plan->contents->row_count, MOST_CHARTED_CASES);
-    g_array_prepend_val(plan->jobs, job); /* the large ones are planned last, and dealt first */
+    if (chart->is_drawn)
+        g_array_prepend_val(plan->jobs, job); /* the large ones are planned last, and dealt first */
     /* Not file_write: hundreds of files that can be made again are not worth an fsync each. */
     g_autofree char *path = charts_path(plan->contents->folder, chart->name, ".data");
     g_file_set_contents_full(path, data->str, (gssize)data->len, G_FILE_SET_CONTENTS_NONE, 0666,
                              &plan->error);
 }
 
+static bool is_finding(const struct row *row) {
+    return row->judged && row->judged->verdict != VERDICT_SAME && !row->judged->repeats;
+}
+
+static bool shows_news(const struct row *row) {
+    return row->judged ? is_finding(row) || (row->series && row->series->creeps->len)
+                       : history_series_moved(row->series);
+}
+
+/* Drawing every case that is well would take most of a report's time and room. */
+static void plan_row(struct plan *plan, struct row *row, size_t index) {
+    bool has_changed = is_finding(row);
+    struct chart chart = {.is_spare = !shows_news(row), .has_narrow = has_changed};
+    chart.has_png = index < plan->contents->png_cases || (has_changed && index < MOST_NOTEWORTHY);
+    plan->spare_rows += chart.is_spare;
+    chart.is_drawn = chart.has_png || !chart.is_spare || plan->spare_rows <= MOST_SPARE;
+    row->trend = row->rounds = chart;
+    plan_chart(plan, &row->trend, "trend", trend_data, row);
+    if (!chart.is_drawn)
+        row->rounds.why_not = plan->how_to_draw;
+    else if (row->judged)
+        plan_chart(plan, &row->rounds, "rounds", rounds_data, row);
+}
+
 static void plan_charts(struct plan *plan, struct contents *contents) {
-    for (size_t i = 0; i < MIN(contents->row_count, MOST_CHARTED_CASES); i++) {
-        struct row *row = &contents->rows[i];
-        row->trend.has_png = row->rounds.has_png =
-            i < contents->png_cases ||
-            (row->judged && row->judged->verdict != VERDICT_SAME && i < MOST_NOTEWORTHY);
-        row->trend.has_narrow = row->rounds.has_narrow =
-            row->judged && row->judged->verdict != VERDICT_SAME;
-        plan_chart(plan, &row->trend, "trend", trend_data, row);
-        if (row->judged)
-            plan_chart(plan, &row->rounds, "rounds", rounds_data, row);
-    }
-    contents->overview.has_png = contents->changes.has_png = contents->limits.has_png = true;
+    for (size_t i = 0; i < MIN(contents->row_count, MOST_CHARTED_CASES); i++)
+        plan_row(plan, &contents->rows[i], i);
+    contents->overview = contents->changes = contents->limits = contents->speedups =
+        (struct chart){.is_drawn = true, .has_png = true};
+    contents->overview.is_spare = contents->comparison;
     plan_chart(plan, &contents->overview, "overview", overview_data, NULL);
-    contents->speedups.has_png = true;
     if (contents->comparison && contents->comparison->any_device)
         plan_chart(plan, &contents->speedups, "speedups", speedups_data, NULL);
     if (contents->comparison) {
@@ -139,7 +159,7 @@ static void run_gnuplot(struct batch *batch) {
     if (!g_spawn_sync(batch->folder, (char **)argv, NULL,
                       G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, limit_lifetime, NULL, NULL,
                       &complaint, &status, &batch->error)) {
-        g_prefix_error(&batch->error, "install gnuplot, as `make setup` does: ");
+        g_prefix_error(&batch->error, "install gnuplot: ");
     } else if (!g_spawn_check_wait_status(status, NULL)) {
         const char *last_line = strrchr(g_strstrip(complaint), '\n');
         if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
@@ -192,12 +212,15 @@ static void remove_images(const struct plan *plan) {
         g_unlink(svg);
         g_unlink(png);
     }
+    g_autofree char *emptied = g_build_filename(plan->contents->folder, NARROW_FOLDER, NULL);
+    g_rmdir(emptied);
 }
 
 bool charts_draw(struct contents *contents, GError **error) {
     g_autofree char *folder = g_build_filename(contents->folder, CHARTS_FOLDER, NULL);
     g_autoptr(GArray) jobs = g_array_new(FALSE, FALSE, sizeof(struct job));
-    struct plan plan = {contents, jobs, NULL};
+    g_autofree char *how = g_strdup_printf("To draw its charts, run %s.", advise(ADVICE_PLOTS));
+    struct plan plan = {contents, jobs, .how_to_draw = g_intern_string(how)};
     g_autofree char *narrow = g_build_filename(contents->folder, NARROW_FOLDER, NULL);
     g_mkdir_with_parents(narrow, 0777);
     plan_charts(&plan, contents);

@@ -1,8 +1,9 @@
 #include "report/contents.h"
 
 #include "history/run_file.h"
-#include "report/escape.h"
+#include "report/names.h"
 #include "report/shifts.h"
+#include "util/advice.h"
 #include "util/text.h"
 
 enum { MOST_CREEP_LINES = 3, LONGEST_NAME = 80 };
@@ -23,17 +24,29 @@ static struct row row_of_case(const struct judged_case *judged, const struct his
                         .series = time ? time->measures[judged->lead->measure] : NULL};
 }
 
+/* A case is not steady if only its time is. */
+static bool is_upstaged(const struct history_series *series) {
+    for (enum measure measure = 0; !history_series_moved(series) && measure < MEASURES; measure++)
+        if (series->measures[measure] && history_series_moved(series->measures[measure]))
+            return true;
+    return false;
+}
+
 struct contents *contents_new(const struct comparison *comparison, const struct history *history) {
     struct contents *contents = g_new(struct contents, 1);
     size_t count = comparison ? comparison->cases->len : history->series->len;
-    *contents = (struct contents){comparison, history, g_new(struct row, count + 1), count,
+    *contents = (struct contents){comparison, history, g_new(struct row, count + 1),
                                   .notes = g_ptr_array_new_with_free_func(g_free)};
-    for (size_t i = 0; i < count; i++)
-        contents->rows[i] = comparison ? row_of_case(comparison_case(comparison, i), history)
-                                       : (struct row){history_series(history, i)->name,
-                                                      .series = history_series(history, i)};
+    for (size_t i = 0; i < count; i++) {
+        const struct history_series *series = comparison ? NULL : history_series(history, i);
+        if (comparison)
+            contents->rows[contents->row_count++] =
+                row_of_case(comparison_case(comparison, i), history);
+        else if (!is_upstaged(series))
+            contents->rows[contents->row_count++] = (struct row){series->name, .series = series};
+    }
     if (!comparison)
-        qsort(contents->rows, count, sizeof *contents->rows, worst_course_first);
+        qsort(contents->rows, contents->row_count, sizeof *contents->rows, worst_course_first);
     return contents;
 }
 
@@ -96,8 +109,8 @@ char *contents_history_headline(const struct contents *contents) {
     static const char *const words[] = {"slower",  "larger", "unconfirmed", "mixed",
                                         "smaller", "faster", "steady",      "too few runs"};
     size_t runs = contents->history->runs->len, cases = 0;
-    for (size_t i = 0; i < contents->row_count; i++)
-        cases += contents->rows[i].series->measure == MEASURE_TIME;
+    for (size_t i = 0; i < contents->history->series->len; i++)
+        cases += history_series(contents->history, i)->measure == MEASURE_TIME;
     GString *text = g_string_new(NULL);
     g_string_printf(text, "History of %zu case%s over %zu run%s", cases, plural(cases), runs,
                     plural(runs));
@@ -121,12 +134,12 @@ GPtrArray *contents_list_creep(const struct contents *contents) {
     for (const struct row *row = contents->rows; row < contents->rows + contents->row_count;
          row++) {
         g_autofree char *creep = row->series ? shifts_describe_creep(row->series) : NULL;
-        g_autofree char *name = creep ? escape_shortened(row->name, LONGEST_NAME) : NULL;
+        g_autofree char *name = creep ? name_shortened(row->name, LONGEST_NAME) : NULL;
         if (creep && count++ < MOST_CREEP_LINES)
             g_ptr_array_add(lines, g_strdup_printf("The history of %s shows %s.", name, creep));
     }
     if (count > lines->len)
-        g_ptr_array_add(
-            lines, g_strdup_printf("%zu more creep too: see `make trend`.", count - lines->len));
+        g_ptr_array_add(lines, g_strdup_printf("%zu more creep too: see %s.", count - lines->len,
+                                               advise(ADVICE_TREND)));
     return lines;
 }

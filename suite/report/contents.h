@@ -9,8 +9,10 @@
 enum { MOST_CHARTED_CASES = 120, MOST_CHARTED_RUNS = 200 };
 
 struct chart {
-    char *name;          /* of its files in charts/, without a suffix; null if it is not drawn */
+    char *name;          /* of its files in charts/, without a suffix; null if it has none */
     const char *why_not; /* a sentence, or null if there is nothing to say */
+    bool is_drawn;       /* else it has only data, for the overview */
+    bool is_spare;       /* it shows nothing new, so the page holds it only while there is room */
     bool has_png;        /* beside its SVG */
     bool has_narrow;     /* and a second SVG, laid out for a phone */
 };

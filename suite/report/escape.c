@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { LONGEST_MARKDOWN = 1000 };
+enum { LONGEST_MARKDOWN = 1000, LONGEST_CLUE = 4000 };
 
 char *escape_shortened(const char *text, size_t most) {
     g_autofree char *whole = text_printable(text);
@@ -87,35 +87,38 @@ static bool is_active(const char *word, bool is_first) {
 
 /* The length of one of our own remedies, which is a code span already, or 0. */
 static size_t remedy_length(const char *at) {
-    if (!g_regex_match_simple("^`make [\\w =]+`[,.;]?(?!\\S)", at, 0, 0))
+    if (!g_regex_match_simple("^`(make|kernelgate) [\\w =/.-]+`[,.;]?(?!\\S)", at, 0, 0))
         return 0;
     const char *close = strchr(at + 1, '`');
     return close - at + strcspn(close, " ");
 }
 
-/* The end of the name, if `at` is its start in "kernel NAME: 32 registers, ..."; else null. */
-static const char *end_of_kernel(const char *text, const char *at) {
-    const char *start = g_str_has_prefix(text, "new ") ? text + strlen("new ") : text;
-    if (!g_str_has_prefix(start, "kernel ") || at != start + strlen("kernel "))
-        return NULL;
-    const char *end = g_strrstr(at, ": ");
-    return end && end != at &&
-                   g_regex_match_simple("^: [\\d >-]+(registers|B \\w+ memory)", end, 0, 0)
-               ? end
-               : NULL;
+/* The length of the longest name that is a whole word at `at`, or 0. */
+static size_t name_length(const char *at, const GPtrArray *names) {
+    size_t longest = 0;
+    for (size_t i = 0; names && i < names->len; i++) {
+        size_t length = strlen(names->pdata[i]);
+        if (length > longest && g_str_has_prefix(at, names->pdata[i]) &&
+            g_regex_match_simple("^[:,;]?( |$)", at + length, 0, 0))
+            longest = length;
+    }
+    return longest;
 }
 
-void escape_markdown_prose(GString *output, const char *text) {
-    g_autofree char *shown = g_strstrip(escape_shortened(text, LONGEST_MARKDOWN));
+void escape_markdown_prose(GString *output, const char *text, const GPtrArray *names) {
+    g_autofree char *shown =
+        g_strstrip(escape_shortened(text, names ? LONGEST_CLUE : LONGEST_MARKDOWN));
     for (const char *at = shown, *end; *at; at = end) {
         size_t plain = *at == ' ' ? 1 : *at == '`' ? remedy_length(at) : 0;
-        const char *kernel_end = plain ? NULL : end_of_kernel(shown, at);
-        end = plain ? at + plain : kernel_end ? kernel_end : end_of_word(at);
+        size_t name = plain ? 0 : name_length(at, names);
+        end = plain ? at + plain : name ? at + name : end_of_word(at);
         g_autofree char *word = g_strndup(at, end - at);
-        if (!plain && (kernel_end || is_active(word, at == shown)))
+        if (name || (!plain && is_active(word, at == shown)))
             escape_markdown_code(output, word);
         else
             g_string_append(output, word);
+        if (name && *end && *end != ' ')
+            g_string_append_c(output, *end++);
     }
 }
 

@@ -18,8 +18,9 @@ void escape_csv(GString *output, const char *text);
 
 /* A code span, inside which GitHub and GitLab mention nobody and link nothing. */
 void escape_markdown_code(GString *output, const char *text);
-/* A sentence, with code spans around the words that Markdown would act on. Not for tables. */
-void escape_markdown_prose(GString *output, const char *text);
+/* A sentence, with code spans around the words that Markdown would act on. Not for tables.
+ * Each of `names`, which may be null, is one span, whatever spaces and brackets it holds. */
+void escape_markdown_prose(GString *output, const char *text, const GPtrArray *names);
 
 /* A string constant for a terminal in `noenhanced` mode. */
 void escape_gnuplot(GString *output, const char *text);

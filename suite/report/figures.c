@@ -2,13 +2,25 @@
 
 #include "util/text.h"
 
+#include <math.h>
+
+/* Twice the usual threshold. */
+#define SURPRISING_CHANGE 0.02
+
 struct estimate case_estimate(const struct case_result *result, enum measure measure) {
     g_autofree double *values = case_values(result, measure);
     return median_estimate(values, result->rounds->len);
 }
 
+static bool is_exact(const struct case_result *result, enum measure measure) {
+    for (size_t i = 1; i < result->rounds->len; i++)
+        if (case_round(result, i)->values[measure] != case_round(result, 0)->values[measure])
+            return false;
+    return !measure_is_time(measure);
+}
+
 bool figures_is_range(const struct case_result *result, enum measure measure) {
-    return case_has(result, measure) && result->rounds->len > 1 &&
+    return case_has(result, measure) && result->rounds->len > 1 && !is_exact(result, measure) &&
            !case_estimate(result, measure).confident;
 }
 
@@ -17,7 +29,7 @@ char *figures_value(const struct case_result *result, enum measure measure) {
 }
 
 char *figures_interval(const struct case_result *result, enum measure measure) {
-    if (!case_has(result, measure) || result->rounds->len < 2)
+    if (!case_has(result, measure) || result->rounds->len < 2 || is_exact(result, measure))
         return NULL;
     struct estimate level = case_estimate(result, measure);
     double size;
@@ -48,9 +60,53 @@ char *figures_throughput(const struct case_result *result) {
     return NULL;
 }
 
-char *figures_change_interval(struct estimate change) {
+bool figures_is_amount(const struct judged_case *judged, const struct judged_measure *weighed) {
+    return measure_changes_by_amount(weighed->measure, case_median(weighed->base, weighed->measure),
+                                     case_median(judged->candidate, weighed->measure));
+}
+
+bool figures_is_estimate(const struct judged_case *judged, const struct judged_measure *weighed) {
+    return weighed->base && !figures_is_amount(judged, weighed) &&
+           !(is_exact(weighed->base, weighed->measure) &&
+             is_exact(judged->candidate, weighed->measure));
+}
+
+char *figures_change_size(const struct judged_case *judged, const struct judged_measure *weighed) {
+    enum measure measure = weighed->measure;
+    return weighed->base
+               ? measure_change_text(measure, case_median(weighed->base, measure),
+                                     case_median(judged->candidate, measure), weighed->change.value)
+               : NULL;
+}
+
+char *figures_change_interval(const struct judged_case *judged,
+                              const struct judged_measure *weighed) {
+    struct estimate change = weighed->change;
     g_autofree char *low = text_change(change.low), *high = text_change(change.high);
-    return change.confident ? g_strdup_printf("[%s, %s]", low, high) : NULL;
+    return change.confident && figures_is_estimate(judged, weighed)
+               ? g_strdup_printf("[%s, %s]", low, high)
+               : NULL;
+}
+
+char *figures_margin(const struct judged_case *judged, const struct judged_measure *weighed) {
+    const struct measure_kind *kind = &measure_kinds[weighed->measure];
+    if (!weighed->base || !weighed->is_judged)
+        return NULL;
+    if (kind->threshold == THRESHOLD_ANY && is_exact(weighed->base, weighed->measure) &&
+        is_exact(judged->candidate, weighed->measure))
+        return g_strdup("0");
+    return case_median(weighed->base, weighed->measure) == 0
+               ? measure_text(weighed->measure, kind->floor)
+               : g_strdup_printf("%.3g%%", 100 * weighed->ruling.limit);
+}
+
+char *figures_surprise(const struct judged_case *judged) {
+    if (judged->verdict != VERDICT_SAME || fabs(judged->lead->change.value) < SURPRISING_CHANGE)
+        return NULL;
+    g_autofree char *margin = figures_margin(judged, judged->lead);
+    bool is_identical = judged->lead->ruling.basis == BASIS_IDENTICAL;
+    return g_strconcat("its margin is ", margin, is_identical ? ", as its code is the base's" : "",
+                       NULL);
 }
 
 char *figures_details(const struct case_result *result) {
@@ -95,8 +151,8 @@ enum tone figures_tone(const struct judged_case *judged) {
 char *figures_change(const struct judged_case *judged) {
     if (!judged->compared)
         return NULL;
-    g_autofree char *change = text_change(judged->lead->change.value);
-    g_autofree char *interval = figures_change_interval(judged->lead->change);
+    g_autofree char *change = figures_change_size(judged, judged->lead);
+    g_autofree char *interval = figures_change_interval(judged, judged->lead);
     return g_strjoin(" ", change, interval, NULL);
 }
 
@@ -115,18 +171,4 @@ char *figures_comparison(const struct judged_case *judged) {
     g_autofree char *values = figures_before_and_after(judged, judged->lead, "→");
     g_autofree char *change = figures_change(judged);
     return g_strdup_printf("%s, %s", values, change);
-}
-
-GPtrArray *figures_other_measures(const struct judged_case *judged) {
-    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
-    for (enum measure measure = 0; measure < MEASURES; measure++) {
-        const struct judged_measure *weighed = &judged->measures[measure];
-        if (!weighed->base || weighed == judged->lead)
-            continue;
-        g_autofree char *values = figures_before_and_after(judged, weighed, "→");
-        g_autofree char *change = text_change(weighed->change.value);
-        g_ptr_array_add(lines, g_strconcat(values, ", ", change, weighed->is_judged ? ": " : NULL,
-                                           verdict_names[weighed->ruling.verdict], NULL));
-    }
-    return lines;
 }

@@ -15,7 +15,6 @@ bool figures_is_range(const struct case_result *result, enum measure measure);
 char *figures_value(const struct case_result *result, enum measure measure);
 char *figures_interval(const struct case_result *result, enum measure measure);
 char *figures_throughput(const struct case_result *result); /* "3.18 TB/s", "4.1 ns/instance" */
-char *figures_change_interval(struct estimate change);      /* "[+2.80%, +3.40%]" */
 /* Its phases and the values that it measured itself: "upload 160.2 µs, compute 34.10 µs". */
 char *figures_details(const struct case_result *result);
 
@@ -31,7 +30,17 @@ char *figures_comparison(const struct judged_case *judged);  /* "1.0 µs → 1.1
 /* "1.0 µs → 1.1 µs", after the measure's name unless that is `time`. */
 char *figures_before_and_after(const struct judged_case *judged,
                                const struct judged_measure *weighed, const char *arrow);
-/* The same for each measure but the lead, with its change and any verdict. */
-GPtrArray *figures_other_measures(const struct judged_case *judged);
+/* "its margin is 10%", for a case that is `same` though it moved visibly. */
+char *figures_surprise(const struct judged_case *judged);
+
+/* Of one of a case's measures. Its change is an amount, as for a count, or else a share, which is
+ * an estimate unless the rounds of each side agree. */
+bool figures_is_amount(const struct judged_case *judged, const struct judged_measure *weighed);
+bool figures_is_estimate(const struct judged_case *judged, const struct judged_measure *weighed);
+/* "+3.10%" or "+3"; "[+2.80%, +3.40%]"; and "1%". */
+char *figures_change_size(const struct judged_case *judged, const struct judged_measure *weighed);
+char *figures_change_interval(const struct judged_case *judged,
+                              const struct judged_measure *weighed);
+char *figures_margin(const struct judged_case *judged, const struct judged_measure *weighed);
 
 #endif

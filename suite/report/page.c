@@ -1,7 +1,8 @@
 /* index.html: one file, with its style, script, charts and pictures inside. */
+#include "report/figures.h"
 #include "report/html.h"
 #include "report/machines.h"
-#include "report/sections.h"
+#include "report/rerun.h"
 #include "util/text.h"
 
 __asm__(".pushsection .rodata\n"
@@ -13,14 +14,40 @@ __asm__(".pushsection .rodata\n"
 extern const char page_style[] __attribute__((visibility("hidden")));
 extern const char page_script[] __attribute__((visibility("hidden")));
 
-static void add_head(GString *html) {
-    g_string_append_printf(
-        html,
-        "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-        "<title>kernelgate report</title>\n<link rel=\"icon\" href=\"data:,\">\n"
-        "<style>\n%s</style>\n<script>\n%s</script>\n</head>\n<body>\n",
-        page_style, page_script);
+enum { MOST_LOSSES_NAMED = 5 };
+
+static void add_head(GString *html, const struct contents *contents) {
+    g_autofree char *provenance = contents_provenance(contents);
+    g_string_append(html,
+                    "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+                    "<meta name=generator content=kernelgate>\n"
+                    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n");
+    html_take(html, "<title>",
+              contents->comparison ? machines_headline(contents->comparison)
+                                   : contents_history_headline(contents),
+              "");
+    html_add(html, provenance ? SEPARATOR : "", provenance, SEPARATOR "kernelgate</title>\n");
+    g_string_append_printf(html,
+                           "<link rel=\"icon\" href=\"data:,\">\n"
+                           "<style>\n%s</style>\n<script>\n%s</script>\n</head>\n<body>\n"
+                           "<p id=missing class=doubt role=alert hidden></p>\n",
+                           page_style, page_script);
+}
+
+/* The machines and their chart come before the rows, so what got worse is named ahead of them. */
+static void add_losses(GString *html, const struct comparison *comparison) {
+    size_t count = 0;
+    for (size_t i = 0; i < comparison->cases->len; i++) {
+        const struct judged_case *judged = comparison_case(comparison, i);
+        if (!verdict_is_loss(judged->verdict) || judged->repeats || count++ >= MOST_LOSSES_NAMED)
+            continue;
+        g_string_append(html, count == 1 ? "<p id=losses class=bad><b>Worse:</b> " : ", ");
+        html_add_case_link(html, judged->name, judged->name);
+        html_take(html, " ", figures_change_size(judged, judged->lead), "");
+    }
+    if (count > MOST_LOSSES_NAMED)
+        g_string_append_printf(html, " and %zu more", count - MOST_LOSSES_NAMED);
+    g_string_append(html, count ? "</p>\n" : "");
 }
 
 static void add_machines(GString *html, const struct comparison *comparison) {
@@ -55,6 +82,8 @@ static void open_verdict(GString *html, const struct contents *contents) {
     g_string_append_printf(html, "<header class=%s>",
                            machines_lead(comparison) ? "plain" : tones[comparison->status]);
     html_take(html, "<h1>", machines_headline(comparison), "</h1>\n");
+    if (machines_lead(comparison))
+        add_losses(html, comparison);
     add_machines(html, comparison);
     if (remark)
         html_add(html, "<p id=remark>", remark, "</p>\n");
@@ -87,7 +116,7 @@ static void add_header(GString *html, const struct contents *contents) {
     g_string_append(html, "</header>\n");
 }
 
-static void add_overall_chart(const struct page *page, const struct chart *chart, const char *title,
+static void add_overall_chart(struct page *page, const struct chart *chart, const char *title,
                               bool is_open) {
     if (!chart->name && !chart->why_not)
         return;
@@ -100,9 +129,9 @@ static void add_overall_chart(const struct page *page, const struct chart *chart
 /* The cases come before the charts, unless the machine is the question. */
 void page_render(const struct contents *contents, GString *output) {
     const struct comparison *comparison = contents->comparison;
-    struct page page = {contents, output, 0};
+    struct page page = {contents, .html = output};
     bool speedups_lead = comparison && machines_lead(comparison);
-    add_head(output);
+    add_head(output, contents);
     add_header(output, contents);
     if (speedups_lead)
         add_overall_chart(&page, &contents->speedups, "Speed-up of each case", true);

@@ -1,16 +1,39 @@
-/* The page's list of cases. A closed row says what was found and why; an open one adds the rest. */
+/* The page's cases: a row for each finding, and then the tree of the rest. A closed row says what
+ * was found and why. */
 #include "report/html.h"
+#include "report/names.h"
 #include "report/sections.h"
 #include "report/shifts.h"
 #include "util/text.h"
 
-#define SEPARATOR " · "
+/* A longer name gets a line of its own, and is shortened while its row is closed. */
+enum { LONGEST_BESIDE = 38, LONGEST_CLOSED = 88 };
+/* Of a verdict's cases, while those of another that fails the run are still to come. */
+enum { MOST_LEADING = 4 };
+enum { MOST_UNFOLDED_ROOTS = 8 };
 
-static void open_row(GString *html, const struct row *row, enum tone tone) {
-    static const char *const tones[TONES] = {"", " good", " doubt", " bad"};
-    g_string_append_printf(html, "<details class=\"case%s\"><summary>", tones[tone]);
-    html_take(html, "<span class=name>",
-              row->judged ? g_strdup(row->name) : history_series_label(row->series), "</span>");
+static const char *const tones[TONES] = {"", " good", " doubt", " bad"};
+
+static void open_row(GString *html, const char *name, const char *shown, enum tone tone) {
+    long length = g_utf8_strlen(shown, -1);
+    g_string_append_printf(html, "<details class=\"case%s%s\"", tones[tone],
+                           length > LONGEST_BESIDE ? " long" : "");
+    html_add(html, " data-name=\"", name, "\"><summary>");
+    html_add(html, "<span class=name>", shown, "</span>");
+    if (length > LONGEST_CLOSED)
+        html_take(html, "<span class=brief>", name_shortened(shown, LONGEST_CLOSED), "</span>");
+}
+
+/* To a browser that runs scripts, a <noscript> is plain text. So it parses the details only of the
+ * rows that are opened, and thousands of rows load quickly. */
+static void open_details(GString *html) {
+    g_string_append(html, "<div><noscript>");
+}
+
+static void close_details(GString *html, const char *name) {
+    g_string_append(html, "<p class=link>");
+    html_add_case_link(html, name, "Link to this row");
+    g_string_append(html, "</p></noscript></div>");
 }
 
 static void add_sparkline(const struct page *page, const struct row *row) {
@@ -18,126 +41,181 @@ static void add_sparkline(const struct page *page, const struct row *row) {
               contents_sparkline(page->contents, row), "</span>");
 }
 
-static void add_times(GString *html, char *before, char *after) {
+static void add_values(GString *html, char *before, char *after) {
     html_take(html, "<span class=times><span class=before>", before, "</span>");
     html_take(html, "<span class=after>", after, "</span></span>");
 }
 
-static void add_shifts(GString *html, const struct history_series *series, const char *start,
-                       const char *end) {
-    g_autoptr(GArray) shifts = shifts_of(series);
-    for (size_t i = 0; i < shifts->len; i++)
-        html_take(html, i ? SEPARATOR : start,
-                  shift_describe(series, &g_array_index(shifts, struct shift, i)), "");
-    g_string_append(html, shifts->len ? end : "");
-}
-
-static void add_series_row(const struct page *page, const struct row *row) {
+static void add_series_row(struct page *page, const struct row *row) {
     const struct history_series *series = row->series;
     struct course course = shifts_sum_up(series);
+    g_autofree char *label = history_series_label(series);
     GString *html = page->html;
-    open_row(html, row, course.tone);
+    open_row(html, label, label, course.tone);
     html_add(html, "<span class=verdict>", course.word, "</span>");
-    html_take(html, "<span class=change>", course.has_moved ? text_change(course.change) : NULL,
-              "</span>");
+    html_take(html, "<span class=change>", shifts_size_in_all(series), "</span>");
     html_take(html, "<span class=basis>", shifts_name_kinds(series), "</span>");
-    add_times(
+    add_values(
         html, measure_text(series->measure, history_point(series, 0)->median),
         measure_text(series->measure, history_point(series, series->points->len - 1)->median));
     add_sparkline(page, row);
-    add_shifts(html, series, "<span class=cause>", "</span>");
-    g_string_append(html, "</summary>\n<div>");
+    page_add_shifts(html, series, "<span class=cause>", "</span>");
+    g_string_append(html, "</summary>\n");
+    open_details(html);
     html_add_chart(page, &row->trend, "Trend over commits");
-    g_string_append(html, "</div></details>\n");
+    close_details(html, label);
+    g_string_append(html, "</details>\n");
 }
 
 static void add_remarks(GString *html, const struct explanation *explanation) {
-    html_add(html, "", explanation->reason, "");
+    html_add_prose(html, "", explanation->reason, "");
     if (explanation->excuse)
         html_add(html, SEPARATOR "allowed: ", explanation->excuse, "");
     g_string_append(html, "<span class=clues>");
     for (size_t i = 0; i < explanation->clues->len; i++)
-        html_add(html, i || *explanation->reason ? SEPARATOR : "", explanation->clues->pdata[i],
-                 "");
+        html_add_prose(html, i || *explanation->reason ? SEPARATOR : "",
+                       explanation->clues->pdata[i], "");
     g_string_append(html, "</span>");
 }
 
-static void add_measurements(GString *html, const struct case_result *result,
-                             enum measure measure) {
-    g_autofree char *time = figures_value(result, measure),
-                    *interval = figures_interval(result, measure);
-    g_autofree char *throughput = figures_throughput(result), *details = figures_details(result);
-    if (!time)
+static void add_cause(GString *html, const struct section *section, size_t index) {
+    g_autoptr(Explanation) own = section_explain_case(section, index);
+    g_autofree char *surprise = figures_surprise(own->cases->pdata[0]);
+    if (!section->is_to_blame)
+        g_ptr_array_set_size(own->clues, 0);
+    if (!*own->reason && !own->excuse && !own->clues->len && !surprise)
         return;
-    g_string_append_printf(html, "<p class=dim>%s over %u round%s", time, result->rounds->len,
-                           plural(result->rounds->len));
-    if (interval)
-        html_add(html, figures_is_range(result, measure) ? ", range " : ", 95% interval ",
-                 g_strchomp(g_strdelimit(interval, "*", ' ')), "");
-    html_add(html, throughput ? SEPARATOR : "", throughput, "");
-    html_add(html, details ? SEPARATOR : "", details, "</p>\n");
+    html_add(html, "<span class=cause>", surprise, surprise && *own->reason ? SEPARATOR : "");
+    add_remarks(html, own);
+    g_string_append(html, "</span>");
 }
 
-static void add_details(struct page *page, const struct row *row) {
-    static const char *const bases[BASES] = {
-        [BASIS_STORED] = "Judged against the base's stored samples.",
-        [BASIS_IDENTICAL] = "Its code is the base's, so the change is put down to the machine.",
-        [BASIS_PAIRED] = "Judged against the base's code, measured here in alternation."};
-    const struct judged_case *judged = row->judged;
-    GString *html = page->html;
-    html_add_lines(html, judged->clues, "<p>• ", "</p>\n");
-    page_add_pictures(page, judged);
-    if (judged->compared)
-        html_add(html, "<p class=dim>", bases[judged->lead->ruling.basis], "</p>\n");
-    add_measurements(html, judged->candidate, judged->lead->measure);
-    g_autoptr(GPtrArray) others = figures_other_measures(judged);
-    html_add_lines(html, others, "<p class=dim>", "</p>\n");
-    html_add_chart(page, &row->rounds, "Base and new, round by round");
-    html_add_chart(page, &row->trend, "Trend over commits");
-    if (row->series)
-        add_shifts(html, row->series, "<p class=dim>History: ", "</p>\n");
-    if (judged->rerun)
-        html_add(html, "<p class=dim>This case alone: <code>", judged->rerun, "</code></p>\n");
+static void add_branches(struct page *page, const GPtrArray *branches, size_t first, size_t end);
+
+static void add_parts(struct page *page, const struct branch *branch) {
+    if (!branch->children->len)
+        return;
+    g_string_append(page->html, "<div class=parts>");
+    add_branches(page, branch->children, 0, branch->children->len);
+    g_string_append(page->html, "</div>");
 }
 
 static void add_case_row(struct page *page, const struct section *section, size_t index) {
-    const struct row *row = &page->contents->rows[index];
-    const struct judged_case *judged = row->judged;
-    g_autoptr(Explanation) own = section_explain_case(section, index);
+    const struct branch *branch = &page->tree->branches[index];
+    const struct judged_case *judged = branch->row->judged;
     GString *html = page->html;
-    open_row(html, row, figures_tone(judged));
+    open_row(html, judged->name, branch->is_listed ? judged->name : branch_own_name(branch),
+             figures_tone(judged));
     html_take(html, "<span class=verdict>", figures_verdict(judged), "</span>");
     html_take(html, "<span class=change>", figures_change(judged), "</span>");
     html_add(html, "<span class=basis>", figures_basis(judged), "</span>");
-    add_times(html, figures_value(judged->base, judged->lead->measure),
-              figures_value(judged->candidate, judged->lead->measure));
-    add_sparkline(page, row);
-    if (!section->is_to_blame)
-        g_ptr_array_set_size(own->clues, 0);
-    if (*own->reason || own->excuse || own->clues->len) {
-        add_remarks(g_string_append(html, "<span class=cause>"), own);
-        g_string_append(html, "</span>");
-    }
-    g_string_append(html, "</summary>\n<div>");
-    add_details(page, row);
-    g_string_append(html, "</div></details>\n");
+    add_values(html, figures_value(judged->base, judged->lead->measure),
+               figures_value(judged->candidate, judged->lead->measure));
+    add_sparkline(page, branch->row);
+    add_cause(html, section, index);
+    g_string_append(html, "</summary>\n");
+    /* A finding is opened to learn why, and a row of the tree to go further in. */
+    if (!branch->is_listed)
+        add_parts(page, branch);
+    open_details(html);
+    page_add_details(page, branch);
+    close_details(html, judged->name);
+    if (branch->is_listed)
+        add_parts(page, branch);
+    g_string_append(html, "</details>\n");
 }
 
-static void add_section(struct page *page, const struct section *section) {
-    size_t count = section->end - section->first;
-    const char *verdict = verdict_names[section->verdict];
-    GString *html = g_string_append(page->html, "<section>\n");
-    if (section_is_folded(section))
-        g_string_append_printf(html, "<details class=fold><summary>%zu %s</summary>\n", count,
-                               verdict);
-    if (section->shared) {
-        g_string_append_printf(html, "<p class=shared><b>These %zu %s:</b> ", count, verdict);
-        add_remarks(html, section->shared);
-        g_string_append(html, "</p>\n");
+/* A case has one row. If that is among the findings, its place in the tree points there. */
+static void add_pointer(GString *html, const struct branch *branch) {
+    const struct judged_case *judged = branch->row->judged;
+    g_string_append_printf(html, "<p class=\"pointer%s\">", tones[figures_tone(judged)]);
+    html_add_case_link(html, judged->name, branch_own_name(branch));
+    html_take(html, " <b>", figures_verdict(judged), "</b> ");
+    html_take(html, "", figures_change_size(judged, judged->lead), "</p>\n");
+}
+
+static void add_branches(struct page *page, const GPtrArray *branches, size_t first, size_t end) {
+    const struct section unshared = {.comparison = page->contents->comparison};
+    for (size_t i = first; i < end; i++) {
+        const struct branch *branch = branches->pdata[i];
+        if (branch->is_listed)
+            add_pointer(page->html, branch);
+        else
+            add_case_row(page, &unshared, branch - page->tree->branches);
     }
+}
+
+static void add_program(struct page *page, size_t first, size_t end) {
+    const char *program = ((struct branch *)page->tree->roots->pdata[first])->program;
+    size_t count = end - first;
+    for (size_t i = first; i < end; i++)
+        count += ((struct branch *)page->tree->roots->pdata[i])->descendants;
+    g_string_append_printf(page->html, "<section class=tree><details class=fold%s><summary>",
+                           end - first <= MOST_UNFOLDED_ROOTS ? " open" : "");
+    html_add(page->html, program ? "Program " : "The tree of ", program, program ? ": " : "");
+    g_string_append_printf(page->html, "%zu case%s</summary>\n", count, plural(count));
+    add_branches(page, page->tree->roots, first, end);
+    g_string_append(page->html, "</details></section>\n");
+}
+
+static void add_tree(struct page *page) {
+    struct branch *const *roots = (struct branch **)page->tree->roots->pdata;
+    for (size_t first = 0, end = 1; end <= page->tree->roots->len; end++)
+        if (end == page->tree->roots->len ||
+            g_strcmp0(roots[end]->program, roots[first]->program)) {
+            add_program(page, first, end);
+            first = end;
+        }
+}
+
+static size_t count_listed(const struct page *page, const struct section *section) {
+    size_t count = 0;
     for (size_t i = section->first; i < section->end; i++)
+        count += page->tree->branches[i].is_listed;
+    return count;
+}
+
+static void add_shared(GString *html, const struct section *section, size_t count) {
+    if (!section->shared)
+        return;
+    g_string_append_printf(html, "<p class=shared tabindex=0><b>%s %zu %s:</b> ",
+                           count == 1 ? "This" : "These", count, verdict_names[section->verdict]);
+    add_remarks(html, section->shared);
+    g_string_append(html, "</p>\n");
+}
+
+static void add_section(struct page *page, const struct section *section, bool more_to_blame) {
+    size_t count = count_listed(page, section), shown = 0;
+    size_t unfolded = section_is_folded(section) ? 0 : more_to_blame ? MOST_LEADING : count;
+    if (!count)
+        return;
+    GString *html = page->html;
+    g_string_append_printf(html, "<section class=%s>\n", verdict_names[section->verdict]);
+    for (size_t i = section->first; i < section->end; i++) {
+        if (!page->tree->branches[i].is_listed)
+            continue;
+        if (shown == unfolded)
+            g_string_append_printf(html, "<details class=fold><summary>%zu %s%s</summary>\n",
+                                   count - shown, shown ? "more " : "",
+                                   verdict_names[section->verdict]);
+        if (!shown++)
+            add_shared(html, section, count);
         add_case_row(page, section, i);
-    g_string_append(html, section_is_folded(section) ? "</details></section>\n" : "</section>\n");
+    }
+    g_string_append(html, count > unfolded ? "</details></section>\n" : "</section>\n");
+}
+
+static void add_cases(struct page *page) {
+    g_autoptr(CaseTree) tree = case_tree_new(page->contents);
+    g_autoptr(GPtrArray) sections = sections_new(page->contents->comparison);
+    page->tree = tree;
+    for (size_t i = 0; i < sections->len; i++)
+        add_section(page, sections->pdata[i],
+                    i + 1 < sections->len &&
+                        ((struct section *)sections->pdata[i + 1])->is_to_blame);
+    if (!tree->is_flat)
+        add_tree(page);
+    page->tree = NULL;
 }
 
 void page_add_rows(struct page *page) {
@@ -154,11 +232,9 @@ void page_add_rows(struct page *page) {
                         : "<span>Finding</span><span>Change in all</span><span>Found as</span>"
                           "<span class=before>First</span><span class=after>Latest</span>");
     g_string_append(page->html, "<span>Trend</span></div>\n");
-    g_autoptr(GPtrArray) sections =
-        contents->comparison ? sections_new(contents->comparison) : NULL;
-    for (size_t i = 0; sections && i < sections->len; i++)
-        add_section(page, sections->pdata[i]);
-    for (size_t i = 0; !sections && i < contents->row_count; i++)
+    if (contents->comparison)
+        add_cases(page);
+    for (size_t i = 0; !contents->comparison && i < contents->row_count; i++)
         add_series_row(page, &contents->rows[i]);
     g_string_append(page->html, "</main>\n");
 }

@@ -2,6 +2,7 @@
 
 #include "util/files.h"
 
+#define MENTION "; pictures are in "
 #define INDEX_MARK "^\\{\"size\": \\[.*\"crop\": "
 
 static const char *const full_endings[] = {"-expected.png", "-actual.png", "-difference.png", NULL};
@@ -22,6 +23,14 @@ GPtrArray *pictures_of_case(const char *folder, const struct judged_case *judged
     g_autofree char *case_folder = g_build_filename(folder, place, NULL);
     return strstr(judged->reason, place) ? file_list(case_folder, PICTURE_INDEX)
                                          : g_ptr_array_new();
+}
+
+char *pictures_from_report(const char *message) {
+    if (!strstr(message, MENTION))
+        return g_strdup(message);
+    g_autoptr(GRegex) path = g_regex_new(
+        MENTION ".*?/(" PICTURES_FOLDER "/[\\w=.-]+/[\\w=.-]+(?![\\w=./-]))", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace(path, message, -1, 0, MENTION "\\1", 0, NULL);
 }
 
 /* A buffer's pictures are known by their index, or by the three that always come together. */

@@ -11,6 +11,10 @@
 /* The path of each one's PICTURE_INDEX; none unless the case's message mentions them. */
 GPtrArray *pictures_of_case(const char *folder, const struct judged_case *judged);
 
+/* A message with its pictures' path from the report's folder on, which holds wherever that is
+ * copied to. The caller frees it. */
+char *pictures_from_report(const char *message);
+
 /* Where a case's pictures and dumps go, below the folder that the workers are given. */
 char *pictures_case_folder(const char *pictures, const char *name);
 

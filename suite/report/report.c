@@ -3,6 +3,7 @@
 #include "explain/account.h"
 #include "history/record.h"
 #include "report/charts.h"
+#include "util/advice.h"
 #include "util/files.h"
 #include "util/progress.h"
 #include "util/timesheet.h"
@@ -128,9 +129,8 @@ bool report_write_history(const struct settings *settings, const char *history, 
     if (!contents->row_count)
         add_warning(
             contents,
-            g_strdup_printf(
-                "There is nothing to draw: %s holds no recorded run; `make record` adds one.",
-                history));
+            g_strdup_printf("There is nothing to draw: %s holds no recorded run; %s adds one.",
+                            history, advise(ADVICE_RECORD)));
     return report_folder_clear(folder, PART_PAGE, NULL, error) &&
            write_for_people(contents, folder, error);
 }

@@ -2,6 +2,7 @@
 
 #include "report/figures.h"
 #include "report/report.h"
+#include "util/advice.h"
 #include "util/files.h"
 #include "util/text.h"
 
@@ -149,8 +150,8 @@ bool restored_load(struct restored *restored, const char *folder, GError **error
     restored->comparison->base = restored->base;
     restored->comparison->candidate = restored->candidate;
     return read_comparison(restored->comparison, document) ||
-           FAIL(error, "%s: is damaged, or not of the results beside it; run `make regress` again",
-                path);
+           FAIL(error, "%s: is damaged, or not of the results beside it; run %s again", path,
+                advise(ADVICE_REGRESS));
 }
 
 void restored_clear(struct restored *restored) {

@@ -1,6 +1,6 @@
 #include "report/sections.h"
 
-#include "report/escape.h"
+#include "report/names.h"
 #include "util/text.h"
 
 enum { MOST_UNFOLDED = 8, MOST_NAMED = 3, LONGEST_LISTED_NAME = 60 };
@@ -154,29 +154,16 @@ GPtrArray *explanations_new(const struct comparison *comparison, bool in_full) {
     return explanations;
 }
 
-void explanation_name_cases(const struct explanation *explanation, GString *output,
+void explanation_name_cases(const struct explanation *explanation, size_t longest, GString *output,
                             void (*append)(GString *output, const char *name)) {
     size_t count = explanation->cases->len;
     for (size_t i = 0; i < MIN(count, MOST_NAMED); i++) {
         const struct judged_case *judged = explanation->cases->pdata[i];
-        g_autofree char *brief = escape_shortened(judged->name, LONGEST_LISTED_NAME);
+        g_autofree char *brief =
+            name_shortened(judged->name, count > 1 ? LONGEST_LISTED_NAME : longest);
         g_string_append(output, i ? ", " : "");
-        append(output, count > 1 ? brief : judged->name);
+        append(output, brief);
     }
     if (count > MOST_NAMED)
         g_string_append_printf(output, " and %zu more", count - MOST_NAMED);
-}
-
-/* Each case's own command ends in its --filter, and that option can be repeated. */
-char *rerun_command(const struct comparison *comparison) {
-    GString *command = g_string_new(NULL);
-    for (size_t i = 0; i < comparison->cases->len; i++) {
-        const struct judged_case *judged = comparison_case(comparison, i);
-        g_autofree char *word = judged->rerun ? text_shell_word(judged->name) : NULL;
-        if (word && command->len)
-            g_string_append_printf(command, " --filter %s", word);
-        else if (word)
-            g_string_append(command, judged->rerun);
-    }
-    return g_string_free(command, command->len == 0);
 }

@@ -35,12 +35,9 @@ void explanation_free(struct explanation *explanation);
  * goes without their own clues if they pass, or if it is the machine that changed. */
 GPtrArray *explanations_new(const struct comparison *comparison, bool in_full);
 
-/* Appends "a", "a, b" or "a, b, c and 4 more". */
-void explanation_name_cases(const struct explanation *explanation, GString *output,
+/* Appends "a", "a, b" or "a, b, c and 4 more". A lone name may be `longest` characters. */
+void explanation_name_cases(const struct explanation *explanation, size_t longest, GString *output,
                             void (*append)(GString *output, const char *name));
-
-/* One command that repeats every case to blame, or null. The caller frees it. */
-char *rerun_command(const struct comparison *comparison);
 
 typedef struct explanation Explanation;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Explanation, explanation_free)

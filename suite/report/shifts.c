@@ -1,5 +1,6 @@
 #include "report/shifts.h"
 
+#include "history/places.h"
 #include "util/text.h"
 
 #include <math.h>
@@ -19,24 +20,26 @@ GArray *shifts_of(const struct history_series *series) {
     add_shifts(shifts, SHIFT_STEP, series->steps);
     add_shifts(shifts, SHIFT_CREEP, series->creeps);
     g_array_sort(shifts, earliest_first);
-    size_t last = series->points->len - 1;
-    double now = history_point(series, last)->median, change = series->unconfirmed_change;
-    struct shift lone = {SHIFT_UNCONFIRMED, {last, last, now / (1 + change), now, change, NULL}};
-    if (change != 0)
-        g_array_append_val(shifts, lone);
+    if (series->unconfirmed.change != 0)
+        g_array_append_vals(shifts, &(struct shift){SHIFT_UNCONFIRMED, series->unconfirmed}, 1);
     return shifts;
+}
+
+char *change_size(const struct history_series *series, const struct history_change *change) {
+    return measure_change_text(series->measure, change->before, change->after, change->change);
 }
 
 char *shift_describe(const struct history_series *series, const struct shift *shift) {
     const struct history_change *change = &shift->change;
-    g_autofree char *size = text_change(change->change);
+    g_autofree char *size = change_size(series, change);
     g_autofree char *first = history_run_label(history_point(series, change->first)->run);
     g_autofree char *last = history_run_label(history_point(series, change->last)->run);
     const char *remark = shift->kind == SHIFT_UNCONFIRMED ? "one run only" : change->cause;
     g_autofree char *aside = remark ? g_strdup_printf(" (%s)", remark) : g_strdup("");
-    return shift->kind == SHIFT_CREEP
-               ? g_strdup_printf("%s creep from %s to %s%s", size, first, last, aside)
-               : g_strdup_printf("%s at %s%s", size, first, aside);
+    if (shift->kind == SHIFT_CREEP)
+        return g_strdup_printf("%s creep from %s to %s%s", size, first, last, aside);
+    g_autofree char *place = history_place(series, change->first);
+    return g_strdup_printf("%s %s%s", size, place, aside);
 }
 
 enum tone shift_tone(const struct shift *shift) {
@@ -51,15 +54,16 @@ struct course shifts_sum_up(const struct history_series *series) {
         return (struct course){series->points->len < FEWEST_RUNS ? "too few runs" : "steady",
                                .tone = TONE_PLAIN};
     size_t losses = 0;
-    double factor = 1;
+    double factor = 1, rise = 0;
     bool has_tone[TONES] = {0};
     for (size_t i = 0; i < shifts->len; i++) {
         const struct shift *shift = &g_array_index(shifts, struct shift, i);
         losses += shift->change.change > 0;
         factor *= 1 + shift->change.change;
+        rise += shift->change.after - shift->change.before;
         has_tone[shift_tone(shift)] = true;
     }
-    struct course course = {"mixed", TONE_DOUBT, true, factor - 1};
+    struct course course = {"mixed", TONE_DOUBT, true, factor - 1, rise};
     if (g_array_index(shifts, struct shift, 0).kind == SHIFT_UNCONFIRMED) {
         course.word = "unconfirmed";
     } else if (losses == 0 || losses == shifts->len) {
@@ -71,10 +75,19 @@ struct course shifts_sum_up(const struct history_series *series) {
     return course;
 }
 
+char *shifts_size_in_all(const struct history_series *series) {
+    struct course course = shifts_sum_up(series);
+    g_autoptr(GArray) shifts = shifts_of(series);
+    if (!shifts->len)
+        return NULL;
+    double start = g_array_index(shifts, struct shift, 0).change.before;
+    return measure_change_text(series->measure, start, start + course.rise, course.change);
+}
+
 char *shifts_name_kinds(const struct history_series *series) {
     static const char *const names[SHIFT_KINDS] = {"step", "creep", "last run"};
     const bool found[SHIFT_KINDS] = {series->steps->len, series->creeps->len,
-                                     series->unconfirmed_change != 0};
+                                     series->unconfirmed.change != 0};
     GString *text = g_string_new(NULL);
     for (int kind = 0; kind < SHIFT_KINDS; kind++)
         if (found[kind])

@@ -1,9 +1,14 @@
 /* A comparison in Markdown, for a pull-request comment or a job summary. */
+#include "explain/account.h"
+#include "explain/assembly.h"
 #include "report/charts.h"
 #include "report/escape.h"
 #include "report/figures.h"
 #include "report/machines.h"
+#include "report/names.h"
+#include "report/pictures.h"
 #include "report/report.h"
+#include "report/rerun.h"
 #include "report/sections.h"
 #include "util/text.h"
 
@@ -47,7 +52,7 @@ static void say_left_out(GString *text, size_t count, const char *what) {
 
 static void add_item(GString *text, const char *start, const char *sentence) {
     g_string_append(text, start);
-    escape_markdown_prose(text, sentence);
+    escape_markdown_prose(text, sentence, NULL);
     g_string_append_c(text, '\n');
 }
 
@@ -82,9 +87,8 @@ static char *code_cell(const char *text) {
 }
 
 static char *name_cell(const struct summary *summary, const char *name) {
-    g_autofree char *code = code_cell(name), *shown = text_printable(name);
-    g_autofree char *query = g_uri_escape_string(shown, "/", FALSE);
-    return summary->page_url ? g_strdup_printf("[%s](%s#case=%s)", code, summary->page_url, query)
+    g_autofree char *code = code_cell(name), *fragment = name_fragment(name);
+    return summary->page_url ? g_strdup_printf("[%s](%s%s)", code, summary->page_url, fragment)
                              : g_steal_pointer(&code);
 }
 
@@ -96,7 +100,8 @@ static void add_row(const struct summary *summary, size_t index) {
     g_autofree char *sparkline = contents_sparkline(summary->contents, row);
     GString *text = g_string_append_c(summary->text, '|');
     take_cell(text, name_cell(summary, row->name));
-    take_cell(text, g_strconcat(bold, verdict, bold, NULL));
+    g_autofree char *surprise = figures_surprise(judged);
+    take_cell(text, g_strconcat(bold, verdict, bold, surprise ? ": " : NULL, surprise, NULL));
     take_cell(text, figures_change(judged));
     take_cell(text, g_strdup(figures_basis(judged)));
     take_cell(text, figures_value(judged->base, judged->lead->measure));
@@ -107,16 +112,30 @@ static void add_row(const struct summary *summary, size_t index) {
     g_string_append(text, " |\n");
 }
 
+/* A diff is linked only where the page is published in its folder: elsewhere only charts are. */
+static void add_clue(const struct summary *summary, const char *clue, const GPtrArray *names) {
+    bool has_folder =
+        summary->url && summary->page_url && g_str_has_prefix(summary->page_url, summary->url);
+    const char *diff = has_folder ? assembly_diff_named(clue) : NULL;
+    g_autofree char *words = g_strndup(clue, diff ? (size_t)(diff - clue) : strlen(clue));
+    g_string_append(summary->text, "  - ");
+    escape_markdown_prose(summary->text, words, names);
+    if (diff)
+        g_string_append_printf(summary->text, " [`%s`](%s/%s)", diff, summary->url, diff);
+    g_string_append_c(summary->text, '\n');
+}
+
 static void add_explanation(const struct summary *summary, const struct explanation *explanation) {
     const struct judged_case *first = explanation->cases->pdata[0];
+    g_autoptr(GPtrArray) names = clues_names(first);
+    g_autofree char *reason = pictures_from_report(explanation->reason);
     GString *text = g_string_append(summary->text, "- ");
-    explanation_name_cases(explanation, text, escape_markdown_code);
-    add_item(text, ": ",
-             *explanation->reason ? explanation->reason : verdict_names[first->verdict]);
+    explanation_name_cases(explanation, G_MAXINT, text, escape_markdown_code);
+    add_item(text, ": ", *reason ? reason : verdict_names[first->verdict]);
     if (explanation->excuse)
         add_item(text, "  - allowed: ", explanation->excuse);
     for (size_t i = 0; i < explanation->clues->len; i++)
-        add_item(text, "  - ", explanation->clues->pdata[i]);
+        add_clue(summary, explanation->clues->pdata[i], names);
 }
 
 /* Those that begin with one of these rows. */
@@ -259,7 +278,7 @@ static void add_headline(GString *text, const struct comparison *comparison) {
     g_autofree char *headline = machines_headline(comparison);
     g_string_append_printf(text, "%s **kernelgate** · ",
                            machines_lead(comparison) ? "📊" : signs[comparison->status]);
-    escape_markdown_prose(text, headline);
+    escape_markdown_prose(text, headline, NULL);
     if (comparison->status != EXIT_PASSED && !comparison->any_device)
         g_string_append_printf(text, " Exit status %d.", comparison->status);
     g_string_append(text, "\n\n");

@@ -1,29 +1,35 @@
 /* A comparison on a terminal. */
-#include "report/escape.h"
 #include "report/figures.h"
 #include "report/grid.h"
 #include "report/machines.h"
+#include "report/names.h"
 #include "report/report.h"
+#include "report/rerun.h"
 #include "report/sections.h"
 #include "util/text.h"
 
 /* A traced kernel's name would push every column off the screen. */
 enum { LONGEST_NAME = 72 };
+/* Under the line with its reason, a finding has this many for the rest. */
+enum { CLUE_LINES = 2, LONGEST_SHARED_LINE = 160 };
 
 static void add_row(struct grid *grid, const struct judged_case *judged, bool in_full) {
     static const enum colour colours[TONES] = {COLOUR_NONE, COLOUR_GREEN, COLOUR_YELLOW,
                                                COLOUR_RED};
     g_autofree char *verdict = figures_verdict(judged);
-    grid_take(grid, escape_shortened(judged->name, in_full ? G_MAXINT : LONGEST_NAME));
+    grid_take(grid, name_shortened(judged->name, in_full ? G_MAXINT : LONGEST_NAME));
     grid_take(grid, figures_value(judged->base, judged->lead->measure));
     grid_take(grid, figures_value(judged->candidate, judged->lead->measure));
     grid_take(grid, figures_interval(judged->candidate, judged->lead->measure));
-    grid_take(grid, judged->compared ? text_change(judged->lead->change.value) : NULL);
-    grid_take(grid, judged->compared ? figures_change_interval(judged->lead->change) : NULL);
-    grid_take(grid, judged->compared ? g_strdup_printf("%.2g", judged->lead->p_value) : NULL);
+    grid_take(grid, figures_change_size(judged, judged->lead));
+    grid_take(grid, figures_change_interval(judged, judged->lead));
+    grid_take(grid, figures_is_estimate(judged, judged->lead)
+                        ? g_strdup_printf("%.2g", judged->lead->p_value)
+                        : NULL);
     grid_take(grid, figures_throughput(judged->candidate));
     grid_add(grid, figures_basis(judged), COLOUR_NONE);
     grid_add(grid, verdict, colours[figures_tone(judged)]);
+    grid_take(grid, figures_surprise(judged));
 }
 
 static void describe_folded(const struct section *section, const char *where, GString *output) {
@@ -43,7 +49,7 @@ static void describe_folded(const struct section *section, const char *where, GS
 
 static void add_rows(const struct comparison *comparison, const char *full_list, GString *output) {
     struct grid *grid = grid_new(
-        "case|>base|>median|95% interval|>change|95% interval|>p|>throughput|basis|verdict");
+        "case|>base|>median|95% interval|>change|95% interval|>p|>throughput|basis|verdict|");
     g_autoptr(GPtrArray) sections = sections_new(comparison);
     g_autoptr(GString) folded = g_string_new(NULL);
     bool has_range = false;
@@ -94,27 +100,45 @@ static void append_name(GString *output, const char *name) {
     g_string_append(output, name);
 }
 
-static void explain(const struct explanation *explanation, GString *output) {
+/* Short clues share a line. Returns how many found no room. */
+static size_t add_clues_in_short(const GPtrArray *clues, size_t lines, GString *output) {
+    size_t next = 0;
+    for (; lines && next < clues->len; lines--) {
+        g_autoptr(GString) line = g_string_new(clues->pdata[next++]);
+        while (clues->len - next >= lines &&
+               line->len + strlen(clues->pdata[next]) <= LONGEST_SHARED_LINE)
+            g_string_append_printf(line, "; %s", (char *)clues->pdata[next++]);
+        append_line(output, "  %s", line->str);
+    }
+    return clues->len - next;
+}
+
+static size_t explain(const struct explanation *explanation, bool in_full, GString *output) {
     const struct judged_case *first = explanation->cases->pdata[0];
     g_autoptr(GString) names = g_string_new(NULL);
-    explanation_name_cases(explanation, names, append_name);
+    explanation_name_cases(explanation, in_full ? G_MAXINT : LONGEST_NAME, names, append_name);
     append_line(output, "%s: %s%s%s", names->str, verdict_names[first->verdict],
                 *explanation->reason ? ": " : "", explanation->reason);
     if (explanation->excuse)
         append_line(output, "  allowed: %s", explanation->excuse);
-    for (size_t i = 0; i < explanation->clues->len; i++)
-        append_line(output, "  %s", (char *)explanation->clues->pdata[i]);
+    size_t lines =
+        in_full ? explanation->clues->len : CLUE_LINES - (size_t)(explanation->excuse != NULL);
+    return add_clues_in_short(explanation->clues, lines, output);
 }
 
 static void render(const struct comparison *comparison, bool in_full, GString *output) {
     g_autoptr(GPtrArray) explanations = explanations_new(comparison, in_full);
-    g_autofree char *rerun = rerun_command(comparison);
+    g_autofree char *rerun = (in_full ? rerun_command : rerun_command_in_short)(comparison);
+    size_t left_out = 0;
     for (size_t i = 0; i < comparison->gate_edits->len; i++)
         append_line(output, "%s  %s", i ? "                  " : "Edits to the gate:",
                     (char *)g_ptr_array_index(comparison->gate_edits, i));
     table_render_rows(comparison, in_full ? NULL : "--format full", output);
     for (size_t i = 0; i < explanations->len; i++)
-        explain(explanations->pdata[i], output);
+        left_out += explain(explanations->pdata[i], in_full, output);
+    if (left_out)
+        append_line(output, "The report and --format full have %zu more clue%s.", left_out,
+                    plural(left_out));
     for (size_t i = 0; i < comparison->warnings->len; i++)
         append_line(output, "Warning: %s", (char *)comparison->warnings->pdata[i]);
     for (size_t i = 0; i < comparison->notes->len; i++)

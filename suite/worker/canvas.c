@@ -72,11 +72,13 @@ struct canvas *canvas_crop(const struct canvas *canvas, struct region region) {
 }
 
 void canvas_write(const struct canvas *canvas, const char *stem, const char *suffix) {
+    bool is_large =
+        canvas->width * canvas->height > 4 << 20; /* it would take seconds to pack well */
     png_image image = {.version = PNG_IMAGE_VERSION,
                        .width = canvas->width,
                        .height = canvas->height,
                        .format = canvas->channels == 3 ? PNG_FORMAT_RGB : PNG_FORMAT_GRAY,
-                       .flags = PNG_IMAGE_FLAG_FAST};
+                       .flags = is_large ? PNG_IMAGE_FLAG_FAST : 0};
     g_autofree char *path = g_strconcat(stem, suffix, NULL), *folder = g_path_get_dirname(path);
     g_mkdir_with_parents(folder, 0777);
     if (!png_image_write_to_file(&image, path, 0, canvas->pixels, 0, NULL))

@@ -28,8 +28,9 @@ static inline uint8_t *canvas_pixel(const struct canvas *canvas, size_t x, size_
     return &canvas->pixels[(y * canvas->width + x) * canvas->channels];
 }
 
-/* differences.c. Writes a wrong picture whole, as a map of its wrong places, and as crops. */
-void differences_write(const struct buffer *buffer, const char *stem);
+/* differences.c. Writes a wrong picture at full scale, as a map of its wrong places, and as crops.
+ * Only a part of a very large one is kept, unless `in_full`. */
+void differences_write(const struct buffer *buffer, const char *stem, bool in_full);
 
 typedef struct canvas Canvas;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Canvas, canvas_free)

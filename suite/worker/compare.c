@@ -114,9 +114,13 @@ char *buffer_compare(struct buffer *buffer) {
         return NULL;
     GString *text = g_string_new(NULL);
     g_string_printf(text, "wrong output: %s[%zu]", spec->name, search.first);
-    if (spec->pitch < spec->count)
-        g_string_append_printf(text, " (row %zu, column %zu)", search.first / spec->pitch,
-                               search.first % spec->pitch);
+    size_t column = search.first % spec->pitch;
+    if (spec->picture == KG_RGBA) /* a column is then a pixel, as in its pictures */
+        g_string_append_printf(text, " (row %zu, column %zu, %s)", search.first / spec->pitch,
+                               column / 4,
+                               (const char *[]){"red", "green", "blue", "alpha"}[column % 4]);
+    else if (spec->pitch < spec->count)
+        g_string_append_printf(text, " (row %zu, column %zu)", search.first / spec->pitch, column);
     g_string_append(text, ": expected ");
     append_element(text, buffer->expected, spec->type, search.first);
     g_string_append(text, ", actual ");

@@ -7,6 +7,8 @@
 #include <string.h>
 
 enum { CROP_SIDE = 160, MAP_SIDE = 320, LEAST_MAP_SIDE = 24, FRAME_GAP = 5 };
+/* Of a picture larger than a screen, a report keeps a square around the first error. */
+enum { MOST_PIXELS = 1920 * 1200, KEPT_SIDE = 1024 };
 static const uint8_t wrong_colour[] = {255, 110, 20}, frame_colour[] = {110, 200, 255};
 
 struct errors {
@@ -22,8 +24,8 @@ static struct errors find_errors(const struct canvas *mask) {
     return errors;
 }
 
-static struct region crop_around(const struct canvas *whole, size_t x, size_t y) {
-    size_t width = MIN(whole->width, CROP_SIDE), height = MIN(whole->height, CROP_SIDE);
+static struct region crop_around(const struct canvas *whole, size_t x, size_t y, size_t side) {
+    size_t width = MIN(whole->width, side), height = MIN(whole->height, side);
     return (struct region){MIN(x - MIN(x, width / 2), whole->width - width),
                            MIN(y - MIN(y, height / 2), whole->height - height), width, height};
 }
@@ -85,8 +87,8 @@ static void write_map(const struct canvas *expected, const struct canvas *mask, 
     size_t longest = MAX(mask->width, mask->height);
     g_autoptr(Canvas) map =
         backdrop(expected, map_side(mask->width, longest), map_side(mask->height, longest));
-    frame_crop(map, mask, crop);
     mark_errors(map, mask, 1);
+    frame_crop(map, mask, crop);
     canvas_write(map, stem, "-map.png");
 }
 
@@ -102,29 +104,38 @@ static void write_crops(const struct canvas *expected, const struct canvas *actu
 }
 
 static void write_index(const struct canvas *whole, struct errors errors, struct region crop,
-                        const char *stem) {
+                        struct region kept, const char *stem) {
     g_autofree char *path = g_strconcat(stem, "-crop.json", NULL);
-    g_autofree char *text =
-        g_strdup_printf("{\"size\": [%zu, %zu], \"wrong\": %zu, \"first\": [%zu, %zu], "
-                        "\"crop\": [%zu, %zu, %zu, %zu]}\n",
-                        whole->width, whole->height, errors.count, errors.first_x, errors.first_y,
-                        crop.x, crop.y, crop.width, crop.height);
+    g_autofree char *text = g_strdup_printf(
+        "{\"size\": [%zu, %zu], \"wrong\": %zu, \"first\": [%zu, %zu], "
+        "\"crop\": [%zu, %zu, %zu, %zu], \"kept\": [%zu, %zu, %zu, %zu]}\n",
+        whole->width, whole->height, errors.count, errors.first_x, errors.first_y, crop.x, crop.y,
+        crop.width, crop.height, kept.x, kept.y, kept.width, kept.height);
     g_autoptr(GError) error = NULL;
     if (!file_write(path, text, strlen(text), &error))
         notice("%s", error->message);
 }
 
-void differences_write(const struct buffer *buffer, const char *stem) {
+static void write_part(const struct canvas *canvas, struct region region, const char *stem,
+                       const char *suffix) {
+    g_autoptr(Canvas) part = canvas_crop(canvas, region);
+    canvas_write(part, stem, suffix);
+}
+
+void differences_write(const struct buffer *buffer, const char *stem, bool in_full) {
     g_autoptr(Canvas) expected = canvas_of_values(buffer, buffer->expected);
     g_autoptr(Canvas) actual = canvas_of_values(buffer, buffer->actual);
     g_autoptr(Canvas) mask = canvas_of_errors(buffer);
     struct errors errors = find_errors(mask);
-    struct region crop = crop_around(mask, errors.first_x, errors.first_y);
+    struct region crop = crop_around(mask, errors.first_x, errors.first_y, CROP_SIDE);
+    bool is_whole = in_full || mask->width * mask->height <= MOST_PIXELS;
+    struct region kept =
+        crop_around(mask, errors.first_x, errors.first_y, is_whole ? SIZE_MAX : KEPT_SIDE);
     if (errors.count) /* first, as it shows whose the pictures are if this process is killed */
-        write_index(mask, errors, crop, stem);
-    canvas_write(expected, stem, "-expected.png");
-    canvas_write(actual, stem, "-actual.png");
-    canvas_write(mask, stem, "-difference.png");
+        write_index(mask, errors, crop, kept, stem);
+    write_part(expected, kept, stem, "-expected.png");
+    write_part(actual, kept, stem, "-actual.png");
+    write_part(mask, kept, stem, "-difference.png");
     if (!errors.count)
         return;
     if (crop.width < mask->width || crop.height < mask->height)

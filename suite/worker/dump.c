@@ -38,7 +38,7 @@ char *outputs_write_differences(struct case_run *run) {
         if (!buffer->spec.picture || !buffer_is_compared(buffer) || !buffer->actual)
             continue;
         g_autofree char *stem = buffer_path(folder, buffer, "");
-        differences_write(buffer, stem);
+        differences_write(buffer, stem, run->options->dump);
         wrote = true;
     }
     return wrote ? g_steal_pointer(&folder) : NULL;

@@ -10,7 +10,7 @@ static int64_t side_of(kg_run *run) {
 static void setup(kg_run *run) {
     size_t side = side_of(run);
     kg_declare(run, (struct kg_buffer){"ramp", KG_OUTPUT, KG_U8, side * side, .columns = side,
-                                       .picture = KG_GREY});
+                                       .picture = kg_int(run, "rgba", 0, 1) ? KG_RGBA : KG_GREY});
 }
 
 static void reference(kg_run *run) {
@@ -29,9 +29,9 @@ static void spoiled(kg_run *run) {
 }
 
 static const struct kg_case cases[] = {
-    {"ramp", .set = "side=32 x=0 y=0 down=0 wrong=100", .cpu = spoiled},
-    {"column", .set = "side=512 x=300 y=0 down=1 wrong=512", .cpu = spoiled},
-    {"right", .set = "side=32", .cpu = reference},
+    {"ramp", .set = "side=32 x=0 y=0 down=0 wrong=100 rgba=0", .cpu = spoiled},
+    {"column", .set = "side=512 x=300 y=0 down=1 wrong=512 rgba=0", .cpu = spoiled},
+    {"right", .set = "side=32 rgba=0", .cpu = reference},
 };
 
 static const struct kg_workload picture = {
