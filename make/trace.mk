@@ -1,8 +1,7 @@
 # The library that CUDA loads into a traced program. It needs no CUDA to build: it finds CUPTI when
 # it runs, and the toolkit's folders are only where it looks.
 TRACER := $(BUILD)/tracer.so
-CUPTI_FOLDERS = $(if $(NVCC_FILE),$(CUDA_LIB_DIR) $(CUDA_HOME)/extras/CUPTI/lib64) \
-	/usr/local/cuda/lib64 /usr/local/cuda/extras/CUPTI/lib64
+CUPTI_FOLDERS = $(if $(NVCC_FILE),$(CUDA_LIB_DIR) $(CUDA_HOME)/extras/CUPTI/lib64)
 # A sanitizer's run-time library cannot join a program that has already started.
 FOREIGN_FLAGS = -std=c11 -D_GNU_SOURCE -Isuite $(WARNINGS) \
 	$(filter-out -fsanitize% -fno-sanitize%,$(CFLAGS)) $(LDFLAGS) -pthread

@@ -160,11 +160,21 @@ static bool locate_code(struct setup *setup, GError **error) {
     return true;
 }
 
+static bool is_installed_without_samples(void) {
+    g_autofree char *list = file_in_home("installed-files"), *samples = file_in_home("modules");
+    return g_file_test(list, G_FILE_TEST_EXISTS) && !g_file_test(samples, G_FILE_TEST_EXISTS);
+}
+
 bool setup_device(struct setup *setup, bool for_a_verdict, GError **error) {
     if (!locate_code(setup, error))
         return false;
     bool may_use_cpu = source_may_use_cpu(&setup->request, for_a_verdict && running_in_ci());
-    setup->request.device = device_open(setup->options->device, may_use_cpu, error);
+    bool runs_modules = source_runs_modules(&setup->request);
+    if (runs_modules && !setup->request.load && is_installed_without_samples())
+        return FAIL(
+            error,
+            "there is nothing to gate here; run `kernelgate init`, or give a command after --");
+    setup->request.device = device_open(setup->options->device, may_use_cpu, runs_modules, error);
     return setup->request.device;
 }
 

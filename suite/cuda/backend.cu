@@ -31,18 +31,6 @@ double ns_since_start(cudaEvent_t event) {
     return round(ms * 1e6);
 }
 
-static void write_version(char *text, size_t size, int version) {
-    snprintf(text, size, "%d.%d", version / 1000, version % 1000 / 10);
-}
-
-static void write_uuid(char *text, const cudaUUID_t *uuid) {
-    text += sprintf(text, "GPU");
-    for (int i = 0; i < 16; i++) {
-        bool starts_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
-        text += sprintf(text, "%s%02x", starts_group ? "-" : "", (uint8_t)uuid->bytes[i]);
-    }
-}
-
 static const char *identify(int index, struct device_description *description) {
     cudaDeviceProp properties;
     int clock_khz = 0, driver = 0, toolkit = 0;
@@ -62,7 +50,7 @@ static const char *identify(int index, struct device_description *description) {
                    clock_khz * 1e3};
     description->info = device.info;
     snprintf(description->name, sizeof description->name, "%s", properties.name);
-    write_uuid(description->uuid, &properties.uuid);
+    write_uuid(description->uuid, (const uint8_t *)properties.uuid.bytes);
     write_version(description->driver, sizeof description->driver, driver);
     write_version(description->toolkit, sizeof description->toolkit, toolkit);
     return NULL;

@@ -1,27 +1,15 @@
-/* Fixed work that tells the machine's state from the code's, and the read that evicts L2. */
+/* Fixed work that tells the machine's state from the code's, and the read that evicts L2.
+ * worker/controls.ptx holds the first two kernels for the driver. */
 #include "cuda/device.cuh"
 
-#include <algorithm>
-
-enum {
-    THREADS = 512,
-    BLOCKS_PER_SM = 4,
-    EVICTED_L2_SIZES = 2,
-    READ_L2_SIZES = 5,
-    CHAINED_LAUNCHES = 128
-};
+enum { EVICTED_L2_SIZES = 2, CHAINED_LAUNCHES = 128 };
 static const double MOST_LAUNCH_SLOWDOWN = 0.05;
-static const size_t LEAST_READ_BYTES = 64 << 20;
 static const uint64_t PROBE_NS = 3000000; /* longer than a time slice */
 static const uint64_t GAP_NS = 50000;     /* longer than the global timer's coarsest tick */
 
-struct probe {
-    uint64_t total_ns, lost_ns, own_cycles;
-};
-
 static uint4 *filler;
 static size_t filler_bytes;
-static struct probe *probe;
+static struct clock_probe *probe;
 
 /* The filler is zero, so nothing is ever written and the cache is left clean. */
 __global__ void read_kernel(uint4 *vectors, size_t count) {
@@ -36,11 +24,11 @@ __global__ void read_kernel(uint4 *vectors, size_t count) {
 }
 
 /* Watches the wall clock. It jumps when the GPU is given to another process, whoever owns that. */
-__global__ void probe_kernel(struct probe *result) {
+__global__ void probe_kernel(struct clock_probe *result) {
     uint64_t first = global_ns(), last;
     while ((last = global_ns()) == first) /* start on a tick */
         ;
-    struct probe seen = {};
+    struct clock_probe seen = {};
     for (long long last_cycle = clock64(); seen.total_ns < PROBE_NS;) {
         uint64_t now = global_ns();
         long long cycle = clock64();
@@ -66,16 +54,16 @@ __global__ void wait_kernel(long long cycles) {
 }
 
 static unsigned blocks() {
-    return device.info.multiprocessors * BLOCKS_PER_SM;
+    return device.info.multiprocessors * READ_BLOCKS_PER_SM;
 }
 
 static void read_filler(size_t offset, size_t bytes) {
-    read_kernel<<<blocks(), THREADS, 0, device.stream>>>(filler + offset / sizeof *filler,
-                                                         bytes / sizeof *filler);
+    read_kernel<<<blocks(), READ_THREADS, 0, device.stream>>>(filler + offset / sizeof *filler,
+                                                              bytes / sizeof *filler);
 }
 
 void controls_open() {
-    filler_bytes = std::max(READ_L2_SIZES * device.info.l2_bytes, LEAST_READ_BYTES);
+    filler_bytes = control_read_bytes(&device.info);
     CHECK(cudaMalloc(&filler, filler_bytes));
     CHECK(cudaMemsetAsync(filler, 0, filler_bytes, device.stream));
     CHECK(cudaHostAlloc(&probe, sizeof *probe, cudaHostAllocMapped));
@@ -90,9 +78,7 @@ void controls_evict_l2() {
 struct device_controls controls_measure() {
     probe_kernel<<<1, 1, 0, device.stream>>>(probe);
     double read_ns = shortest_ns([] { read_filler(0, filler_bytes); });
-    double own_ns = fmax(1, probe->total_ns - probe->lost_ns);
-    return {1e3 * probe->own_cycles / own_ns, filler_bytes / read_ns,
-            (double)probe->lost_ns / probe->total_ns};
+    return control_readings(probe, filler_bytes, read_ns);
 }
 
 /* The waits span some microseconds. The first kernel gives the host time to queue them all. */

@@ -2,7 +2,7 @@
 #ifndef CUDA_DEVICE_CUH
 #define CUDA_DEVICE_CUH
 
-#include "worker/backend.h"
+#include "worker/control_work.h"
 
 struct device_state {
     struct kg_device info;
@@ -20,9 +20,8 @@ double ns_since_start(cudaEvent_t event);
 
 /* An untimed launch goes first, to keep the device busy while the timed one is queued. */
 template <typename Launch> static double shortest_ns(Launch launch) {
-    enum { REPEATS = 3 };
     double shortest = INFINITY;
-    for (int repeat = 0; repeat < REPEATS; repeat++) {
+    for (int repeat = 0; repeat < TIMED_REPEATS; repeat++) {
         launch();
         CHECK(cudaEventRecord(device.start, device.stream));
         launch();

@@ -8,7 +8,9 @@
 #include <string.h>
 
 #define CHOICE_VARIABLE "KERNELGATE_CUPTI"
-#define REMEDY "install the toolkit's CUPTI, or set " CHOICE_VARIABLE " to its libcupti.so"
+#define REMEDY                                                                                     \
+    "install kernelgate[cu12] or kernelgate[cu13] with pip, or the toolkit's CUPTI, or "           \
+    "set " CHOICE_VARIABLE " to a libcupti.so"
 
 struct cupti cupti;
 static char complaint[1024];
@@ -31,7 +33,8 @@ static void *open_library(void) {
     void *library = NULL;
     for (size_t i = 0; !library && i < sizeof usual / sizeof *usual; i++)
         library = dlopen(usual[i], RTLD_NOW);
-    return library;
+    path = getenv(SPARE_CUPTI_VARIABLE);
+    return library || !path ? library : dlopen(path, RTLD_NOW);
 }
 
 #define FIND(field, name) (cupti.field = dlsym(library, name))

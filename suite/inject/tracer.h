@@ -26,6 +26,8 @@
 #include <stdint.h>
 
 #define TRACER_FILE "tracer.so"
+/* The CUPTI that the runner found, for a program whose loader finds none. */
+#define SPARE_CUPTI_VARIABLE "KERNELGATE_SPARE_CUPTI"
 #define TRACE_FOLDER_VARIABLE "KERNELGATE_TRACE_FOLDER"
 #define TRACE_SCOPE_VARIABLE "KERNELGATE_TRACE_SCOPE"
 /* If it is set, CUPTI runs as always and all that it gives is dropped: the least a trace costs. */

@@ -65,21 +65,8 @@ static void remove_old_builds(const char *cache) {
             file_remove_tree(entries->pdata[i]);
 }
 
-static char *make_cache(GError **error) {
-    const char *given = g_getenv("KERNELGATE_CACHE");
-    g_autofree char *cache = given && *given
-                                 ? g_strdup(given)
-                                 : g_build_filename(g_get_user_cache_dir(), "kernelgate", NULL);
-    g_autofree char *trial = g_build_filename(cache, "trial", NULL);
-    if (file_check_writable(trial, NULL))
-        return realpath(cache, NULL);
-    error_set(error, "%s: cannot keep builds there; name another folder in KERNELGATE_CACHE",
-              cache);
-    return NULL;
-}
-
 bool cache_open(struct cache_entry *entry, const char *key, const char *root, GError **error) {
-    g_autofree char *cache = make_cache(error);
+    g_autofree char *cache = file_make_cache(error);
     int tidying = cache ? take_lock(cache, "tidying.lock", LOCK_EX, error) : -1;
     if (tidying < 0)
         return false;

@@ -8,9 +8,11 @@
 json_t *request_job(const struct request *request, const char *kind) {
     int index = request->device->index;
     enum size_class size = request->small ? SIZE_SMALL : index == DEVICE_CPU ? SIZE_CPU : SIZE_FULL;
-    return json_pack("{s:s, s:i, s:i, s:O, s:o, s:o}", "job", kind, "device", index, "size", size,
-                     "settings", request->parameters, "root", text_to_json(request->root),
-                     "project", text_to_json(request->project));
+    json_t *job = device_job(request->device, kind);
+    json_object_update_new(job, json_pack("{s:i, s:O, s:o, s:o}", "size", size, "settings",
+                                          request->parameters, "root", text_to_json(request->root),
+                                          "project", text_to_json(request->project)));
+    return job;
 }
 
 static void add_absolute(json_t *modules, const char *path) {

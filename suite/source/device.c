@@ -1,7 +1,11 @@
 #include "source/device.h"
 
+#include "inject/tracer.h"
+#include "source/cuda_backend.h"
 #include "source/supervisor.h"
 #include "util/progress.h"
+#include "util/text.h"
+#include "util/toolkit.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,9 +33,15 @@ static bool take_identity(void *data, json_t *reply, GError **error) {
     return machine_from_json(&device->machine, json_object_get(reply, "machine"), error);
 }
 
+json_t *device_job(const struct device *device, const char *kind) {
+    return json_pack("{s:s, s:i, s:o}", "job", kind, "device", device->index, "backend",
+                     text_to_json(device->backend));
+}
+
 /* In a worker, so that the runner itself never loads the driver. */
 static bool identify(struct device *device, GError **error) {
-    g_autoptr(json_t) job = json_pack("{s:s, s:i}", "job", "identify", "device", device->index);
+    g_autoptr(json_t) job = device_job(device, "identify");
+    machine_clear(&device->machine);
     g_auto(WorkerEnding) ending = {0};
     if (!supervise(job, (struct place){0}, IDENTIFY_TIMEOUT_S, take_identity, device, &ending,
                    error))
@@ -40,15 +50,36 @@ static bool identify(struct device *device, GError **error) {
            FAIL(error, "the process that looked for it %s", ending.how ? ending.how : "gave up");
 }
 
-static bool find(struct device *device, const char *name, bool may_use_cpu, GError **error) {
+/* A back end is built only once the driver has shown that there is a GPU. */
+static bool identify_for(struct device *device, bool runs_modules, GError **error) {
+    device->backend = cuda_backend_installed();
+    if (!identify(device, error))
+        return false;
+    if (device->backend || device->index == DEVICE_CPU || !runs_modules)
+        return true;
+    device->backend = cuda_backend_build(error);
+    return device->backend && identify(device, error);
+}
+
+/* In our own environment, which workers and traced programs inherit. */
+static void offer_cupti(struct device *device) {
+    const char *version = device->machine.field[MACHINE_DRIVER];
+    device->cuda_major = version ? (int)g_ascii_strtoll(version, NULL, 10) : 0;
+    g_autofree char *cupti = toolkit_find_cupti(device->cuda_major);
+    if (cupti)
+        g_setenv(SPARE_CUPTI_VARIABLE, cupti, TRUE);
+}
+
+static bool find(struct device *device, const char *name, bool may_use_cpu, bool runs_modules,
+                 GError **error) {
     g_autoptr(GError) absence = NULL;
     if (name && !parse_name(name, &device->index, error))
         return false;
-    if (identify(device, &absence))
+    if (identify_for(device, runs_modules, &absence))
         return true;
     if (name || !may_use_cpu)
         return FAIL(error,
-                    "no GPU to run on: %s. Check nvidia-smi and nvcc, or ask for the CPU with "
+                    "no GPU to run on: %s. See `kernelgate doctor`, or ask for the CPU with "
                     "DEVICE=cpu or --device cpu",
                     absence->message);
     notice("no GPU to run on (%s), so this runs on the CPU", absence->message);
@@ -56,13 +87,13 @@ static bool find(struct device *device, const char *name, bool may_use_cpu, GErr
     return identify(device, error);
 }
 
-struct device *device_open(const char *name, bool may_use_cpu, GError **error) {
-    struct device *device = g_new0(struct device, 1);
-    device->lock = -1;
-    if (!find(device, name, may_use_cpu, error)) {
+/* Takes the device. */
+static struct device *complete(struct device *device, bool is_found) {
+    if (!is_found) {
         device_close(device);
         return NULL;
     }
+    offer_cupti(device);
     device->nvml = nvml_open(device->machine.field[MACHINE_UUID]);
     char *driver = nvml_driver_version(device->nvml); /* finer than the CUDA version it supports */
     if (driver) {
@@ -72,6 +103,19 @@ struct device *device_open(const char *name, bool may_use_cpu, GError **error) {
     return device;
 }
 
+struct device *device_open(const char *name, bool may_use_cpu, bool runs_modules, GError **error) {
+    struct device *device = g_memdup2(&(struct device){.lock = -1}, sizeof *device);
+    return complete(device, find(device, name, may_use_cpu, runs_modules, error));
+}
+
+struct device *device_open_gpu(const char *name, GError **error) {
+    struct device *device = g_memdup2(&(struct device){.lock = -1}, sizeof *device);
+    return complete(device,
+                    (!name || parse_name(name, &device->index, error)) &&
+                        (device->index != DEVICE_CPU || FAIL(error, "--device names the CPU")) &&
+                        identify_for(device, false, error));
+}
+
 void device_close(struct device *device) {
     if (!device)
         return;
@@ -79,6 +123,7 @@ void device_close(struct device *device) {
         close(device->lock);
     nvml_close(device->nvml);
     machine_clear(&device->machine);
+    g_free(device->backend);
     g_free(device);
 }
 

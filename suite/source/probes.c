@@ -26,7 +26,7 @@ static double now_s(void) {
     return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
 }
 
-static char *find_program(void) {
+char *probes_find_program(void) {
     const char *named = g_getenv(PROGRAM_VARIABLE);
     return named && *named ? g_find_program_in_path(named) : toolkit_find_program(PROGRAM);
 }
@@ -185,7 +185,7 @@ static void run_together(const GPtrArray *probes, struct batch *batch) {
 
 void probes_run(const GPtrArray *probes) {
     TIMESHEET("running compute-sanitizer");
-    g_autofree char *found = find_program();
+    g_autofree char *found = probes_find_program();
     g_autofree char *program = found ? g_canonicalize_filename(found, NULL) : NULL;
     struct batch batch = {program, now_s() + budget_for(probes)};
     if (program)

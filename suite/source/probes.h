@@ -17,6 +17,9 @@ struct probe {
     struct sanitizer_log log; /* the outcome; a tool that did not run leaves a doubt */
 };
 
+/* The path of compute-sanitizer, or null. */
+char *probes_find_program(void);
+
 /* Gives each struct probe its log, by one launch at the small size. They run several at a time, and
  * end within `sanitize_budget` for each workload among them. */
 void probes_run(const GPtrArray *probes);

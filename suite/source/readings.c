@@ -19,9 +19,8 @@ void readings_end(void) {
 
 static json_t *ask_worker(const struct device *device, GError **error) {
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *request =
-        worker ? g_strdup("\n")
-               : g_strdup_printf("{\"job\": \"controls\", \"device\": %d}", device->index);
+    g_autoptr(json_t) job = device_job(device, "controls");
+    g_autofree char *request = worker ? g_strdup("\n") : json_dumps(job, JSON_COMPACT);
     if (!worker && !(worker = resident_start((const char *const[]){program, WORKER_COMMAND, NULL},
                                              (struct place){0}, error)))
         return NULL;

@@ -29,6 +29,11 @@ bool source_may_use_cpu(const struct request *whole, bool unasked) {
     return true;
 }
 
+bool source_runs_modules(const struct request *whole) {
+    g_autoptr(GArray) parts = request_split(whole);
+    return parts->len && kind_of(&g_array_index(parts, struct request, 0)) == &module_source;
+}
+
 static bool has_makefile(const char *folder) {
     static const char *const names[] = {"GNUmakefile", "makefile", "Makefile"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {

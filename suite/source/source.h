@@ -67,6 +67,7 @@ extern const struct source_kind scripted_source, exec_source, trace_source, modu
 
 /* Whether a run of all that the request covers can do without a GPU: at all, or `unasked`. */
 bool source_may_use_cpu(const struct request *whole, bool unasked);
+bool source_runs_modules(const struct request *whole);
 /* The command that builds it. Where none is given, and `folder` has no Makefile, that is `true`.
  * The folder may be null. */
 const char *source_build_command(const struct request *request, const char *folder);

@@ -112,6 +112,19 @@ char *file_in_home(const char *name) {
     return g_build_filename(home, name, NULL);
 }
 
+char *file_make_cache(GError **error) {
+    const char *given = g_getenv("KERNELGATE_CACHE");
+    g_autofree char *cache = given && *given
+                                 ? g_strdup(given)
+                                 : g_build_filename(g_get_user_cache_dir(), "kernelgate", NULL);
+    g_autofree char *trial = g_build_filename(cache, "trial", NULL);
+    if (file_check_writable(trial, NULL))
+        return realpath(cache, NULL);
+    error_set(error, "%s: cannot keep builds there; name another folder in KERNELGATE_CACHE",
+              cache);
+    return NULL;
+}
+
 const char *path_below(const char *folder, const char *path) {
     size_t length = strlen(folder);
     return g_str_has_prefix(path, folder) && strchr("/", path[length]) ? path + length : NULL;

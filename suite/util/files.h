@@ -30,6 +30,9 @@ char *file_safe_name(const char *text);
 /* A path among the program's own files, which lie beside the executable. */
 char *file_in_home(const char *name);
 
+/* The real path of $KERNELGATE_CACHE, or of kernelgate in the user's cache. */
+char *file_make_cache(GError **error);
+
 /* What follows the folder in a path: empty, or from a slash on. Null if the path is not in it. */
 const char *path_below(const char *folder, const char *path);
 

@@ -1,13 +1,15 @@
 /* What a device must do for the worker. The CPU's is built in; CUDA's is a module that exports
- * `cuda_backend()`. After open(), a failure goes to its `fail` function and does not return. */
+ * `cuda_backend()`; the driver's has only identify, open and measure_controls. After open(), a
+ * failure goes to its `fail` function and does not return. */
 #ifndef WORKER_BACKEND_H
 #define WORKER_BACKEND_H
 
 #include "worker/patterns.h"
 
+#include <stdio.h>
 #include <time.h>
 
-enum { MOST_PHASE_MARKS = 1024, TIMER_READINGS = 512 };
+enum { MOST_PHASE_MARKS = 1024, TIMER_READINGS = 512, UUID_BYTES = 16 };
 
 /* Work with one of these is gated, and launched without a graph. */
 #define UNCAPTURED_FLAGS (KG_NO_GRAPH | KG_DEFAULT_STREAM)
@@ -96,7 +98,20 @@ struct backend {
     struct device_peaks (*measure_peaks)(void);
 };
 
-KG_EXTERN_C const struct backend cpu_backend;
+KG_EXTERN_C const struct backend cpu_backend, driver_backend;
+
+static inline void write_version(char *text, size_t size, int cuda_version) {
+    snprintf(text, size, "%d.%d", cuda_version / 1000, cuda_version % 1000 / 10);
+}
+
+/* As nvidia-smi prints it. */
+static inline void write_uuid(char *text, const uint8_t *uuid) {
+    text += sprintf(text, "GPU");
+    for (int i = 0; i < UUID_BYTES; i++) {
+        bool starts_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
+        text += sprintf(text, "%s%02x", starts_group ? "-" : "", uuid[i]);
+    }
+}
 
 static inline double clock_ns(clockid_t clock) {
     struct timespec now;

@@ -81,10 +81,9 @@ static void device_failed(const char *message) {
     end_run(g_strconcat("the device cannot be used: ", message, NULL));
 }
 
-static const struct backend *load_cuda_backend(void) {
-    g_autofree char *path = file_in_home("backend-cuda.so");
-    if (!g_file_test(path, G_FILE_TEST_EXISTS))
-        end_run("kernelgate was built without CUDA, for want of nvcc or of a GPU");
+static const struct backend *load_gpu_backend(const char *path) {
+    if (!path)
+        return &driver_backend;
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     const struct backend *(*table)(void) = library ? dlsym(library, "cuda_backend") : NULL;
     if (!table)
@@ -92,10 +91,11 @@ static const struct backend *load_cuda_backend(void) {
     return table();
 }
 
-/* A job's "device" is a GPU's index, or negative for the CPU. */
+/* A job's "device" is a GPU's index, or negative for the CPU. Its "backend" is a library. */
 static void find_device(struct worker *worker) {
     int index = (int)json_integer_value(json_object_get(worker->job, "device"));
-    worker->backend = index < 0 ? &cpu_backend : load_cuda_backend();
+    worker->backend =
+        index < 0 ? &cpu_backend : load_gpu_backend(json_text(worker->job, "backend"));
     const char *problem = worker->backend->identify(index, &worker->device);
     if (problem)
         end_run(problem);

@@ -1,0 +1,13 @@
+/* The library that runs modules on a GPU. It is tied to a toolkit, so a wheel holds its sources. */
+#ifndef SOURCE_CUDA_BACKEND_H
+#define SOURCE_CUDA_BACKEND_H
+
+#include "util/error.h"
+
+/* The path of the one that was built with the runner, or null. */
+char *cuda_backend_installed(void);
+
+/* The path of one for this machine's toolkit and GPUs, which the first call compiles. */
+char *cuda_backend_build(GError **error);
+
+#endif
