@@ -14,7 +14,7 @@
 static const struct command *const commands[] = {
     &list_command,     &check_command,  &run_command,    &compare_command, &regress_command,
     &baseline_command, &import_command, &init_command,   &record_command,  &trend_command,
-    &merge_command,    &report_command, &bisect_command,
+    &merge_command,    &report_command, &bisect_command, &doctor_command,
 };
 
 static void print_usage(FILE *stream) {

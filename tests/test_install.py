@@ -1,27 +1,17 @@
 import os
 import re
 import shutil
-import time
 from pathlib import Path
 
 import pytest
 
-from projects import WIDE_CPU_MARGIN, code_blocks, commit, shell
-from support import BUILD, ROOT, kernelgate
+from installed import lend_objects, make_installed, origin
+from projects import WIDE_CPU_MARGIN, code_blocks, shell
+from support import ROOT, kernelgate
 
-NOT_SOURCES = shutil.ignore_patterns("build", ".git", ".deps", ".carry", "shared", "baselines",
-                                     "recordings", "__pycache__", ".*_cache", ".hypothesis")
 FETCH = {"archive": 'make -C "$ORIGIN" dist; tar -xf "$ORIGIN"/build/kernelgate-*.tar.gz '
                     "--strip-components=1",
          "clone": 'git clone -q "file://$ORIGIN" .'}
-
-
-@pytest.fixture(scope="module")
-def origin(tmp_path_factory):
-    """A repository of the working tree, which itself may have edits or no history."""
-    folder = shutil.copytree(ROOT, tmp_path_factory.mktemp("git") / "origin", ignore=NOT_SOURCES)
-    commit(folder)
-    return folder
 
 
 def tutorial_script():
@@ -37,21 +27,13 @@ def tutorial_script():
     return script, expected
 
 
-def lend_objects(sources):
-    """They are of the same code, and make still compiles any whose source or header is absent."""
-    objects = shutil.copytree(BUILD / "obj", Path(sources, "build/obj"))
-    now = time.time()
-    for path in objects.rglob("*"):
-        os.utime(path, (now, now))
-
-
 @pytest.mark.parametrize("source", FETCH)
-def test_the_tutorial(origin, source, device, tmp_path, quiet_machine):
+def test_the_tutorial(source, device, tmp_path, quiet_machine):
     if device == "cuda" and source == "clone":
         pytest.skip("one installation is enough for the GPU")
     Path("sources").mkdir()
-    shell(FETCH[source], "sources", ORIGIN=str(origin))
-    lend_objects("sources")
+    shell(FETCH[source], "sources", ORIGIN=str(origin()))
+    lend_objects("sources/build")
     script, expected = tutorial_script()
     output = shell(script, "sources", HOME=str(tmp_path), DEVICE=device, WORKLOADS="histogram")
     steps = re.findall(r"(.*?)@status (\d+)\n", output, re.S)
@@ -64,16 +46,10 @@ def test_the_tutorial(origin, source, device, tmp_path, quiet_machine):
     assert not list(tmp_path.glob(".local/**/baseline.json"))
 
 
-def make(target, stage):
-    shell(f'make {target} BUILD="$B" DESTDIR="$STAGE" PREFIX=/opt/kg DEVICE=cpu '
-          "WORKLOADS=histogram -o all -o \"$B/kernelgate\"", ROOT, STAGE=str(stage),
-          B=os.path.relpath(BUILD, ROOT))
-
-
 @pytest.fixture(scope="module")
 def moved(tmp_path_factory):
     folder = tmp_path_factory.mktemp("installed")
-    make("install", folder / "stage")
+    make_installed("install", folder / "stage")
     return (folder / "stage/opt/kg").rename(folder / "it's moved")
 
 
@@ -94,13 +70,13 @@ def test_pkg_config_follows_a_moved_tree(moved, tmp_path):
 
 
 def test_uninstall_removes_only_its_own_files(tmp_path):
-    make("install", tmp_path / "a stage")
+    make_installed("install", tmp_path / "a stage")
     neighbour = tmp_path / "a stage/opt/kg/bin/other"
     added = tmp_path / "a stage/opt/kg/lib/kernelgate/plots/mine.gp"
     neighbour.touch()
     added.touch()
-    make("install", tmp_path / "a stage")
-    make("uninstall", tmp_path / "a stage")
+    make_installed("install", tmp_path / "a stage")
+    make_installed("uninstall", tmp_path / "a stage")
     assert {path for path in tmp_path.rglob("*") if not path.is_dir()} == {neighbour, added}
 
 
@@ -130,6 +106,8 @@ def test_completion_of_values(moved):
     assert complete(moved, "import", "--bound", "") == ["host", "device"]
     assert complete(moved, "run", "--device", "=", "cu") == ["cuda"]
     assert complete(moved, "compare", "ba") == []
+    assert "python3" in complete(moved, "regress", "--", "pyth")
+    assert complete(moved, "regress", "--", "pytest", "--") == []
 
 
 def test_init_overwrites_nothing():

@@ -20,5 +20,6 @@ extern const struct command trend_command;
 extern const struct command merge_command;
 extern const struct command report_command;
 extern const struct command bisect_command;
+extern const struct command doctor_command;
 
 #endif

@@ -1,92 +1,102 @@
 #include "commands/commands.h"
+#include "commands/init_example.h"
+#include "commands/init_suite.h"
+#include "config/settings.h"
 #include "util/files.h"
+#include "util/process.h"
 #include "util/text.h"
 
-enum { TEMPLATE_LIMIT_MIB = 1 };
-#define PROGRAM_LINE "KERNELGATE ?= kernelgate\n"
-
-/* The files of a folder beside the program that end in `suffix`, and where they go. */
-static const struct part {
-    const char *from, *suffix, *to;
-} parts[] = {
-    {"templates/project", "", ""},
-    {"ci/github", "kernelgate.yml", ".github/workflows"},
-    {"ci/github", "kernelgate-baseline.yml", ".github/workflows"},
-    {"ci/kernelgate-ci", ".py", "ci/kernelgate-ci"},
-};
-
-struct copy {
-    char *from, *to;
-};
-
-static void copy_clear(void *copy) {
-    g_free(((struct copy *)copy)->from);
-    g_free(((struct copy *)copy)->to);
+static void print_way_to(const char *folder) {
+    g_autofree char *word = text_shell_word(folder);
+    if (!g_str_equal(folder, "."))
+        printf("  cd %s\n", word);
 }
 
-static bool plan_part(const struct part *part, const char *project, GArray *copies,
-                      GError **error) {
-    g_autofree char *folder = file_in_home(part->from);
-    g_autoptr(GPtrArray) files = file_list(folder, part->suffix);
-    for (size_t i = 0; i < files->len; i++) {
-        g_autofree char *name = g_path_get_basename(files->pdata[i]);
-        struct copy copy = {g_strdup(files->pdata[i]),
-                            g_build_filename(project, part->to, name, NULL)};
-        g_array_append_val(copies, copy);
-        if (g_file_test(copy.to, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK))
-            return FAIL(error, "%s: exists already, so nothing was written; name a new folder",
-                        copy.to);
-    }
-    return files->len || FAIL(error, "%s: its templates are missing; reinstall kernelgate", folder);
+static int start_example(const char *folder, GError **error) {
+    unsigned files;
+    if (!init_write_example(folder, &files, error))
+        return EXIT_UNJUDGED;
+    printf("Wrote %u files. The kernel is in series.cu and series.h, and gate.c gates it. Next:\n",
+           files);
+    print_way_to(folder);
+    puts("  make baseline\n  make regress");
+    return EXIT_PASSED;
 }
 
-/* A Makefile that could not find this program by name is told where it is. */
-static void name_program(GString *text) {
-    g_autofree char *on_path = g_find_program_in_path("kernelgate");
-    if (on_path)
+/* A command that is one quoted word would lose its quotes. */
+static void add_setting(GString *text, const char *comment, const char *key, const char *value) {
+    g_auto(GStrv) words = NULL;
+    if (!value)
         return;
-    g_autofree char *program = file_in_home("kernelgate");
-    g_autoptr(GString) lines = g_string_new(program);
-    g_string_replace(lines, "$", "$$", 0);
-    g_string_replace(lines, "#", "\\#", 0);
-    g_string_prepend(lines, "INITIALISED_BY := ");
-    g_string_append(lines,
-                    "\nKERNELGATE ?= $(or $(shell command -v kernelgate),$(INITIALISED_BY))\n");
-    g_string_replace(text, PROGRAM_LINE, lines->str, 1);
+    bool is_one_word = g_shell_parse_argv(value, NULL, &words, NULL) && !words[1];
+    g_string_append_printf(text, "# %s\n%s = %s%s\n", comment, key,
+                           is_one_word && strchr("'\"", *value) ? "env " : "", value);
 }
 
-static bool write_copy(const struct copy *copy, GError **error) {
-    g_autofree char *template = file_read_text(copy->from, TEMPLATE_LIMIT_MIB, error);
-    if (!template)
-        return false;
-    g_autoptr(GString) text = g_string_new(template);
-    name_program(text);
-    return file_write(copy->to, text->str, text->len, error);
+static bool write_settings(const char *path, const struct program *suite, GError **error) {
+    g_autoptr(GString) text = g_string_new("[general]\n");
+    add_setting(text, "The command whose GPU work is gated. Every round runs it, so keep it short.",
+                "trace", suite->trace);
+    add_setting(text, "Imported once for all rounds.", "preload", suite->preload);
+    add_setting(text, "Builds your checkout, and the commit to compare with.", "build",
+                suite->build);
+    if (!suite->build)
+        g_string_append(text, "# If it runs compiled code, say what builds that:\n"
+                              "# build = COMMAND\n");
+    return file_write(path, text->str, text->len, error);
+}
+
+static int adopt(const char *folder, const struct program *suite, GError **error) {
+    g_autofree char *path = g_build_filename(folder, SETTINGS_FILE, NULL);
+    g_autofree char *head = GIT(NULL, "-C", folder, "rev-parse", "--verify", "HEAD");
+    if (g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK)) {
+        error_set(error, "%s: exists already, so nothing was written; edit it, or delete it first",
+                  path);
+        return EXIT_UNJUDGED;
+    }
+    if (!write_settings(path, suite, error))
+        return EXIT_UNJUDGED;
+    printf("Wrote " SETTINGS_FILE ", which traces `%s`. To judge your edits against the last "
+           "commit%s:\n",
+           suite->trace, head ? "" : ", once there is one");
+    print_way_to(folder);
+    puts("  kernelgate regress --base HEAD");
+    return EXIT_PASSED;
+}
+
+static struct program *given_suite(const char *command, GError **error) {
+    struct program *suite = g_new0(struct program, 1);
+    if (strpbrk(command, "\r\n") || !g_utf8_validate(command, -1, NULL))
+        error_set(error, "a command in " SETTINGS_FILE " is one line of UTF-8; put it in a script");
+    else if (program_set(suite, "trace", command, error))
+        return suite;
+    program_free(suite);
+    return NULL;
 }
 
 static int init(const struct options *options, GError **error) {
-    const char *project = options->arguments[0];
-    g_autoptr(GArray) copies = g_array_new(FALSE, FALSE, sizeof(struct copy));
-    g_array_set_clear_func(copies, copy_clear);
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-        if (!plan_part(&parts[i], project, copies, error))
-            return EXIT_UNJUDGED;
-    for (size_t i = 0; i < copies->len; i++)
-        if (!write_copy(&g_array_index(copies, struct copy, i), error))
-            return EXIT_UNJUDGED;
-    g_autofree char *word = text_shell_word(project);
-    printf("Wrote %u files. The kernel is in series.cu and series.h, and gate.c gates it. Next:\n"
-           "  cd %s\n  make baseline\n  make regress\n",
-           copies->len, word);
-    return EXIT_PASSED;
+    const char *folder = options->arguments ? options->arguments[0] : ".";
+    struct program *suite =
+        options->trace ? given_suite(options->trace, error) : init_find_suite(folder);
+    if (suite) {
+        int status = adopt(folder, suite, error);
+        program_free(suite);
+        return status;
+    }
+    if (!options->trace && options->arguments)
+        return start_example(folder, error);
+    if (!options->trace)
+        error_set(error, "found no pytest suite, ctest suite or `make test` here; name the command "
+                         "that runs your GPU code, as in `kernelgate init -- ./my_tests`, or start "
+                         "an example with `kernelgate init DIR`");
+    return EXIT_UNJUDGED;
 }
 
 const struct command init_command = {
     .name = "init",
-    .arguments = "DIR",
-    .summary = "Start a project that gates an example kernel",
-    .options = "",
-    .fewest_arguments = 1,
+    .arguments = "[DIR]",
+    .summary = "Gate the test suite that is here, or start an example in a new DIR",
+    .options = "trace",
     .most_arguments = 1,
     .run = init,
 };

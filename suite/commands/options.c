@@ -61,12 +61,14 @@ static void *field_of(struct options *options, const struct option_row *row) {
 }
 
 static bool takes_a_program(const struct command *command) {
-    return strstr(command->options, " trace ");
+    return g_regex_match_simple("(^| )trace( |$)", command->options, 0, 0);
 }
 
 static GOptionContext *describe(const struct command *command, struct options *options) {
-    GOptionContext *context = g_option_context_new(
-        takes_a_program(command) ? "[-- COMMAND [ARGUMENT...]]" : command->arguments);
+    g_autofree char *usage =
+        g_strconcat(command->arguments ? command->arguments : "",
+                    takes_a_program(command) ? " [-- COMMAND [ARGUMENT...]]" : NULL, NULL);
+    GOptionContext *context = g_option_context_new(g_strchug(usage));
     g_auto(GStrv) taken = g_strsplit(command->options, " ", -1);
     g_option_context_set_summary(context, command->summary);
     for (const struct option_row *row = rows; row < rows + G_N_ELEMENTS(rows); row++) {
