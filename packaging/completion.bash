@@ -6,6 +6,10 @@ _kernelgate_words() {
     if ((COMP_CWORD == 1)); then
         "$program" --help | sed -nE 's/^  ([a-z]+) .*/\1/p'
         echo --help --version --include-dir
+    elif [[ $previous == -- ]]; then
+        compgen -c -- "$current"
+    elif [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *" -- "* ]]; then
+        return # the traced command's own arguments
     elif [[ $current == -* ]]; then
         "$program" "$command" --help | sed -nE 's/^  (-., )?(--[a-z-]+).*/\2/p'
     elif [[ $previous =~ ^--[a-z-]+$ ]]; then

@@ -44,7 +44,7 @@ list_home() {
 
 claim "$prefix/bin/kernelgate" test "$(readlink "$prefix/bin/kernelgate")" = ../lib/kernelgate/kernelgate
 for file; do
-  claim "$prefix/$file" grep -qsE 'define KERNELGATE_H|^Name: kernelgate|^\.TH KERNELGATE|_kernelgate kernelgate' "$prefix/$file"
+  claim "$prefix/$file" grep -qsE 'define KERNELGATE_H|^Name: kernelgate|^\.TH KERNELGATE|_kernelgate kernelgate|^# find_package\(kernelgate' "$prefix/$file"
 done
 while IFS= read -r file; do
   [[ $file == */ ]] || claim "$home/$file" is_installation
