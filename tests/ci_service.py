@@ -40,6 +40,8 @@ class Api(http.server.BaseHTTPRequestHandler):
     def answer(self):
         url = urllib.parse.urlsplit(self.path)
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "{}")
+        if self.server.refusals:
+            return self.refuse(*self.server.refusals.pop(0))
         actions = [action for (method, pattern), action in ROUTES.items()
                    if method == self.command and re.fullmatch(pattern, url.path)]
         items = self.server.comments if re.search("comments|notes", url.path) else self.server.pulls
@@ -51,6 +53,13 @@ class Api(http.server.BaseHTTPRequestHandler):
         self.wfile.write(json.dumps(reply).encode())
 
     do_GET = do_POST = do_PATCH = do_PUT = answer
+
+    def refuse(self, status, headers, text):
+        self.send_response(status)
+        for header in headers.items():
+            self.send_header(*header)
+        self.end_headers()
+        self.wfile.write(text.encode())
 
     def list(self, items, url, body):
         query = dict(urllib.parse.parse_qsl(url.query))
@@ -124,6 +133,7 @@ class Service:
         git(self.bare, "init", "--bare", "-b", "main")
         self.api = http.server.HTTPServer(("127.0.0.1", 0), Api)
         self.api.comments, self.api.pulls = self.comments, self.pulls = [], []
+        self.api.refusals = []  # the next answers
         threading.Thread(target=self.api.serve_forever, args=[0.01]).start()
         self.runs, self.log, self.summary = 0, "", home / "job-summary.md"
         self.caches = {}  # folders by key, the newest last
@@ -136,7 +146,8 @@ class Service:
                        "CI_PROJECT_URL": f"{url}/org/app", "CI_DEFAULT_BRANCH": "main",
                        "CI_JOB_URL": f"{url}/jobs/1", "CI_PIPELINE_URL": f"{url}/pipelines/1"}
         # The site's address must be a web address for links, and the bare repository for git.
-        (home / "gitconfig").write_text(f'[url "{home.as_uri()}/"]\ninsteadOf = {url}/\n')
+        (home / "gitconfig").write_text(f'[url "{home.as_uri()}/"]\ninsteadOf = {url}/\n'
+                                        '[protocol "file"]\nallow = always\n')
         self.base["GIT_CONFIG_GLOBAL"] = str(home / "gitconfig")
 
     def close(self):
@@ -239,6 +250,21 @@ class Service:
             for key, output in job.get("outputs", {}).items():
                 values[f"needs.{name}.outputs.{key}"] = expand(output, own)
         return passed
+
+    def run_action(self, folder, context, inputs, **environment):
+        """As a step of the user's own job, which has checked out the folder."""
+        home = ROOT / "ci/github/action"
+        action = yaml.safe_load((home / "action.yml").read_text())
+        assert set(inputs) <= set(action["inputs"])
+        values = {"github.repository": "org/app", "github.token": TOKEN, **context}
+        for name, declared in action["inputs"].items():
+            values[f"inputs.{name}"] = inputs.get(name, expand(declared["default"], values))
+        self.artifacts, failed = {}, False
+        for step in action["runs"]["steps"]:
+            if may_run(step.get("if", ""), values, failed):
+                failed |= not self.github_step(step, folder, values, {
+                    "GITHUB_ACTION_PATH": home, "RUNNER_TEMP": self.home, **environment})
+        return not failed
 
     def gitlab_job(self, name, job, branch, variables):
         folder, cache = self.checkout(branch), job.get("cache")

@@ -21,13 +21,17 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      - name: Fetch the submodules and LFS files
+        run: python3 -B ci/kernelgate-ci complete-checkout ""
+        env:
+          KERNELGATE_TOKEN: ${{ github.token }}
       - name: Measure
         shell: bash # with pipefail
         env:
           FILTER: ${{ inputs.filter }}
         run: |
           mkdir -p build/changes
-          make -s -j"$(nproc)" baseline | tee build/changes/log.txt
+          python3 -B ci/kernelgate-ci baseline | tee build/changes/log.txt
           python3 -B ci/kernelgate-ci collect
       - uses: actions/upload-artifact@v6
         with:

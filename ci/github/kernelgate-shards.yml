@@ -44,6 +44,10 @@ jobs:
         with:
           fetch-depth: 0 # the baseline's code is built from the history
           persist-credentials: false
+      - name: Fetch the submodules and LFS files
+        run: python3 -B ci/kernelgate-ci complete-checkout "$BEFORE"
+        env:
+          KERNELGATE_TOKEN: ${{ github.token }}
       - name: Find the commit that the change started from
         run: |
           start=$(python3 -B ci/kernelgate-ci base "$BEFORE")

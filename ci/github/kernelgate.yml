@@ -50,6 +50,10 @@ jobs:
           echo "KERNELGATE_REPORT_URL=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/raw/kernelgate-reports/pr-$NUMBER/$KEY/$GITHUB_RUN_ID" >>"$GITHUB_ENV"
       - if: vars.KERNELGATE_RUNNER || vars.KERNELGATE_PAIRED
         run: echo "::notice::Pull requests from forks cannot read KERNELGATE_RUNNER or KERNELGATE_PAIRED. Write their values in the workflow."
+      - name: Fetch the submodules and LFS files
+        run: python3 -B ci/kernelgate-ci complete-checkout "$BEFORE"
+        env:
+          KERNELGATE_TOKEN: ${{ github.token }}
       - name: Find the commit that the change started from
         run: |
           start=$(python3 -B ci/kernelgate-ci base "$BEFORE")
@@ -63,11 +67,11 @@ jobs:
           key: kernelgate-${{ env.KEY }}-
           restore-keys: kernelgate-${{ env.KEY }}-
       - name: Measure and judge
-        run: make -j"$(nproc)" regress ARGS="${START:+--target $START} $ARGS"
+        run: python3 -B ci/kernelgate-ci regress "$START"
         env:
-          BASE: ${{ (env.PAIRED || vars.KERNELGATE_PAIRED) && env.START || '' }}
+          KERNELGATE_PAIRED: ${{ env.PAIRED || vars.KERNELGATE_PAIRED }}
           # The history needs every case.
-          CHANGED: ${{ github.event_name != 'push' && env.ONLY_CHANGED || '' }}
+          KERNELGATE_CHANGED: ${{ github.event_name != 'push' && env.ONLY_CHANGED || '' }}
       - name: Name the cache after the builds in it
         id: builds
         if: ${{ !cancelled() }}
@@ -91,7 +95,7 @@ jobs:
       - name: Record the run, slower or not
         id: record
         if: ${{ !cancelled() && github.event_name == 'push' }}
-        run: make record && python3 -B ci/kernelgate-ci collect
+        run: python3 -B ci/kernelgate-ci record && python3 -B ci/kernelgate-ci collect
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() && steps.record.outcome == 'success' }}
         with:

@@ -4,7 +4,11 @@
 # Two masked variables hold access tokens. A job whose token is not set is left out.
 #   KERNELGATE_COMMENT_TOKEN  role Reporter, scope api
 #   KERNELGATE_TOKEN          role Developer, scopes api and write_repository; protect it
-# Three plain ones are switches.
+# Plain ones say what to gate. Without them, it is `make regress`, or else what kernelgate.ini names.
+#   KERNELGATE_TRACE          the command to trace, which no shell reads
+#   KERNELGATE_BUILD_COMMAND  a shell command that builds a checkout: this one, and the base's
+#   KERNELGATE_TRACE_PRELOAD  Python modules to import once for all rounds, such as torch
+# And three are switches.
 #   KERNELGATE_PAIRED         1 compares with the target branch, so that no stored baseline is needed
 #   KERNELGATE_CHANGED        1 has merge requests measure only the cases that they change
 #   SANITIZE                  all, changed or none: the cases to run under compute-sanitizer
@@ -25,6 +29,8 @@ workflow:
   timeout: 1h
   variables:
     GIT_DEPTH: "0" # the baseline's code is built from the history
+    GIT_SUBMODULE_STRATEGY: recursive
+    GIT_SUBMODULE_FORCE_HTTPS: "true" # so that the job's token serves
 
 .kernelgate-regress:
   extends: .kernelgate-gpu
@@ -56,7 +62,8 @@ kernelgate:
     - export KERNELGATE_REPORT_URL="$CI_JOB_URL/artifacts/raw/build/report"
     - export KERNELGATE_PAGE_URL="$CI_JOB_URL/artifacts/file/build/report/index.html"
     - start=$(git merge-base HEAD "origin/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
-    - make -j"$(nproc)" regress BASE="${KERNELGATE_PAIRED:+$start}" CHANGED="$KERNELGATE_CHANGED"
+    - python3 -B ci/kernelgate-ci complete-checkout "$start"
+    - python3 -B ci/kernelgate-ci regress "$start"
   artifacts:
     when: always
     expose_as: kernelgate report
@@ -81,8 +88,9 @@ kernelgate-main:
   script:
     - *kernelgate-use-cache
     - start=$(python3 -B ci/kernelgate-ci base "$CI_COMMIT_BEFORE_SHA")
-    - make -j"$(nproc)" regress BASE="${KERNELGATE_PAIRED:+$start}" ARGS="${start:+--target $start} $ARGS" || status=$?
-    - make record
+    - python3 -B ci/kernelgate-ci complete-checkout "$start"
+    - python3 -B ci/kernelgate-ci regress "$start" --whole || status=$?
+    - python3 -B ci/kernelgate-ci record
     - python3 -B ci/kernelgate-ci collect
     - exit "${status:-0}"
   artifacts:
@@ -109,7 +117,8 @@ kernelgate-baseline:
       allow_failure: true
   script:
     - mkdir -p build/changes
-    - make -s -j"$(nproc)" baseline >build/changes/log.txt || status=$?
+    - python3 -B ci/kernelgate-ci complete-checkout ""
+    - python3 -B ci/kernelgate-ci baseline >build/changes/log.txt || status=$?
     - cat build/changes/log.txt
     - test -z "${status:-}"
     - python3 -B ci/kernelgate-ci collect

@@ -1,4 +1,4 @@
-"""What kernelgate's CI workflows do besides measuring. It needs only Python 3.10 and git."""
+"""What kernelgate's CI workflows do. It needs only Python 3.10 and git."""
 import argparse
 import contextlib
 import importlib.util
@@ -14,13 +14,17 @@ with contextlib.suppress(OSError):
     cached.unlink()
     cached.parent.rmdir()
 
+import checkout  # noqa: E402
 import recording  # noqa: E402
 import reporting  # noqa: E402
 import revisions  # noqa: E402
+import running  # noqa: E402
 from services import Failure  # noqa: E402
 
 ARGUMENTS: dict[str, dict[str, Any]] = {
     "before": {"help": "the branch's last commit before the push; empty for HEAD's parent"},
+    "start": {"help": "the commit that the change started from, as `base` prints it"},
+    "--whole": {"action": "store_true", "help": "measure unchanged cases too"},
     "number": {"type": int, "help": "the pull request"},
     "place": {"help": "pr-NUMBER/KEY/RUN, as in the run's KERNELGATE_REPORT_URL"},
     "--report": {"type": Path, "default": "build/report"},
@@ -29,6 +33,10 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
 }
 COMMANDS: list[tuple[Callable[..., None], list[str]]] = [
     (revisions.base, ["before"]),
+    (checkout.complete_checkout, ["before"]),
+    (running.regress, ["start", "--whole"]),
+    (running.baseline, []),
+    (running.record, []),
     (reporting.summary, ["--report"]),
     (reporting.publish, ["place", "--report"]),
     (reporting.comment, ["number", "--report", "--key"]),

@@ -2,13 +2,12 @@
 import contextlib
 import os
 import random
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from services import Failure, Service
+from services import Failure, RateLimited, Service, run_git
 
 ATTEMPTS = 8
 IDENTITY = {"GIT_AUTHOR_NAME": "kernelgate", "GIT_AUTHOR_EMAIL": "kernelgate@noreply.invalid",
@@ -31,11 +30,7 @@ class Remote:
         self.git("init", "--bare")
 
     def git(self, *arguments: str, feed: str = "") -> str:
-        done = subprocess.run(["git", *arguments], env=self.environment, input=feed,
-                              capture_output=True, text=True, errors="surrogateescape")
-        if done.returncode:
-            raise Failure(f"git {arguments[0]}: {done.stderr.strip()}")
-        return done.stdout.rstrip("\n")
+        return run_git(list(arguments), self.environment, feed)
 
     def tip(self, branch: str) -> str:
         """Fetches the branch's last commit. Empty if there is no such branch."""
@@ -74,6 +69,8 @@ class Remote:
                     self.git("push", f"--force-with-lease=refs/heads/{branch}:{tip}", self.url,
                              f"{commit}:refs/heads/{branch}")
                 return
+            except RateLimited:
+                raise
             except Failure as failure:
                 time.sleep(random.uniform(0, attempt))
                 seen, tip = tip, self.tip(branch)

@@ -8,8 +8,7 @@ def git_or_nothing(*arguments: str) -> str:
     return "" if done.returncode else done.stdout.strip()
 
 
-def base(before: str) -> None:
-    """Print the commit that this change started from, or nothing for a first commit."""
+def start_of(before: str) -> str:
     head = git_or_nothing("rev-parse", "HEAD")
     # The services give zeros where nothing was pushed, or the branch is new.
     is_named = bool(before.strip("0"))
@@ -18,4 +17,9 @@ def base(before: str) -> None:
         print(f"{before} is not in this clone's history, as after a forced push; "
               "taking the last commit's parent", file=sys.stderr)
     # A pull request's checkout is a merge, whose first parent is the target branch.
-    print(start if start and start != head else git_or_nothing("rev-parse", "--verify", "HEAD^"))
+    return start if start and start != head else git_or_nothing("rev-parse", "--verify", "HEAD^")
+
+
+def base(before: str) -> None:
+    """Print the commit that this change started from, or nothing for a first commit."""
+    print(start_of(before))

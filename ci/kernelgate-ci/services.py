@@ -3,6 +3,8 @@ import base64
 import itertools
 import json
 import os
+import re
+import subprocess
 import urllib.error
 import urllib.parse
 import urllib.request
@@ -10,11 +12,34 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any
 
+from patience import Patience, asked_wait_s, is_rate_limit
+
 PAGE_SIZE = 100
 
 
 class Failure(Exception):
     """Its text is for whoever reads the job's log."""
+
+
+class RateLimited(Failure):
+    def __init__(self, request: str) -> None:
+        super().__init__(f"{request}: the service's rate limit lasts longer than this job can "
+                         "wait; run the job again later")
+
+
+def run_git(arguments: list[str], environment: dict[str, str], feed: str = "") -> str:
+    patience = Patience()
+    while True:
+        done = subprocess.run(["git", *arguments], env=environment, input=feed,
+                              capture_output=True, text=True, errors="surrogateescape")
+        if not done.returncode:
+            return done.stdout.rstrip("\n")
+        complaint = f"git {arguments[2 if arguments[0] == '-C' else 0]}: {done.stderr.strip()}"
+        if not re.search(r"(?i)(error:|HTTP) 429\b|rate.limit(ed| exceeded)|too many requests",
+                         done.stderr):
+            raise Failure(complaint)
+        if not patience.wait():
+            raise RateLimited(complaint)
 
 
 def variable(name: str) -> str:
@@ -38,15 +63,20 @@ class Service(ABC):
         request = urllib.request.Request(url, json.dumps(body).encode() if body else None,
                                          {"Content-Type": "application/json"}, method=method)
         request.add_unredirected_header("Authorization", f"Bearer {variable('KERNELGATE_TOKEN')}")
-        try:
-            with urllib.request.urlopen(request, timeout=60) as response:
-                return json.load(response)
-        except urllib.error.HTTPError as error:
-            answer = error.read(500).decode(errors="replace")
-            hint = "; check the token's permissions" if error.code in (401, 403, 404) else ""
-            raise Failure(f"{method} {url}: {error.code} {answer}{hint}") from error
-        except (OSError, ValueError) as error:
-            raise Failure(f"{method} {url}: {error}; run the job again") from error
+        patience = Patience()
+        while True:
+            try:
+                with urllib.request.urlopen(request, timeout=60) as response:
+                    return json.load(response)
+            except urllib.error.HTTPError as error:
+                answer = error.read(500).decode(errors="replace")
+                hint = "; check the token's permissions" if error.code in (401, 403, 404) else ""
+                if not is_rate_limit(error.code, error.headers, answer):
+                    raise Failure(f"{method} {url}: {error.code} {answer}{hint}") from error
+                if not patience.wait(asked_wait_s(error.headers)):
+                    raise RateLimited(f"{method} {url}") from error
+            except (OSError, ValueError) as error:
+                raise Failure(f"{method} {url}: {error}; run the job again") from error
 
     def listing(self, path: str, **query: str) -> Iterator[dict[str, Any]]:
         for page in itertools.count(1):
