@@ -72,10 +72,15 @@ def write_zip(path: Path, files: dict[str, bytes], programs: set[str]) -> None:
     partial.replace(path)
 
 
+def place_of(path: Path, prefix: Path) -> str:
+    """`pip install --target` drops a wheel's lib. CMake and pkg-config look in share too."""
+    return re.sub("^lib/", "share/", str(path.relative_to(prefix)))
+
+
 def main(prefix: Path, folder: Path, archives: list[str]) -> None:
     version = ask(prefix / "bin/kernelgate", "--version").split()[1]
     data, info = f"kernelgate-{version}.data", f"kernelgate-{version}.dist-info"
-    paths = {f"{data}/data/{path.relative_to(prefix)}": path for path in sorted(prefix.rglob("*"))
+    paths = {f"{data}/data/{place_of(path, prefix)}": path for path in sorted(prefix.rglob("*"))
              if path.is_file() and path.parent != prefix / "bin"}
     paths[f"{data}/scripts/kernelgate"] = HERE / "launcher.bash"
     binaries = [path for path in paths.values() if path.read_bytes().startswith(b"\x7fELF")]

@@ -90,7 +90,7 @@ pip_backend.build_sdist(sys.argv[1])' "$TO" """, origin(), TO=os.getcwd())
 
 
 def test_it_needs_only_the_c_library_and_carries_the_licences_of_the_rest(wheel, environment):
-    home = environment / "lib/kernelgate"
+    home = environment / "share/kernelgate"
     needed = re.findall(r"NEEDED +(\w+)", shell('objdump -p kernelgate ./*.so', home))
     assert "libc" in needed and set(needed) <= {"libc", "libm", "libdl", "libpthread", "ld"}
     assert "RUNPATH" not in shell('objdump -p kernelgate ./*.so', home)
@@ -106,8 +106,10 @@ def test_it_needs_only_the_c_library_and_carries_the_licences_of_the_rest(wheel,
     assert wheel.stat().st_size < 15e6
 
 
-def test_without_settings_it_says_how_to_begin(environment):
-    Path("link").symlink_to(environment / "bin/kernelgate")  # as pipx and uv make
+def test_without_settings_it_says_how_to_begin(wheel, environment):
+    shell('"$E/bin/python" -m pip install -q --no-index --no-compile --target here "$W"',
+          E=str(environment), W=str(wheel))
+    Path("link").symlink_to("here/bin/kernelgate")  # as pipx and uv make
     status, said = status_of("./link regress")
     assert status == 2 and "run `kernelgate init`" in said
 
@@ -162,7 +164,7 @@ def test_auditwheel_accepts_it(wheel):
 def test_glibc_2_28_runs_it(environment, driver, monkeypatch):
     """Each program of a copy is pointed at the old loader and libraries, as on an old system."""
     libraries, = BUILD.glob("glibc-2.28/*/sysroot/lib64")
-    home = shutil.copytree(environment / "lib/kernelgate", Path("home").absolute())
+    home = shutil.copytree(environment / "share/kernelgate", Path("home").absolute())
     shell(f"patchelf --set-interpreter {libraries}/ld-2.28.so --force-rpath --set-rpath "
           f"{libraries} home/kernelgate; {libraries}/ld-2.28.so --library-path {libraries} --list "
           "home/tracer.so")
