@@ -7,6 +7,7 @@ where the system allows one. It exits 1 if a limit is missed or the kernel is no
 import json
 import os
 import shutil
+import site
 import subprocess
 import sys
 import sysconfig
@@ -18,6 +19,7 @@ from pathlib import Path
 from bench.toolkit import NVCC, cuda_home
 
 MOST_INSTALL_S, MOST_BYTES = 10, 15e6
+NVIDIAS_WHEELS = Path(sysconfig.get_path("purelib"), "nvidia")
 KERNEL = """import torch
 import triton
 import triton.language as tl
@@ -62,10 +64,9 @@ def without_toolkit(variable: str) -> str:
 def make_environment(folder: Path) -> dict[str, str]:
     venv.create(folder, symlinks=True)
     packages, = folder.glob("lib/python3*/site-packages")
-    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    wheels = Path(sysconfig.get_path("purelib"), "nvidia")
-    if wheels.exists():
-        (packages / "nvidia").symlink_to(wheels)
+    (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
+    if NVIDIAS_WHEELS.exists():
+        (packages / "nvidia").symlink_to(NVIDIAS_WHEELS)
     return {**{name: value for name, value in os.environ.items()
                if not name.startswith(("CUDA_HOME", "CUDA_PATH", "KERNELGATE_"))},
             "PATH": f"{folder}/bin{os.pathsep}{without_toolkit('PATH')}",
@@ -75,7 +76,9 @@ def make_environment(folder: Path) -> dict[str, str]:
 
 def find_cover() -> list[str]:
     cover = [*COVER, str(cuda_home())] if NVCC and shutil.which("unshare") else []
-    works = bool(cover) and subprocess.run([*cover, "true"]).returncode == 0
+    # PyTorch's own libraries may be links into the toolkit.
+    probe = ["ls", "-L", "/", *map(str, NVIDIAS_WHEELS.glob("*/lib/*.so*"))]
+    works = bool(cover) and not subprocess.run(cover + probe, stdout=subprocess.DEVNULL).returncode
     print("The toolkit is", "covered." if works else "only off the paths.", flush=True)
     return cover if works else []
 
