@@ -7,6 +7,7 @@ import pytest
 
 import traced
 import waits
+from projects import edit
 from support import by_name, commit_all, git, kernelgate
 from waits import FIRST, SECOND, gate, outcome, report, stored
 
@@ -71,6 +72,17 @@ def test_a_program_that_fails_costs_no_other_its_verdict(project):
     waits.slow_second()
     gate("regress", "--base=HEAD", status=3)
     assert verdicts() == {**all_same_but(small="failed"), SECOND: "slower"}
+
+
+def test_a_program_whose_base_does_not_build_costs_no_other_its_verdict(project):
+    edit("kernelgate.ini", "small {out}\nbuild = true", "small {out}\nbuild = test -e mended")
+    commit_all()
+    Path("mended").touch()
+    gate("regress", "--base=HEAD", status=2)
+    waits.slow_second()
+    gate("regress", "--base=HEAD", status=1)
+    assert verdicts() == {**all_same_but(small="unresolved"), SECOND: "slower"}
+    assert "cannot build" in by_name(report())["small/solve"]["reason"]
 
 
 def test_a_filter_runs_only_the_programs_that_it_can_match(project, tmp_path):

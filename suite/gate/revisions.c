@@ -90,7 +90,8 @@ static bool was_added_since(const struct request *candidate, const char *commit)
     return !text || !settings_text_has_program(text, candidate->program);
 }
 
-/* A program that the change adds is judged if it runs there too, and is otherwise new. */
+/* A program that the change adds is judged if it runs there too, and is otherwise new. One that the
+ * base cannot open costs no other its verdict. */
 static bool add_source(struct revision *revision, const struct request *candidate, const char *name,
                        bool keeps_failure, GError **error) {
     g_autoptr(GError) flaw = NULL;
@@ -98,7 +99,12 @@ static bool add_source(struct revision *revision, const struct request *candidat
     bool is_idle = !source || (source->failure && json_array_size(source->listed) == 0);
     if (is_idle && was_added_since(candidate, revision->commit))
         return true;
-    if (!source) {
+    if (!source && candidate->program->name && !revision->program && !keeps_failure) {
+        struct request there = *candidate;
+        there.commit = revision->commit;
+        there.shard = (struct shard){0};
+        source = source_unopened(&there, flaw->message);
+    } else if (!source) {
         g_propagate_error(error, g_steal_pointer(&flaw));
         return false;
     }

@@ -138,6 +138,15 @@ struct source *source_open(const struct request *request, GError **error) {
     return g_steal_pointer(&source);
 }
 
+struct source *source_unopened(const struct request *request, const char *failure) {
+    static const struct source_kind no_kind;
+    struct source source = {&no_kind, *request, results_new(), json_array(),
+                            .failure = g_strdup(failure)};
+    machine_copy(&source.results->machine, &request->device->machine);
+    source.results->commit = g_strdup(request->commit);
+    return g_memdup2(&source, sizeof source);
+}
+
 void source_close(struct source *source) {
     if (!source)
         return;

@@ -79,6 +79,8 @@ json_t *source_catalog(const struct request *whole, GError **error);
 bool source_find_modules(const struct request *whole, struct request *modules, GError **error);
 
 struct source *source_open(const struct request *request, GError **error);
+/* In place of one that cannot be opened. It has that failure, and no cases. */
+struct source *source_unopened(const struct request *request, const char *failure);
 void source_close(struct source *source);
 source_step source_check, source_round;
 /* Takes a round that is not kept, of those cases whose fingerprints are provisional. */
