@@ -1,7 +1,8 @@
-"""How large a report's page is, and how soon Chromium shows it. Run it after `make runner`.
+"""How large a report's page is, and how soon Chromium shows it.
+Run `python3 -m bench.page` after `make runner`.
 
-A time runs from asking for the page until its script has run and the next frame is drawn. The peer
-is a page that only lists the same cases in a plain table.
+A time runs from asking for the page until its script has run and the next frame is drawn. The CPU
+time of the page's thread is in brackets. The peer only lists the same cases in a plain table.
 """
 import json
 import statistics
@@ -24,7 +25,7 @@ def traced(name: str, parent: str | None, time: float) -> dict[str, Any]:
     rounds = [{"samples_ns": [time * (1 + index / 5000)], "launches": 10} for index in range(12)]
     if not parent:
         for taken in rounds:
-            taken.update(elapsed_ns=1.2 * time, memory_bytes=1 << 30, waits=2, allocations=5,
+            taken.update(elapsed_ns=time + 5e5, memory_bytes=1 << 30, waits=2, allocations=5,
                          copied_bytes=4096)
     return {"name": name, "bound": "device", "rounds": rounds} | (
         {"parent": parent} if parent else {})
@@ -52,12 +53,20 @@ def write_peer(report: Path) -> Path:
     return peer
 
 
-def seconds_to_open(driver: Any, address: str) -> float:
-    def once() -> float:
-        driver.get("about:blank")
-        driver.get(address)
-        return float(driver.execute_script(NEXT_FRAME)) / 1000
-    return statistics.median(once() for _ in range(REPEATS))
+def open_once(driver: Any, address: str) -> tuple[float, float]:
+    driver.get("about:blank")
+    driver.execute_cdp_cmd("Performance.enable", {"timeDomain": "threadTicks"})
+    driver.get(address)
+    elapsed = driver.execute_script(NEXT_FRAME) / 1000
+    metrics = driver.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+    driver.execute_cdp_cmd("Performance.disable", {})
+    return elapsed, next(each["value"] for each in metrics if each["name"] == "ThreadTime")
+
+
+def time_to_open(driver: Any, address: str) -> str:
+    elapsed, processor = map(statistics.median,
+                             zip(*(open_once(driver, address) for _ in range(REPEATS))))
+    return f"{elapsed:.2f} s ({processor:.2f} s)"
 
 
 def measure(driver: Any, label: str, report: Path, *arguments: Path | str) -> None:
@@ -66,14 +75,14 @@ def measure(driver: Any, label: str, report: Path, *arguments: Path | str) -> No
     page = report / "index.html"
     last = json.loads((report / "comparison.json").read_text())["cases"][-1]["name"]
     whole = sum(path.stat().st_size for path in report.rglob("*") if path.is_file())
-    plain, linked, peer = (seconds_to_open(driver, address) for address in (
+    times = (time_to_open(driver, address) for address in (
         page.as_uri(), f"{page.as_uri()}#case={last}", write_peer(report).as_uri()))
-    print(f"| {label} | {page.stat().st_size / 1e6:.1f} MB | {whole / 1e6:.1f} MB | {plain:.2f} s "
-          f"| {linked:.2f} s | {peer:.2f} s | {plain / peer:.1f} |", flush=True)
+    print(f"| {label} | {page.stat().st_size / 1e6:.1f} MB | {whole / 1e6:.1f} MB "
+          f"| {' | '.join(times)} |", flush=True)
 
 
 def main() -> None:
-    print("| Run | index.html | Folder | Opens in | At its last case | A plain table | Ratio |")
+    print("| Run | index.html | Folder | Opens in | At its last case | A plain table |")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         with import_module("tests.browser").chromium(folder / "profile") as driver:

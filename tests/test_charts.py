@@ -168,7 +168,8 @@ def test_colours_stand_out_on_a_light_and_a_dark_page():
 
 def test_a_count_changes_by_an_amount_on_an_axis_of_whole_numbers():
     def cases(waits, memory):
-        return [traced("w/waits", None, 1e6, waits=waits), traced("w/new", None, 1e6, memory=memory)]
+        return [traced("w/waits", None, 1e6, waits=waits),
+                traced("w/new", None, 1e6, memory=memory)]
     record([cases(0, 0)] * 2)
     assert not report(cases(0, 0), cases(2, 3 * MIB), status=1).stderr
     assert {"Change in each case's worst measure", "+2", "larger (waits)",

@@ -71,7 +71,8 @@ def many_faults():
     """Long failures, slower cases behind them, and a case that moved within a wide margin."""
     names = [f"workload/variant_{index}" for index in range(7)]
     message = "wrong output: image[1234567] (row 643, column 7): expected 17, actual 3; " * 5
-    report([*(case(name, steady(1000)) for name in names), case("host", steady(1000), bound="host")],
+    report([*(case(name, steady(1000)) for name in names),
+            case("host", steady(1000), bound="host")],
            [*({"name": name, "status": "failed", "message": message + name} for name in names[:5]),
             *(case(name, steady(1200)) for name in names[5:]),
             case("host", steady(1068), bound="host")], status=3, env={"PATH": "/nonexistent"})

@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, given, settings, strategies
 
 from reports import GEMM, TEST
 from support import BUILD, MACHINE, ROOT, case, kernelgate, steady, write_results
@@ -135,3 +136,16 @@ def test_a_large_change_is_not_put_down_to_one_stray_round():
                  [case("w/a", [1.15 * time for time in noisy[:-1]] + [9000], bound="host")],
                  status=None)
     assert "unresolved: 20 rounds rule out only" in text and "1 of 20 rounds" not in text
+
+
+PIECES = strategies.sampled_from(["/", "::", "[", "]", "/kernel/", ":grid=", "void ", "é", "\n",
+                                  "test_" + "x" * 30, "y" * 70])
+
+
+@settings(max_examples=5, deadline=None,
+          suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(strategies.sets(strategies.lists(PIECES, min_size=2, max_size=9).map("".join), min_size=40,
+                       max_size=60))
+def test_no_name_is_longer_than_its_column(names):
+    lines = table([], [case(name, FAST) for name in names], status=2).splitlines()
+    assert lines[1].index("  median") <= 72 + 2 and len(lines) > len(names)

@@ -48,9 +48,8 @@ static char *all_after(const char *pattern, const char *end) {
 }
 
 static char *any_kernel(const char *pattern) {
-    const char *own =
-        g_str_has_prefix(pattern, KERNEL_PART + 1) ? pattern + strlen(KERNEL_PART + 1) : NULL;
-    return all_after(pattern, own ? own : strstr(pattern, KERNEL_PART));
+    return g_str_has_prefix(pattern, "kernel/") ? g_strdup("kernel/*")
+                                                : all_after(pattern, strstr(pattern, KERNEL_PART));
 }
 
 static char *any_file(const char *pattern) {
