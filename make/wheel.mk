@@ -8,8 +8,9 @@ CONDA_CREATE = $(or $(CONDA),$(error this needs micromamba or conda)) create -qy
 FETCHED_SYSROOT = $(abspath $(OLD_GLIBC))/$(shell uname -m)-conda-linux-gnu/sysroot
 SYSROOT ?= $(if $(CONDA),$(FETCHED_SYSROOT))
 
+# With none, as when pip builds it, the wheel uses the libraries of the machine that built it.
 BUNDLED = -liberty $(filter-out -lm -ldl,$(sort $(shell $(PKG_CONFIG) --static --libs-only-l $(PACKAGES))))
-WHEEL_LIBS = $(if $(SYSROOT),packaging/old_glibc.c) $(shell $(PKG_CONFIG) --libs-only-L $(PACKAGES)) \
+WHEEL_LIBS = -D_GNU_SOURCE packaging/missing_functions.c $(shell $(PKG_CONFIG) --libs-only-L $(PACKAGES)) \
 	-Wl,-Bstatic,--start-group $(BUNDLED) -Wl,--end-group,-Bdynamic -ldl -lm -pthread
 WHEEL_CC = $(CC)$(if $(SYSROOT), --sysroot=$(SYSROOT) -B$(SYSROOT)/usr/lib64 -L$(SYSROOT)/lib64 \
 	-L$(SYSROOT)/usr/lib64 -idirafter /usr/include -idirafter /usr/include/$(shell $(CC) -print-multiarch))
@@ -18,9 +19,9 @@ WHEEL_CC = $(CC)$(if $(SYSROOT), --sysroot=$(SYSROOT) -B$(SYSROOT)/usr/lib64 -L$
 wheel: | $(AFTER_SETUP) ## Build a wheel for pip in build/; with micromamba or conda, for glibc 2.28 and newer
 	@$(if $(filter $(FETCHED_SYSROOT),$(SYSROOT)),$(MAKE) -s $(OLD_GLIBC)/fetched)
 	@$(if $(SYSROOT),,echo "With no SYSROOT, from micromamba or conda, the wheel needs about this system's glibc." >&2)
-	@rm -rf $(WHEEL_BUILD)/prefix
+	@rm -rf $(WHEEL_BUILD)/prefix $(WHEEL_BUILD)/kernelgate $(BUILD)/kernelgate-*.whl
 	@$(MAKE) install BUILD=$(WHEEL_BUILD) DESTDIR= PREFIX=$(WHEEL_BUILD)/prefix NVCC= WORKLOADS= \
-		CC=$(call quote,$(WHEEL_CC)) RUNNER_LIBS=$(call quote,$(WHEEL_LIBS)) >/dev/null
+		CC=$(call quote,$(WHEEL_CC)) $(if $(BUNDLED),RUNNER_LIBS=$(call quote,$(WHEEL_LIBS))) >/dev/null
 	@python3 -B packaging/write_wheel.py $(WHEEL_BUILD)/prefix $(call quote,$(WHEEL_FOLDER)) \
 		$(foreach name,$(BUNDLED:-l%=lib%.a),$(shell $(CC) -print-file-name=$(name)))
 

@@ -18,9 +18,9 @@ def make(*arguments: str) -> None:
 
 def build_wheel(wheel_directory: str, config_settings: object = None,
                 metadata_directory: object = None) -> str:
-    """It is for this machine, so no older C library is fetched."""
+    """It is for this machine, so it bundles nothing, and no older C library is fetched."""
     with tempfile.TemporaryDirectory() as folder:
-        make("wheel", "SYSROOT=", f"WHEEL_FOLDER={folder}")
+        make("wheel", "SYSROOT=", "BUNDLED=", f"WHEEL_FOLDER={folder}")
         wheel, = Path(folder).iterdir()
         shutil.copy(wheel, wheel_directory)
         return wheel.name

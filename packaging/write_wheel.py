@@ -85,9 +85,10 @@ def main(prefix: Path, folder: Path, archives: list[str]) -> None:
     paths[f"{data}/scripts/kernelgate"] = HERE / "launcher.bash"
     binaries = [path for path in paths.values() if path.read_bytes().startswith(b"\x7fELF")]
     ask("strip", "--strip-debug", *binaries)
-    tag = tag_for(binaries)
+    tag = tag_for(binaries) if archives else f"py3-none-linux_{platform.machine()}"
     files = {name: path.read_bytes() for name, path in paths.items()}
-    files.update({f"{info}/licenses/{name}": text for name, text in licences_of(archives).items()})
+    for name, text in licences_of(archives).items() if archives else ():
+        files[f"{info}/licenses/{name}"] = text
     files[f"{info}/METADATA"] = metadata(version).encode()
     files[f"{info}/WHEEL"] = ("Wheel-Version: 1.0\nGenerator: make\nRoot-Is-Purelib: false\n"
                               f"Tag: {tag}\n").encode()

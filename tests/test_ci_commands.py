@@ -12,7 +12,7 @@ import yaml
 
 import traced
 from ci_service import TOKEN, Service, git
-from projects import edit, shell, write_example
+from projects import edit, program, shell, write_example
 from support import ROOT
 
 SCRIPT = ROOT / "ci/kernelgate-ci"
@@ -147,6 +147,23 @@ def test_a_rate_limited_push_is_not_taken_for_a_protected_branch(service):
     hook.chmod(0o755)
     waited, done = run_script(service, "push-history")
     assert waited == [60] and service.files("main") == ["history/1.json"] and not service.pulls
+
+
+@pytest.mark.parametrize("kept", [False, True])
+def test_the_token_goes_to_the_service_alone_and_once(service, kept):
+    """A stand-in for git says which headers its fetch would send."""
+    shell("git init -q; git commit -q --allow-empty -m One")
+    server = service.github["GITHUB_SERVER_URL"]
+    if kept:
+        git(".", "config", f"http.{server}/.extraheader", "Authorization: kept")
+    real = shutil.which("git")
+    program("bin/git", f"""test "$3" = fetch || exec {real} "$@"
+        for url in {server}/org/app.git https://example.invalid/a.git; do
+            echo "$({real} config --get-urlmatch http.extraHeader $url)" >>headers; done""")
+    service.base["PATH"] = f"{Path('bin').absolute()}:{service.base['PATH']}"
+    assert run_script(service, "complete-checkout", "origin/main")[1].returncode == 0
+    own, other = Path("headers").read_text().splitlines()
+    assert own.startswith("Authorization: kept" if kept else "Authorization: Basic ") and not other
 
 
 def test_no_input_of_the_action_becomes_shell_code():

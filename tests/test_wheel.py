@@ -137,6 +137,8 @@ def test_a_module_without_a_toolkit_gets_the_reason(environment, driver, monkeyp
     activate(environment, monkeypatch)
     status, said = status_of("NVCC= kernelgate check --device cuda --load .")
     assert status == 2 and "modules need nvcc" in said
+    status, said = status_of("CUDA_ARCH=90 NVCC=false kernelgate check --load .")
+    assert status == 2 and "no working nvcc" in said and "runs on the CPU" not in said
 
 
 @portable

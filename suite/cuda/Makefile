@@ -14,7 +14,6 @@ name: $(KEY)/backend-cuda.so
 	@echo $<
 
 $(KEY)/backend-cuda.so:
-	$(if $(NVCC),,$(error modules need nvcc, which was not found))
 	$(if $(CUDA_ARCH),,$(error $(NVCC) knows none of the GPUs that nvidia-smi lists))
 	$(CHECK_TOOLKIT)
 	@mkdir -p $(@D)

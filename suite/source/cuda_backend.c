@@ -17,6 +17,16 @@ char *cuda_backend_installed(void) {
     return g_file_test(path, G_FILE_TEST_EXISTS) ? g_steal_pointer(&path) : NULL;
 }
 
+bool cuda_backend_can_be_built(GError **error) {
+    g_autofree char *makefile = file_in_home(MAKEFILE), *nvcc = g_find_program_in_path("nvcc");
+    const char *named = g_getenv("NVCC");
+    if (!g_file_test(makefile, G_FILE_TEST_EXISTS))
+        return FAIL(error, "kernelgate was built without CUDA, for want of nvcc or of a GPU");
+    if (named ? *named : nvcc || g_file_test("/usr/local/cuda/bin/nvcc", G_FILE_TEST_EXISTS))
+        return true;
+    return FAIL(error, "modules need nvcc, which is not on the PATH or in NVCC");
+}
+
 /* With a link to our files, since make cannot spell a path that holds a space. */
 static char *make_folder(GError **error) {
     g_autofree char *home = file_in_home(""), *cache = file_make_cache(error);
@@ -35,11 +45,6 @@ static char *make_folder(GError **error) {
 
 char *cuda_backend_build(GError **error) {
     TIMESHEET("building the CUDA back end");
-    g_autofree char *makefile = file_in_home(MAKEFILE);
-    if (!g_file_test(makefile, G_FILE_TEST_EXISTS)) {
-        error_set(error, "kernelgate was built without CUDA, for want of nvcc or of a GPU");
-        return NULL;
-    }
     g_autofree char *folder = make_folder(error);
     int lock = folder ? file_lock_folder(folder, error) : -1;
     if (lock < 0)

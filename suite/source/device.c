@@ -50,17 +50,6 @@ static bool identify(struct device *device, GError **error) {
            FAIL(error, "the process that looked for it %s", ending.how ? ending.how : "gave up");
 }
 
-/* A back end is built only once the driver has shown that there is a GPU. */
-static bool identify_for(struct device *device, bool runs_modules, GError **error) {
-    device->backend = cuda_backend_installed();
-    if (!identify(device, error))
-        return false;
-    if (device->backend || device->index == DEVICE_CPU || !runs_modules)
-        return true;
-    device->backend = cuda_backend_build(error);
-    return device->backend && identify(device, error);
-}
-
 /* In our own environment, which workers and traced programs inherit. */
 static void offer_cupti(struct device *device) {
     const char *version = device->machine.field[MACHINE_DRIVER];
@@ -75,8 +64,13 @@ static bool find(struct device *device, const char *name, bool may_use_cpu, bool
     g_autoptr(GError) absence = NULL;
     if (name && !parse_name(name, &device->index, error))
         return false;
-    if (identify_for(device, runs_modules, &absence))
-        return true;
+    if (identify(device, &absence)) {
+        if (device->backend || device->index == DEVICE_CPU || !runs_modules)
+            return true;
+        if (cuda_backend_can_be_built(
+                &absence)) /* and if that fails, the CPU must not pass for it */
+            return (device->backend = cuda_backend_build(error)) && identify(device, error);
+    }
     if (name || !may_use_cpu)
         return FAIL(error,
                     "no GPU to run on: %s. See `kernelgate doctor`, or ask for the CPU with "
@@ -85,6 +79,11 @@ static bool find(struct device *device, const char *name, bool may_use_cpu, bool
     notice("no GPU to run on (%s), so this runs on the CPU", absence->message);
     device->index = DEVICE_CPU;
     return identify(device, error);
+}
+
+static struct device *device_new(void) {
+    struct device device = {.backend = cuda_backend_installed(), .lock = -1};
+    return g_memdup2(&device, sizeof device);
 }
 
 /* Takes the device. */
@@ -104,16 +103,16 @@ static struct device *complete(struct device *device, bool is_found) {
 }
 
 struct device *device_open(const char *name, bool may_use_cpu, bool runs_modules, GError **error) {
-    struct device *device = g_memdup2(&(struct device){.lock = -1}, sizeof *device);
+    struct device *device = device_new();
     return complete(device, find(device, name, may_use_cpu, runs_modules, error));
 }
 
 struct device *device_open_gpu(const char *name, GError **error) {
-    struct device *device = g_memdup2(&(struct device){.lock = -1}, sizeof *device);
+    struct device *device = device_new();
     return complete(device,
                     (!name || parse_name(name, &device->index, error)) &&
                         (device->index != DEVICE_CPU || FAIL(error, "--device names the CPU")) &&
-                        identify_for(device, false, error));
+                        identify(device, error));
 }
 
 void device_close(struct device *device) {
