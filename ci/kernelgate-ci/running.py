@@ -45,11 +45,12 @@ def by_make(goal: str, *variables: str) -> NoReturn:
 
 def directly(command: str, *options: str) -> NoReturn:
     build = given("KERNELGATE_BUILD_COMMAND")
+    traced = given("KERNELGATE_TRACE").replace("\\\n", " ")
     become(["kernelgate", command, "--output=build/report", *options,
             *option("build", f"set -e\n{build}" if "\n" in build else build),
-            *option("trace", given("KERNELGATE_TRACE").replace("\\\n", " ")),
-            *option("preload", given("KERNELGATE_TRACE_PRELOAD")), *option("device", given("DEVICE")),
-            *option("filter", given("FILTER")), *extra_options()])
+            *option("trace", traced), *option("preload", given("KERNELGATE_TRACE_PRELOAD")),
+            *option("device", given("DEVICE")), *option("filter", given("FILTER")),
+            *extra_options()])
 
 
 def regress(start: str, whole: bool) -> None:

@@ -10,7 +10,8 @@
 
 #define MAKEFILE "suite/cuda/Makefile"
 /* The caller may be a make of the user's, whose options are not for this one. */
-#define SCRIPT "MAKEFLAGS= exec make -s -j8 --no-print-directory -C \"$0\" -f home/" MAKEFILE
+static const char SCRIPT[] =
+    "MAKEFLAGS= exec make -s -j8 --no-print-directory -C \"$0\" -f home/" MAKEFILE;
 
 char *cuda_backend_installed(void) {
     g_autofree char *path = file_in_home("backend-cuda.so");
