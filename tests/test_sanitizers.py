@@ -260,6 +260,14 @@ def test_a_timeout_is_reported_and_keeps_what_was_found_before_it(project):
     assert "racecheck did not run: it timed out; raise sanitize_budget" in report()["warnings"][0]
 
 
+def test_a_tool_that_was_due_and_is_absent_cannot_pass_in_ci_or_if_strict(project):
+    plant()
+    absent = {"KERNELGATE_SANITIZER": "/no/such/tool"}
+    assert "`sanitize = none`" in gate("--base=HEAD", status=2, CI="true", **absent).stdout
+    assert "was due for" in gate("--base=HEAD", "--strict", status=2, **absent).stdout
+    gate("--base=HEAD", "--sanitize=none", CI="true", **absent)
+
+
 def test_every_form_of_the_report_says_once_that_the_tool_is_absent(project):
     plant()
     table = gate("--base=HEAD", KERNELGATE_SANITIZER="/no/such/tool").stdout

@@ -235,6 +235,7 @@ struct rules *setup_rules(const struct setup *setup, GError **error) {
     if (rules) {
         rules->filters = options->filters;
         rules->strict = options->strict;
+        rules->needs_sanitizers = options->strict || running_in_ci();
         rules->any_device = options->any_device;
     }
     return rules;

@@ -25,8 +25,9 @@ struct rules {
     char **filters;
     GHashTable *left_out; /* names that belong to other shards, or null */
     bool strict, any_device;
-    char *rerun_prefix; /* a command line that lacks only a case's name, or null */
-    char *base_label;   /* what the base is: a file, or a revision */
+    bool needs_sanitizers; /* one that was due and did not run keeps the run from passing */
+    char *rerun_prefix;    /* a command line that lacks only a case's name, or null */
+    char *base_label;      /* what the base is: a file, or a revision */
 };
 
 /* `target` is a git revision, and must exist. If it is null, the CI service's target branch or

@@ -49,8 +49,11 @@ static GPtrArray *choose_subjects(const struct gate *gate) {
             (scope == SANITIZE_CHANGED && has_same_code(result, base)))
             continue;
         const char *obstacle = obstacle_to(gate, result->name);
-        if (obstacle && gate->rules->settings->sanitize_is_an_option)
+        if (obstacle && gate->rules->settings->sanitize_is_an_option) {
             checks_warn(&result->checks, "compute-sanitizer did not run: %s", obstacle);
+            result->checks.outcomes[CHECK_MEMORY] = CHECK_INCOMPLETE;
+            result->checks.outcomes[CHECK_RACES] = CHECK_INCOMPLETE;
+        }
         if (obstacle)
             continue;
         struct subject subject = {.result = result, .base = results->self_check ? NULL : base};

@@ -76,6 +76,22 @@ static void require_most_of_the_time(struct comparison *comparison) {
     }
 }
 
+static void require_sanitizers(struct comparison *comparison) {
+    size_t unchecked = 0;
+    for (size_t i = 0; i < comparison->cases->len; i++) {
+        const struct case_result *result = comparison_case(comparison, i)->candidate;
+        unchecked += result && result->status == CASE_OK &&
+                     (result->checks.outcomes[CHECK_MEMORY] == CHECK_INCOMPLETE ||
+                      result->checks.outcomes[CHECK_RACES] == CHECK_INCOMPLETE);
+    }
+    if (unchecked)
+        cannot_judge(
+            comparison,
+            "compute-sanitizer was due for %zu case%s that it did not check. It comes "
+            "with the CUDA toolkit; mend what the warning names, or set `sanitize = none`.",
+            unchecked, plural(unchecked));
+}
+
 /* A shard has only its share of the cases, and has checked its filters against them all. */
 static void require_matches(struct comparison *comparison, const struct rules *rules) {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -112,4 +128,6 @@ void comparison_conclude(struct comparison *comparison, const struct rules *rule
     require_enough_rounds(comparison, comparison->family);
     require_a_verdict(comparison);
     require_most_of_the_time(comparison);
+    if (rules->needs_sanitizers)
+        require_sanitizers(comparison);
 }
