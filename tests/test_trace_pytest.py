@@ -1,4 +1,6 @@
 """A traced pytest suite: one case for each test."""
+import json
+import os
 import re
 import sys
 from pathlib import Path
@@ -6,12 +8,15 @@ from pathlib import Path
 import pytest
 
 from projects import code_blocks, shell
-from support import by_name
+from support import BUILD, by_name
 from traced import gate, judge, launches, measure, write_program
 
 pytestmark = pytest.mark.usefixtures("fake_gpu")
 PYTEST = (sys.executable, "-m", "pytest", "-p", "no:cacheprovider")
 QUICK = ("--preload", "pytest")
+NEWER_PYTHON = BUILD / "pytest/bin/python"
+needs_plugins = pytest.mark.skipif(not NEWER_PYTHON.exists(),
+                                   reason="needs the pytest and tox that .ci/run installs")
 
 
 def suite(text):
@@ -119,12 +124,104 @@ def test_second(): start_library(); launch("k", 7000); wait()""")
     assert [(taken["memory_bytes"], taken["waits"]) for taken in case["rounds"]] == [(0, 1)] * 3
 
 
-def test_a_file_that_cannot_be_imported_fails_alone():
+def test_a_file_that_cannot_be_imported_fails_alone_and_says_so_once():
     suite('def test_good(): launch("k", 7000)')
     Path("test_bad.py").write_text("import no_such_module\n")
-    cases = measure(program=PYTEST, rounds=2, status=3)
-    assert cases["test_s.py::test_good"]["status"] == "ok"
-    assert "no_such_module" in cases["test_bad.py"]["message"]
+    done = gate("run", "--rounds=2", "-o", "run.json", *QUICK, program=PYTEST, status=3)
+    cases = by_name(json.loads(Path("run.json").read_text()))
+    assert len(cases["test_s.py::test_good"]["rounds"]) == 2
+    assert cases["command"]["message"] == ("test_bad.py could not be collected: "
+                                           "ModuleNotFoundError: No module named 'no_such_module'")
+    assert (done.stdout + done.stderr).count("no_such_module") == 1
+
+
+def test_the_timeout_is_for_each_test():
+    suite("""
+import time
+@pytest.mark.parametrize("n", range(4))
+def test_slow(n): launch("k", 7000); time.sleep(0 if os.path.exists("hung") else 1.1)
+def test_hangs():
+    is_first = not os.path.exists("hung")
+    open("hung", "a").close()
+    time.sleep(600 * is_first)
+def test_after(): launch("k", 7000)""")
+    cases = short(measure("--timeout=4", *QUICK, program=PYTEST, status=3))
+    assert "did not end within 4 s" in cases.pop("test_hangs")["message"]
+    assert {case["status"] for case in cases.values()} == {"ok"} and "test_after" in cases
+
+
+def test_workers_in_addopts_do_not_share_the_gpu():
+    Path("pytest.ini").write_text("[pytest]\naddopts = -p xdist.plugin -n 2 --dist loadfile\n")
+    suite('def test_alone(): launch("k", 7000); '
+          'assert os.getenv("PYTEST_XDIST_WORKER") == "no"')
+    cases = measure(*QUICK, program=PYTEST, PYTEST_XDIST_WORKER="no")
+    assert cases["test_s.py::test_alone"]["status"] == "ok"
+
+
+def test_the_fixtures_of_unittest_do_not_count():
+    suite("""
+import unittest
+class Case(unittest.TestCase):
+    def setUp(self): launch("k", 7000, 10); self.addCleanup(launch, "k", 7000, 100)
+    def tearDown(self): launch("k", 7000, 1000)
+    def test_one(self): launch("k", 7000)
+    def test_two(self): launch("k", 7000, 2)""")
+    counts = launches(short(measure(*QUICK, program=PYTEST)))
+    assert (counts["Case::test_one"], counts["Case::test_two"]) == (1, 2)
+
+
+@needs_plugins
+def test_subtests_reruns_and_forks_end_as_under_pytest_itself():
+    suite("""
+import unittest
+@pytest.mark.forked
+def test_forked(kernelgate): kernelgate(lambda: launch("k", 7000, 3))
+@pytest.mark.forked
+def test_forked_fails(): launch("k", 7000); assert False
+@pytest.mark.forked
+def test_forked_loses(): launch("k", 7000); count("dropped").value = 1
+def test_sub(subtests):
+    for n in range(3):
+        with subtests.test(n=n):
+            launch("k", 7000) if n else pytest.skip()
+def test_sub_fails(subtests):
+    with subtests.test():
+        assert False
+class Case(unittest.TestCase):
+    def test_sub(self):
+        for n in range(3):
+            with self.subTest(n=n):
+                launch("k", 7000) if n else self.skipTest("no FP8")
+tries = []
+@pytest.mark.flaky(reruns=2)
+def test_flaky(): launch("k", 7000); tries.append(1); assert len(tries) > 1
+@pytest.mark.flaky(reruns=1)
+def test_never_passes(): assert False""")
+    cases = short(measure(*QUICK, status=3, program=(
+        NEWER_PYTHON, *PYTEST[1:], "-p", "pytest_forked", "-p", "pytest_rerunfailures")))
+    assert {name: case["rounds"][0]["launches"] if case["status"] == "ok" else case["status"]
+            for name, case in cases.items()} == {
+        "test_forked": 3, "test_forked_fails": "failed", "test_forked_loses": "failed",
+        "test_sub": 2, "test_sub_fails": "failed", "Case::test_sub": 2, "test_flaky": 1,
+        "test_never_passes": "failed"}
+
+
+@needs_plugins
+def test_each_environment_of_tox_has_its_own_tests():
+    suite('def test_k(): launch("k", 7000, len(os.environ["TOX_ENV_NAME"]))')
+    Path("tox.ini").write_text(f"""[tox]
+env_list = a, bb
+[testenv]
+skip_install = true
+env_dir = {{work_dir}}/shared
+allowlist_externals = *
+pass_env = FAKE_*, PYTEST_DISABLE_PLUGIN_AUTOLOAD
+set_env = PYTHONPATH = {os.environ["PYTHONPATH"]}
+commands = {NEWER_PYTHON} -m pytest
+""")
+    cases = measure("--filter=bb", rounds=2, program=(NEWER_PYTHON, "-m", "tox"),
+                    VIRTUALENV_NO_SEED="1", VIRTUALENV_OVERRIDE_APP_DATA="app-data")
+    assert launches(cases) == {"bb/test_s.py::test_k": 2}
 
 
 def test_a_suite_that_does_not_run_or_uses_no_gpu_never_passes():
@@ -134,7 +231,7 @@ def test_a_suite_that_does_not_run_or_uses_no_gpu_never_passes():
 
 
 def test_the_documented_stand_in_serves_only_where_kernelgate_is_absent():
-    text, = [text for _, text in code_blocks("tracing.md") if text.startswith("# conftest.py")]
+    text, = [text for _, text in code_blocks("suites.md") if text.startswith("# conftest.py")]
     Path("conftest.py").write_text(text)
     suite('def test_call(kernelgate): assert kernelgate(lambda: launch("k", 7000) or 5) == 5; '
           'launch("checking", 90000)')

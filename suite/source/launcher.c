@@ -2,12 +2,14 @@
 
 #include "inject/tracer.h"
 #include "source/program.h"
+#include "trace/suite.h"
 #include "util/files.h"
 #include "util/text.h"
 
 #include <glib/gstdio.h>
 #include <unistd.h>
 
+#define GLANCE_S 0.1
 #define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
 /* The shell only redirects. $0 is the folder, and the command's words are never parsed. */
 #define SCRIPT                                                                                     \
@@ -36,17 +38,23 @@ static char **take_assignments(struct launcher *launcher, char **words) {
 }
 
 static void inject(struct launcher *launcher, const char *tracer) {
-    g_autofree char *scripts = file_in_home("scripts/tracing");
+    g_autofree char *scripts =
+        file_in_home(launcher->adapter == ADAPTER_TOX ? "scripts/tracing/tox" : "scripts/tracing");
     set(launcher, INJECTION_VARIABLE, tracer);
     set(launcher, TRACE_FOLDER_VARIABLE, launcher->folder);
-    if (launcher->uses_pytest) {
-        set(launcher, "KERNELGATE_TRACER", tracer);
+    set(launcher, launcher->adapter ? "KERNELGATE_TRACER" : "NVTX_INJECTION64_PATH", tracer);
+    if (launcher->adapter == ADAPTER_PYTEST)
         prepend(launcher, "PYTEST_PLUGINS", "kernelgate_pytest", ",");
-    } else {
-        set(launcher, "NVTX_INJECTION64_PATH", tracer);
-    }
-    if (launcher->uses_pytest || launcher->preloads)
+    if (launcher->adapter || launcher->preloads)
         prepend(launcher, "PYTHONPATH", scripts, ":");
+}
+
+static enum adapter adapter_for(const char *command) {
+    if (g_regex_match_simple("^(\\w+=\\S* )*(\\S*/|.* -m |.* run |uvx )?tox( |$)", command,
+                             G_REGEX_RAW, 0))
+        return ADAPTER_TOX;
+    return g_regex_match_simple("\\bpy\\.?test\\b", command, G_REGEX_RAW, 0) ? ADAPTER_PYTEST
+                                                                             : ADAPTER_NONE;
 }
 
 static void make_command(struct launcher *launcher) {
@@ -79,8 +87,7 @@ struct launcher *launcher_new(const struct request *request, GError **error) {
     if (!folder)
         return NULL;
     struct launcher launcher = {request, folder, g_build_filename(folder, "log", NULL),
-                                .uses_pytest = g_regex_match_simple(
-                                    "\\bpy\\.?test\\b", request->program->trace, G_REGEX_RAW, 0),
+                                .adapter = adapter_for(request->program->trace),
                                 .preloads = request->program->preload};
     make_command(&launcher);
     inject(&launcher, tracer);
@@ -115,21 +122,56 @@ static struct place place_with(const struct launcher *launcher, char **environme
     return (struct place){program_folder(launcher->request), environment};
 }
 
+/* For the server to speak or end, or without one for the process to end. */
+static bool waits_out(const struct launcher *launcher, GPid pid) {
+    g_autofree char *path = g_build_filename(launcher->folder, SUITE_FILE, NULL);
+    gint64 since_us = g_get_monotonic_time();
+    GStatBuf told = {0};
+    while (!(launcher->server ? resident_stirs_within(launcher->server, GLANCE_S)
+                              : process_ends_within(pid, GLANCE_S))) {
+        off_t before = told.st_size;
+        gint64 now_us = g_get_monotonic_time();
+        if (g_stat(path, &told) == 0 && told.st_size != before)
+            since_us = now_us;
+        if ((double)(now_us - since_us) / G_USEC_PER_SEC >= launcher->request->settings->timeout_s)
+            return false;
+    }
+    return true;
+}
+
+static char *describe_timeout(const struct launcher *launcher) {
+    return g_strdup_printf("did not end within %g s", launcher->request->settings->timeout_s);
+}
+
 static bool run_afresh(struct launcher *launcher, char **ending, GError **error) {
     GPid pid;
     if (!process_start((const char *const *)launcher->argv,
                        place_with(launcher, launcher->environment), -1, -1, &pid, error))
         return false;
-    *ending = process_finish(pid, launcher->request->settings->timeout_s);
+    bool has_ended = waits_out(launcher, pid);
+    g_autofree char *how = process_finish(pid, 0);
+    *ending = has_ended ? g_steal_pointer(&how) : describe_timeout(launcher);
     return true;
 }
 
-static char *run_fork(struct launcher *launcher) {
+/* The server's next line. Without one the server is gone, and `ending` says how. */
+static char *hear_server(struct launcher *launcher, char **ending) {
     double timeout_s = launcher->request->settings->timeout_s;
-    g_autofree char *status = resident_ask(launcher->server, "\n", timeout_s);
+    bool has_stirred = waits_out(launcher, 0);
+    char *line = has_stirred ? resident_ask(launcher->server, "", timeout_s) : NULL;
+    if (line)
+        return line;
+    g_autofree char *how = stop_server(launcher, has_stirred ? timeout_s : 0);
+    *ending = has_stirred ? g_steal_pointer(&how) : describe_timeout(launcher);
+    return NULL;
+}
+
+static char *run_fork(struct launcher *launcher) {
+    char *ending = NULL;
+    resident_tell(launcher->server, "\n");
+    g_autofree char *status = hear_server(launcher, &ending);
     if (status)
         return process_describe_status((int)g_ascii_strtoll(status, NULL, 10));
-    char *ending = stop_server(launcher, 0);
     return ending ? ending : g_strdup("lost the process that it was forked from");
 }
 
@@ -149,13 +191,12 @@ static void stop_preloading(struct launcher *launcher, const char *why) {
 
 /* A command that never became the server has simply run. */
 static bool run_with_new_server(struct launcher *launcher, char **ending, GError **error) {
-    const struct settings *settings = launcher->request->settings;
     if (!start_server(launcher, error))
         return false;
-    g_autofree char *greeting = resident_ask(launcher->server, "", settings->timeout_s);
+    g_autofree char *greeting = hear_server(launcher, ending);
     g_autoptr(GPtrArray) traces = file_list(launcher->folder, TRACE_SUFFIX);
     if (!greeting) {
-        if (!(*ending = stop_server(launcher, settings->timeout_s)))
+        if (!*ending)
             stop_preloading(launcher, "the command is not Python itself, or has -E, -I or -S");
     } else if (!g_str_equal(greeting, "ready")) {
         program_show_log(launcher->log);

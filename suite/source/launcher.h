@@ -6,12 +6,16 @@
 #include "source/request.h"
 #include "util/resident.h"
 
+/* What tells a command's tests apart (docs/suites.md). */
+enum adapter { ADAPTER_NONE, ADAPTER_PYTEST, ADAPTER_TOX };
+
 struct launcher {
     const struct request *request;
     char *folder; /* for all that a run writes */
     char *log;
     char **argv, **environment;
-    bool uses_pytest, preloads;
+    enum adapter adapter;
+    bool preloads;
     struct resident *server;
 };
 
@@ -21,7 +25,8 @@ void launcher_free(struct launcher *launcher);
 /* Removes what the runs so far have written. */
 void launcher_clear(const struct launcher *launcher);
 
-/* Sets `ending` to how the command ended, unless that was with status 0. */
+/* Sets `ending` to how the command ended, unless that was with status 0. In a suite, each test
+ * has the whole timeout. */
 bool launcher_run(struct launcher *launcher, char **ending, GError **error);
 
 #endif

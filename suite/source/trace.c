@@ -18,13 +18,14 @@ struct trace {
 /* What one round left. */
 struct attempt {
     bool is_survey;
-    char *failure;
+    char *failure, *uncollected;
     struct suite suite;
     struct recording *recording;
 };
 
 static void attempt_clear(struct attempt *attempt) {
     g_clear_pointer(&attempt->failure, g_free);
+    g_clear_pointer(&attempt->uncollected, g_free);
     suite_clear(&attempt->suite);
     g_clear_pointer(&attempt->recording, recording_free);
 }
@@ -42,22 +43,23 @@ static bool run_process(struct launcher *launcher, struct attempt *attempt, GErr
     return suite_read(&attempt->suite, launcher->folder, attempt->failure, error);
 }
 
-/* A test that ends pytest leaves those after it to another. */
+/* A test that ends its process leaves those after it to another. */
 static bool run_to_the_end(struct launcher *launcher, const json_t *cases, struct attempt *attempt,
                            GError **error) {
     const struct suite *suite = &attempt->suite;
     size_t begun;
     launcher_clear(launcher);
-    if (cases && launcher->uses_pytest && !suite_ask_for(launcher->folder, cases, error))
+    if (cases && launcher->adapter && !suite_ask_for(launcher->folder, cases, error))
         return false;
     if (attempt->is_survey && !survey_ask(launcher->folder, error))
         return false;
     do {
-        begun = suite->begun;
+        begun = json_object_size(suite->outcomes);
         if (!run_process(launcher, attempt, error))
             return false;
-    } while (suite->begun > begun && suite->begun < suite->expected);
-    if (suite->has_failure && !suite->lacks_tests && suite->begun >= suite->expected)
+    } while (json_object_size(suite->outcomes) > begun && json_object_size(suite->waiting));
+    attempt->uncollected = suite_describe_uncollected(suite);
+    if ((suite->has_failure || attempt->uncollected) && !json_object_size(suite->waiting))
         g_clear_pointer(&attempt->failure, g_free); /* it is those tests' own */
     attempt->recording = recording_read(launcher->folder, error);
     return attempt->recording;
@@ -95,7 +97,11 @@ static bool put_cases(struct trace *trace, const struct attempt *attempt, bool i
     if (attempt->suite.outcomes) {
         suite_put_cases(&attempt->suite, &trace->layout, recording, round);
         suite_level_counts(trace->test_counts, round);
-        return !is_first || has_times(round) || refuse_idle(trace, recording, error);
+        return !is_first || has_times(round) || attempt->uncollected ||
+               FAIL(error,
+                    "`%s` launched no kernel in any of its %zu tests, of which %u were skipped; "
+                    "choose tests that use the GPU, and see that they find it",
+                    command, json_object_size(attempt->suite.outcomes), round->cases->len);
     }
     if (recording->remarks.loss)
         return FAIL(error, "the trace of `%s` is not whole: %s", command, recording->remarks.loss);
@@ -116,10 +122,12 @@ static struct results *run(struct source *source, const json_t *cases, char **fa
     if (!run_to_the_end(trace->launcher, cases, &attempt, error))
         return NULL;
     if (!cases && !attempt.failure && !attempt.recording->remarks.obstacle) {
+        g_autoptr(json_t) failed = suite_failures(&attempt.suite);
         gint64 start_us = g_get_monotonic_time();
         attempt_clear(&attempt);
         if (!run_to_the_end(trace->launcher, cases, &attempt, error))
             return NULL;
+        json_object_update(attempt.suite.outcomes, failed);
         source->round_s = (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC;
     }
     source->measures_all = !attempt.suite.outcomes;
@@ -128,7 +136,7 @@ static struct results *run(struct source *source, const json_t *cases, char **fa
     g_clear_pointer(&round->machine.field[MACHINE_TOOLKIT], g_free); /* ours, not the program's */
     if (!put_cases(trace, &attempt, !cases, round, error))
         return NULL;
-    *failure = g_steal_pointer(&attempt.failure);
+    *failure = g_strdup(attempt.failure ? attempt.failure : attempt.uncollected);
     return g_steal_pointer(&round);
 }
 
@@ -182,7 +190,7 @@ static void close_trace(struct source *source) {
 
 /* A Python project's first make target could be anything. */
 static const char *usual_build(const struct request *request) {
-    bool is_python = g_regex_match_simple("\\b(python[0-9.]*|py\\.?test)( |$)|\\.py\\b",
+    bool is_python = g_regex_match_simple("\\b(python[0-9.]*|py\\.?test|tox)( |$)|\\.py\\b",
                                           request->program->trace, G_REGEX_RAW, 0);
     return is_python ? "true" : "make -j\"$(nproc)\"";
 }

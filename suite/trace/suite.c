@@ -15,16 +15,20 @@ bool suite_ask_for(const char *folder, const json_t *cases, GError **error) {
 
 static void take_line(struct suite *suite, json_t *line, const char *ending) {
     const char *begun = json_text(line, "begin"), *ended = json_text(line, "test");
-    if (json_object_get(line, "collected"))
-        suite->expected = suite->begun + json_integer_value(json_object_get(line, "collected"));
-    suite->begun += begun != NULL;
+    const json_t *collected = json_object_get(line, "collected");
+    for (size_t i = 0; i < json_array_size(collected); i++)
+        json_object_set_new(suite->waiting, json_string_value(json_array_get(collected, i)),
+                            json_true());
+    json_object_set(suite->uncollected, json_text(line, "uncollected"),
+                    json_object_get(line, "message"));
+    if (begun)
+        json_object_del(suite->waiting, begun);
     if (begun && !json_object_get(suite->outcomes, begun))
         json_object_set_new(suite->outcomes, begun,
                             json_pack("{s:s, s:o}", "status", "failed", "message",
-                                      text_to_json(ending ? ending : "pytest ended within it")));
+                                      text_to_json(ending ? ending : "the suite ended within it")));
     if (ended && *ended)
         json_object_set(suite->outcomes, ended, line);
-    suite->lacks_tests |= ended && !json_text(line, "scope");
 }
 
 static bool has_status(const json_t *outcome, enum case_status status) {
@@ -32,27 +36,47 @@ static bool has_status(const json_t *outcome, enum case_status status) {
 }
 
 bool suite_read(struct suite *suite, const char *folder, const char *ending, GError **error) {
-    g_autofree char *path = g_build_filename(folder, "tests", NULL);
+    g_autofree char *path = g_build_filename(folder, SUITE_FILE, NULL);
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return true;
     g_autofree char *text = file_read_text(path, RESULTS_LIMIT_MIB, error);
     if (!text)
         return false;
-    *suite = (struct suite){.outcomes = suite->outcomes ? suite->outcomes : json_object()};
+    if (!suite->outcomes)
+        *suite = (struct suite){json_object(), json_object(), .uncollected = json_object()};
     for (const char *start = text, *end; (end = strchr(start, '\n')); start = end + 1) {
         g_autoptr(json_t) line = json_loadb(start, end - start, 0, NULL);
         take_line(suite, line, ending);
     }
-    const char *name;
-    json_t *outcome;
-    json_object_foreach (suite->outcomes, name, outcome)
-        suite->has_failure |= has_status(outcome, CASE_FAILED);
+    g_autoptr(json_t) failures = suite_failures(suite);
+    suite->has_failure = json_object_size(failures) > 0;
     return true;
 }
 
 void suite_clear(struct suite *suite) {
     json_decref(suite->outcomes);
+    json_decref(suite->waiting);
+    json_decref(suite->uncollected);
     *suite = (struct suite){0};
+}
+
+json_t *suite_failures(const struct suite *suite) {
+    json_t *failures = json_object(), *outcome;
+    const char *name;
+    json_object_foreach (suite->outcomes, name, outcome)
+        if (has_status(outcome, CASE_FAILED))
+            json_object_set(failures, name, outcome);
+    return failures;
+}
+
+char *suite_describe_uncollected(const struct suite *suite) {
+    size_t count = json_object_size(suite->uncollected);
+    if (!count)
+        return NULL;
+    const char *first = json_object_iter_key(json_object_iter(suite->uncollected));
+    g_autofree char *others = count > 1 ? g_strdup_printf(" (and %zu more)", count - 1) : NULL;
+    return g_strdup_printf("%s%s could not be collected: %s", first, others ? others : "",
+                           json_text(suite->uncollected, first));
 }
 
 static struct case_result *case_of_test(const char *name, const json_t *outcome,

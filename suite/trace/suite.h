@@ -1,23 +1,38 @@
-/* What the pytest plug-in (scripts/tracing/kernelgate_pytest.py) and the runner tell each other. */
+/* What the adapters for test suites (scripts/tracing/) and the runner tell each other.
+ *
+ * The runner may name the tests to run in the folder's `wanted`. An adapter appends to `tests`.
+ * Each line of both is a JSON object, and those of the second have:
+ *
+ *   collected              the names of the tests that this process means to run
+ *   uncollected, message   a file whose tests are not known
+ *   begin                  a test's name
+ *   test, status, message, assertion, scope, repeats    how it ended, and where its work is */
 #ifndef TRACE_SUITE_H
 #define TRACE_SUITE_H
 
 #include "trace/cases.h"
 
+#define SUITE_FILE "tests"
+
 struct suite {
-    json_t *outcomes; /* by test: {"status", "message", "scope", "repeats"} */
-    size_t begun;
-    size_t expected; /* that count, once the last process has begun all that it collected */
-    bool has_failure, lacks_tests; /* the second: a file of them could not be collected */
+    json_t *outcomes;    /* by test: its last line */
+    json_t *waiting;     /* as keys: the tests that were collected, and have not begun */
+    json_t *uncollected; /* by file: why */
+    bool has_failure;
 };
 
 /* `cases` have a "name". */
 bool suite_ask_for(const char *folder, const json_t *cases, GError **error);
 
-/* Reads it anew. `outcomes` stays null if the plug-in never ran. A test that began and did not end
- * has failed, with `ending` as its message. */
+/* Reads it anew. `outcomes` stays null if no adapter ran. A test that began and did not end has
+ * failed, with `ending` as its message. */
 bool suite_read(struct suite *suite, const char *folder, const char *ending, GError **error);
 void suite_clear(struct suite *suite);
+
+/* The outcomes of the tests that failed. */
+json_t *suite_failures(const struct suite *suite);
+/* Which files could not be collected and why, or null. The caller frees it. */
+char *suite_describe_uncollected(const struct suite *suite);
 
 /* A case for each test that used the GPU, failed or was skipped. */
 void suite_put_cases(const struct suite *suite, const struct layout *layout,

@@ -98,7 +98,7 @@ bool process_start(const char *const *argv, struct place place, int request, int
     return true;
 }
 
-static bool ends_within(GPid pid, double timeout_s) {
+bool process_ends_within(GPid pid, double timeout_s) {
     gint64 deadline = g_get_monotonic_time() + (gint64)(timeout_s * G_USEC_PER_SEC);
     for (;; g_usleep(1000)) {
         siginfo_t info = {0};
@@ -118,7 +118,7 @@ char *process_describe_status(int status) {
 }
 
 char *process_finish(GPid pid, double timeout_s) {
-    bool ended = ends_within(pid, timeout_s);
+    bool ended = process_ends_within(pid, timeout_s);
     int status = 0;
     kill(-pid, SIGKILL);
     waitpid(pid, &status, 0);

@@ -22,6 +22,8 @@ struct place {
 bool process_start(const char *const *argv, struct place place, int request, int reply, GPid *pid,
                    GError **error);
 
+/* It is not reaped. */
+bool process_ends_within(GPid pid, double timeout_s);
 /* Waits up to `timeout_s`, kills the group and reaps the child. Returns null for exit status 0,
  * otherwise how it ended, such as "was killed by signal 11 (Segmentation fault)". */
 char *process_finish(GPid pid, double timeout_s);

@@ -28,9 +28,18 @@ struct resident *resident_start(const char *const *argv, struct place place, GEr
     return started ? g_memdup2(&resident, sizeof resident) : NULL;
 }
 
+void resident_tell(const struct resident *resident, const char *request) {
+    send(resident->socket, request, strlen(request), MSG_NOSIGNAL);
+}
+
+bool resident_stirs_within(const struct resident *resident, double timeout_s) {
+    return poll(&(struct pollfd){.fd = resident->socket, .events = POLLIN}, 1,
+                (int)(timeout_s * 1000)) > 0;
+}
+
 char *resident_ask(struct resident *resident, const char *request, double timeout_s) {
     g_autoptr(GString) line = g_string_new(NULL);
-    send(resident->socket, request, strlen(request), MSG_NOSIGNAL);
+    resident_tell(resident, request);
     for (;;) {
         char piece[1 << 14];
         int ready = poll(&(struct pollfd){.fd = resident->socket, .events = POLLIN}, 1,

@@ -9,6 +9,10 @@ struct resident;
 
 struct resident *resident_start(const char *const *argv, struct place place, GError **error);
 
+void resident_tell(const struct resident *resident, const char *request);
+/* Whether it has something to say, or has ended. */
+bool resident_stirs_within(const struct resident *resident, double timeout_s);
+
 /* The next line, which the caller frees. Null if the child has ended, or is silent for too long. */
 char *resident_ask(struct resident *resident, const char *request, double timeout_s);
 

@@ -1,42 +1,39 @@
-"""The plug-in that kernelgate loads into a traced pytest. See docs/tracing.md.
+"""The plug-in that kernelgate loads into a traced pytest. See docs/suites.md.
 
-It gives each test a scope in the trace, and appends one JSON object a line to the folder's `tests`.
-Tests that an earlier process of the round began, and those that `wanted` lacks, are left out.
+It gives each test's body a scope in the trace. Outcomes are taken from the reports that pytest
+logs, since only those have been through the plug-ins that fork, rerun or divide a test.
 """
 # mypy: allow-untyped-decorators
 from __future__ import annotations
 
+import contextlib
 import ctypes
-import json
+import itertools
 import os
-from pathlib import Path
-from typing import Any, Callable, Generator, TypeVar
+from typing import Any, Callable, Generator, Iterator, TypeVar
 
 import pytest
+
+from kernelgate_suite import IS_NESTED, LONGEST_MESSAGE, SCOPE_VARIABLE, choose, tell, text
 
 Result = TypeVar("Result")
 Wrapper = Generator[None, Any, None]
 
 REPEATS = 20
-LONGEST_MESSAGE = 600
-SCOPE_VARIABLE = "KERNELGATE_TRACE_SCOPE"
-FOLDER = Path(os.environ["KERNELGATE_TRACE_FOLDER"])
-# A pytest that a test starts is that test's work.
-IS_NESTED = SCOPE_VARIABLE in os.environ
+UNITTEST_FIXTURES = ("_callSetUp", "_callTearDown", "_callCleanup")
+PREFIX = os.environ.get("KERNELGATE_TEST_PREFIX", "")
+PROCESS = os.getpid()
 
 tracer = ctypes.CDLL(os.environ["KERNELGATE_TRACER"])
 tracer.kernelgate_trace_flush.restype = tracer.kernelgate_trace_evict.restype = ctypes.c_char_p
+attempts = itertools.count()
 running: dict[str, Any] = {}
+measured: dict[str, Any] = {}  # of the body's last attempt, which may be in a fork
+left_out: list[Any] = []
 
 
-def text(value: str) -> str:
-    return value.replace("\0", " ").encode(errors="replace").decode()
-
-
-def tell(**fields: Any) -> None:
-    if not IS_NESTED:
-        with open(FOLDER / "tests", "ab", buffering=0) as file:
-            file.write(json.dumps(fields).encode() + b"\n")
+def name_of(node: Any) -> str:
+    return f"{PREFIX}{text(node.nodeid)}"
 
 
 def enter_scope(name: str | None) -> None:
@@ -49,69 +46,87 @@ def enter_scope(name: str | None) -> None:
         os.environ.pop(SCOPE_VARIABLE, None)
 
 
-def end_as(status: str, message: str) -> None:
+@contextlib.contextmanager
+def scope(name: str | None) -> Iterator[None]:
+    outer = os.environ.get(SCOPE_VARIABLE)
+    enter_scope(name)
+    try:
+        yield
+    finally:
+        enter_scope(outer)
+
+
+def end_as(status: str, message: str, is_assertion: bool = False) -> None:
     if running.get("status") != "failed":
-        running.update(status=status, message=text(message)[:LONGEST_MESSAGE])
+        running.update(status=status, message=text(message)[:LONGEST_MESSAGE],
+                       assertion=is_assertion)
 
 
-def reason_of(outcome: Any) -> str:
-    if isinstance(outcome.longrepr, tuple):
-        return str(outcome.longrepr[-1])
-    crash = getattr(outcome.longrepr, "reprcrash", None)
-    return str(crash.message) if crash else str(outcome.longreprtext)[-LONGEST_MESSAGE:]
-
-
-def names_in(file: str, key: str) -> set[str] | None:
-    if IS_NESTED or not (FOLDER / file).exists():
-        return None
-    return {json.loads(line).get(key) for line in (FOLDER / file).read_bytes().splitlines()}
+def reason_of(report: Any) -> str:
+    if isinstance(report.longrepr, tuple):
+        return str(report.longrepr[-1])
+    crash = getattr(report.longrepr, "reprcrash", None)
+    return str(crash.message) if crash else str(report.longreprtext)[-LONGEST_MESSAGE:]
 
 
 @pytest.fixture
 def kernelgate() -> Callable[[Callable[[], Result]], Result]:
     """Calls a function, repeats it with a cold L2, and returns the first call's result."""
     def measure(function: Callable[[], Result]) -> Result:
-        scope = running["scope"] = f"repeats {running['own_scope']}"
-        running["repeats"] = REPEATS
+        if measured.get("repeats") == 1:
+            measured.update(scope=f"repeats {measured['scope']}", repeats=REPEATS)
         result = function()
         for _ in range(REPEATS):
             problem = tracer.kernelgate_trace_evict()
             if problem:
                 raise RuntimeError(problem.decode())
-            enter_scope(scope)
-            try:
+            with scope(measured.get("scope")):
                 function()
-            finally:
-                enter_scope(running["own_scope"])
         return result
     return measure
 
 
+@pytest.hookimpl(hookwrapper=True)
+def pytest_cmdline_main(config: Any) -> Wrapper:
+    """xdist's workers would share the GPU."""
+    if hasattr(config.option, "numprocesses") and not IS_NESTED:
+        vars(config.option).update(numprocesses=0, dist="no", distload=False, tx=[])
+    yield
+
+
 def pytest_configure(config: Any) -> None:
-    config.option.continue_on_collection_errors = True
+    if not IS_NESTED:
+        vars(config.option).update(continue_on_collection_errors=True, maxfail=0)
 
 
 def pytest_collectreport(report: Any) -> None:
-    if report.failed:
-        tell(test=text(report.nodeid or "collection"), status="failed",
-             message=text(report.longreprtext)[-LONGEST_MESSAGE:])
+    if not report.failed:
+        tell()
+        return
+    lines = text(report.longreprtext).splitlines()
+    cause = " ".join(line[1:].strip() for line in lines if line.startswith("E ")) or " ".join(lines)
+    tell(uncollected=name_of(report) or "the suite", message=cause[-LONGEST_MESSAGE:])
 
 
-@pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(items: list[Any]) -> None:
-    wanted, begun = names_in("wanted", "name"), names_in("tests", "begin") or set()
-    items[:] = [item for item in items if text(item.nodeid) not in begun
-                and (wanted is None or text(item.nodeid) in wanted)]
-    tell(collected=len(items))
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_collection_modifyitems(items: list[Any]) -> Wrapper:
+    yield
+    chosen = choose([name_of(item) for item in items])
+    left_out.extend(item for item in items if name_of(item) not in chosen)
+    items[:] = [item for item in items if name_of(item) in chosen]
+
+
+def pytest_sessionfinish(session: Any) -> None:
+    if left_out and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+        session.exitstatus = pytest.ExitCode.OK
 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_protocol(item: Any) -> Wrapper:
-    name = text(item.nodeid)
-    scope = ascii(name)
     running.clear()
-    running.update(test=name, status="ok", own_scope=scope, scope=scope, repeats=1)
-    tell(begin=name)
+    measured.clear()
+    running.update(test=name_of(item), status="ok", scope="none", repeats=1)
+    tell(begin=name_of(item))
     outcome = yield
     problem = tracer.kernelgate_trace_flush()
     if problem:  # a spoilt context would fail every later test, so a new process takes those
@@ -122,15 +137,34 @@ def pytest_runtest_protocol(item: Any) -> Wrapper:
 
 
 @pytest.hookimpl(hookwrapper=True, trylast=True)
-def pytest_runtest_call() -> Wrapper:
-    enter_scope(running["own_scope"])
-    yield
-    enter_scope(None)
+def pytest_runtest_call(item: Any) -> Wrapper:
+    """unittest's fixtures run within this call."""
+    owner = type(getattr(item, "instance", None))
+    measured.update(scope=f"{name_of(item)!a} {os.getpid()} {next(attempts)}", repeats=1)
+    with pytest.MonkeyPatch.context() as patch, scope(measured["scope"]):
+        for name in UNITTEST_FIXTURES:
+            if hasattr(owner, name):
+                patch.setattr(owner, name, scope(None)(getattr(owner, name)))
+        yield
 
 
-@pytest.hookimpl(hookwrapper=True, tryfirst=True)
-def pytest_runtest_makereport() -> Wrapper:
-    outcome = (yield).get_result()
-    if not outcome.passed:
-        end_as("failed" if outcome.failed else "skipped", reason_of(outcome))
-        running["assertion"] = outcome.failed and outcome.when == "call"
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(call: Any) -> Wrapper:
+    """Only its reports come back from a forked test."""
+    report = (yield).get_result()
+    report.kernelgate = dict(measured)
+    if call.when == "teardown" and os.getpid() != PROCESS:
+        report.kernelgate_problem = (tracer.kernelgate_trace_flush() or b"").decode()
+
+
+def pytest_runtest_logreport(report: Any) -> None:
+    is_subtest = hasattr(report, "context")
+    running.update(getattr(report, "kernelgate", {}))
+    if report.outcome == "rerun":
+        running.update(status="ok")
+    elif report.failed:
+        end_as("failed", reason_of(report), report.when == "call")
+    elif report.skipped and not is_subtest:
+        end_as("skipped", reason_of(report))
+    if getattr(report, "kernelgate_problem", None):
+        end_as("failed", report.kernelgate_problem)
