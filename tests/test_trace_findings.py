@@ -159,6 +159,16 @@ def test_a_parent_is_a_finding_only_for_what_its_child_does_not_explain():
     assert findings(compare(status=1)) == {"kernel/k3": "time", "total": "time"}
 
 
+def test_a_range_repeats_only_a_kernel_of_its_own():
+    text = """
+with nvtx_range("one"): launch("a", {})
+with nvtx_range("two"): launch("b", {})
+with nvtx_range("three"): launch("{}", {})"""
+    cases = by_name(changing(text, (90000, 90000, "c", 90000), (900000, 99000, "d", 99000), 1))
+    assert [cases[f"range/{name}"]["repeats"] for name in ("one", "two", "three")] == [
+        "kernel/a", "kernel/b", None]
+
+
 POLL = 'launch("poll", 10000, 4 + turn % 3); '
 
 

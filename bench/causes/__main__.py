@@ -60,7 +60,8 @@ def regress(output: Path, naming: str, *arguments: str) -> bool:
     kernelgate(output, 40, "regress", "-o", str(output), "--format", "full", *BUILD, *arguments)
     report = output / "comparison.json"
     cases = json.loads(report.read_text())["cases"] if report.exists() else []
-    clues = {case["name"]: case["clues"] for case in cases}
+    own = {case["name"]: case["clues"] for case in cases}
+    clues = {case["name"]: own[case["repeats"] or case["name"]] for case in cases}
     score = sum(is_right(plant, clues.get(naming.format(plant), [])) for plant in PLANTS)
     print(f"{output.name}: {score} of {len(PLANTS)}", flush=True)
     return score >= NEEDED

@@ -3,6 +3,7 @@
 #include "explain/account.h"
 
 #include "store/launches.h"
+#include "trace/cases.h"
 #include "util/text.h"
 
 #include <math.h>
@@ -194,12 +195,23 @@ static bool join_blameless(struct node *whole) {
     return head == whole;
 }
 
-/* The kernels, or else the copies. A size counts where its kernel does not. */
-static struct causes losing_work(const struct node *whole, bool copies) {
+/* As far as the group lists its kernels. */
+static bool has_work_of(const struct judged_case *group, const struct judged_case *part) {
+    const char *kernel;
+    json_t *ns;
+    json_object_foreach (case_round(group->candidate, 0)->kernels_ns, kernel, ns)
+        if (cases_include(part->candidate, kernel))
+            return true;
+    return false;
+}
+
+/* The group's kernels, or else any copies. A size counts where its kernel does not. */
+static struct causes losing_work(const struct node *group, const struct node *whole, bool copies) {
     struct causes causes = {0};
     for (size_t i = 0; i < whole->children->len; i++) {
         struct node *part = whole->children->pdata[i];
-        if (is_group(part->judged) || part->judged->candidate->host_bound != copies)
+        if (is_group(part->judged) || part->judged->candidate->host_bound != copies ||
+            (!copies && !has_work_of(group->judged, part->judged)))
             continue;
         add_cause(&causes, part, MEASURE_TIME);
         for (size_t j = 0; !is_loss(part) && j < part->children->len; j++)
@@ -212,7 +224,8 @@ static struct causes losing_work(const struct node *whole, bool copies) {
 static struct node *source_of(const struct node *group, struct node *whole, enum measure measure) {
     const struct judged_case *judged = group->judged;
     struct causes ranges = losing_children(group, measure, true);
-    struct causes kernels = losing_work(whole, false), copies = losing_work(whole, true);
+    struct causes kernels = losing_work(group, whole, false),
+                  copies = losing_work(group, whole, true);
     double work_ns = measure == MEASURE_TIME
                          ? kernels.rise
                          : fmin(kernels.rise, rise(judged, MEASURE_TIME)) + copies.rise;
