@@ -243,3 +243,6 @@ def test_a_baseline_of_summed_times_is_paired_and_never_trusted():
     assert {case["verdict"] for case in judge(*QUICK)["cases"]} == {"same"}
     program(110000)
     assert findings(judge(*QUICK, status=1)) == {"kernel/k": "time"}
+    program(100000)
+    gate("baseline", *QUICK)
+    assert "summed trace" not in path.read_text()

@@ -27,7 +27,8 @@ def seconds(way: str, folder: str) -> float:
     with contextlib.ExitStack() as stack:
         if way.startswith("torch"):
             stack.enter_context(torch.profiler.profile(activities=activities))
-        return float(train(["narrow"], 40))
+        taken: float = train(["narrow"], 40)
+    return taken
 
 
 def main() -> None:

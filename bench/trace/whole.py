@@ -138,10 +138,12 @@ def print_costs(label: str, seconds: dict[str, list[float]]) -> None:
 def overhead(bench: Bench) -> None:
     open_pipeline(bench)
     choose(bench, "streams")
-    ways = {"plain": lambda: bench.must("./pipeline"), "traced": lambda: bench.traced("./pipeline"),
-            "nothing": lambda: bench.traced("./pipeline", KERNELGATE_TRACE_NOTHING="1")}
-    turns = [{way: float(run()) for way, run in ways.items()} for _ in range(min(3, bench.runs))]
-    print_costs("a busy loop", {way: [turn[way] for turn in turns] for way in ways})
+    seconds: dict[str, list[float]] = {"plain": [], "traced": [], "nothing": []}
+    for _ in range(bench.runs):
+        seconds["plain"].append(float(bench.must("./pipeline")))
+        seconds["traced"].append(float(bench.traced("./pipeline")))
+        seconds["nothing"].append(float(bench.traced("./pipeline", KERNELGATE_TRACE_NOTHING="1")))
+    print_costs("a busy loop", seconds)
     bench.copy("model.py")
     bench.copy("costs.py")
     said = bench.must(sys.executable, "costs.py", ROOT / "build/tracer.so", bench.runs)
