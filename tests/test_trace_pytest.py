@@ -24,7 +24,8 @@ def suite(text):
 
 
 def short(cases):
-    return {name.removeprefix("test_s.py::"): case for name, case in cases.items()}
+    return {name.removeprefix("test_s.py::"): case for name, case in cases.items()
+            if "/kernel/" not in name}
 
 
 @pytest.mark.sanitized
@@ -56,7 +57,7 @@ def test_call(kernelgate):
     launch("setting_up", 500000)
     assert kernelgate(call) == 1 and seen == list(range(21))
     launch("checking", 500000)""")
-    case, = measure(program=PYTEST).values()
+    case, = short(measure(program=PYTEST)).values()
     assert case["median_ns"] == pytest.approx(17000, rel=3e-4)
 
 
@@ -120,7 +121,7 @@ import functools
 def start_library(): allocate(100, 32); wait()
 def test_first(): start_library(); launch("k", 7000)
 def test_second(): start_library(); launch("k", 7000); wait()""")
-    case, = measure(*QUICK, "--filter", "*second", rounds=3, program=PYTEST).values()
+    case, = short(measure(*QUICK, "--filter", "*second", rounds=3, program=PYTEST)).values()
     assert [(taken["memory_bytes"], taken["waits"]) for taken in case["rounds"]] == [(0, 1)] * 3
 
 
@@ -221,7 +222,7 @@ commands = {NEWER_PYTHON} -m pytest
 """)
     cases = measure("--filter=bb", rounds=2, program=(NEWER_PYTHON, "-m", "tox"),
                     VIRTUALENV_NO_SEED="1", VIRTUALENV_OVERRIDE_APP_DATA="app-data")
-    assert launches(cases) == {"bb/test_s.py::test_k": 2}
+    assert launches(cases) == {"bb/test_s.py::test_k": 2, "bb/test_s.py::test_k/kernel/k": 2}
 
 
 def test_a_suite_that_does_not_run_or_uses_no_gpu_never_passes():
@@ -236,5 +237,5 @@ def test_the_documented_stand_in_serves_only_where_kernelgate_is_absent():
     suite('def test_call(kernelgate): assert kernelgate(lambda: launch("k", 7000) or 5) == 5; '
           'launch("checking", 90000)')
     assert "1 passed" in shell(" ".join(PYTEST))
-    case, = measure(program=PYTEST).values()
+    case, = short(measure(program=PYTEST)).values()
     assert case["median_ns"] == pytest.approx(7000, rel=1e-3)

@@ -11,6 +11,7 @@ void program_free(struct program *program) {
     g_free(program->bound);
     g_free(program->preload);
     g_free(program->harness);
+    g_free(program->kernels);
     g_free(program);
 }
 
@@ -36,8 +37,9 @@ static bool set_trace(struct program *program, const char *value, GError **error
 }
 
 bool program_has_key(const char *key) {
-    return g_strv_contains(
-        (const char *const[]){"exec", "trace", "build", "bound", "preload", "harness", NULL}, key);
+    return g_strv_contains((const char *const[]){"exec", "trace", "build", "bound", "preload",
+                                                 "harness", "kernels", NULL},
+                           key);
 }
 
 bool program_set(struct program *program, const char *key, const char *value, GError **error) {
@@ -50,6 +52,8 @@ bool program_set(struct program *program, const char *key, const char *value, GE
         return replace(&program->build, g_strdup(value), error);
     if (g_str_equal(key, "harness"))
         return replace(&program->harness, g_strdup(word), error);
+    if (g_str_equal(key, "kernels"))
+        return replace(&program->kernels, g_strdup(word), error);
     if (g_str_equal(key, "preload"))
         return replace(&program->preload, g_strdelimit(g_strdup(word), ",", ' '), error);
     if (g_str_equal(key, "exec") ? program->trace : program->exec)
@@ -67,6 +71,7 @@ void program_inherit(struct program *program, const struct program *general) {
     inherit(&program->build, general->build);
     inherit(&program->bound, general->bound);
     inherit(&program->harness, general->harness);
+    inherit(&program->kernels, general->kernels);
     inherit(&program->preload, general->preload);
 }
 

@@ -4,7 +4,7 @@
 
 #include "util/error.h"
 
-#define PROGRAM_KEYS "exec, trace, build, bound, preload and harness"
+#define PROGRAM_KEYS "exec, trace, build, bound, preload, harness and kernels"
 
 struct program {
     char *name;         /* which starts its cases' names; null for that of [general] */
@@ -13,6 +13,7 @@ struct program {
     char *build;        /* null unless it is given */
     char *bound, *preload;
     char *harness;     /* patterns; null for the usual files */
+    char *kernels;     /* patterns for those that get verdicts of their own; null for all */
     bool is_an_option; /* so its command runs in the working directory, not in the project */
 };
 

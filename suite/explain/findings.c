@@ -281,6 +281,42 @@ static void group_whole(struct node *whole) {
         join_group(whole, whole);
 }
 
+static bool is_within_a_test(const struct node *node) {
+    while (node->parent)
+        node = node->parent;
+    return node->judged->candidate->role == ROLE_OWN;
+}
+
+static void free_list(void *list) {
+    g_ptr_array_unref(list);
+}
+
+static void join_uses(G_GNUC_UNUSED void *kernel, void *list, G_GNUC_UNUSED void *data) {
+    const GPtrArray *uses = list;
+    struct causes causes = {0};
+    for (size_t i = 0; i < uses->len; i++)
+        add_cause(&causes, uses->pdata[i], MEASURE_TIME);
+    for (size_t i = 0; causes.chief && i < uses->len; i++)
+        join(uses->pdata[i], causes.chief);
+}
+
+/* A kernel that is a finding in many tests is one, in the test where it lost the most. */
+static void join_across_tests(const GPtrArray *nodes) {
+    g_autoptr(GHashTable) uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_list);
+    for (size_t i = 0; i < nodes->len; i++) {
+        struct node *node = nodes->pdata[i];
+        const struct case_result *result = node->judged->candidate;
+        g_autofree char *kernel = case_kernel(result);
+        if (!kernel || node->head || !is_loss(node) || !is_within_a_test(node))
+            continue;
+        g_autofree char *key = g_strconcat(kernel, "\n", result->provenance.program, NULL);
+        if (!g_hash_table_contains(uses, key))
+            g_hash_table_insert(uses, g_strdup(key), g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(uses, key), node);
+    }
+    g_hash_table_foreach(uses, join_uses, NULL);
+}
+
 static void node_free(void *node) {
     g_ptr_array_unref(((struct node *)node)->children);
     g_free(node);
@@ -319,6 +355,7 @@ void findings_group(const struct comparison *comparison) {
         if (!node->parent)
             (is_group(node->judged) ? group_whole : join_sizes)(node);
     }
+    join_across_tests(nodes);
     for (size_t i = 0; i < nodes->len; i++) {
         struct node *node = nodes->pdata[i];
         if (node->head) {

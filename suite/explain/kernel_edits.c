@@ -23,7 +23,10 @@ static char *digest_in(const struct survey *survey, const char *name, const char
 }
 
 static char *digest_of(struct source *source, const char *name, const char *kernel) {
-    g_autoptr(json_t) cases = json_pack("[{s:s}]", "name", name);
+    g_autoptr(json_t) cases = json_array();
+    for (size_t i = 0; i < json_array_size(source->listed); i++)
+        if (g_strcmp0(json_text(json_array_get(source->listed, i), "name"), name) == 0)
+            json_array_append(cases, json_array_get(source->listed, i));
     struct survey *survey = survey_new();
     char *digest = source->kind->survey && source->kind->survey(source, cases, survey, NULL)
                        ? digest_in(survey, name, kernel)

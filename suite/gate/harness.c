@@ -39,12 +39,6 @@ struct retrial {
     struct harnessed harnessed;
 };
 
-static char *own_kernel(const char *name) {
-    const char *start = strstr(name, "kernel/"), *shape = start ? strstr(start, ":grid=") : NULL;
-    start = start ? start + strlen("kernel/") : NULL;
-    return shape ? g_strndup(start, shape - start) : g_strdup(start);
-}
-
 /* `edited` remembers each kernel's answer, which takes a run of both sides. */
 static bool has_lost_by_its_code(const struct gate *gate, const struct retrial *retrial,
                                  const char *listed, json_t *edited) {
@@ -53,7 +47,7 @@ static bool has_lost_by_its_code(const struct gate *gate, const struct retrial *
         launch_ns(results_find(entrant->partner->results, entrant->partner_name), listed);
     double after = launch_ns(results_find(gate->candidate->results, entrant->name), listed);
     double margin = retrial->judged->measures[MEASURE_TIME].ruling.limit;
-    g_autofree char *kernel = listed ? g_strdup(listed) : own_kernel(entrant->name);
+    g_autofree char *kernel = listed ? g_strdup(listed) : case_kernel(retrial->judged->candidate);
     if (!kernel || !before || after <= before * (1 + margin) + TRACE_TICK_NS)
         return false;
     struct source *source = side_source(gate->candidate, entrant->name);

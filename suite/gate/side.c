@@ -79,6 +79,8 @@ void side_recall(struct side *side, const struct case_result *stored) {
 
 const char *side_forerunner(const struct side *side, const struct side *later, const char *name) {
     const json_t *kin = json_object_get(track_of(later, name)->listed, "kin");
+    if (json_equal(kin, json_object_get(side_listed(side, name), "kin")))
+        return NULL;
     for (size_t i = 0; kin && i < side->tracks->len; i++) {
         const struct track *track = g_ptr_array_index(side->tracks, i);
         if (kin_succeeds(kin, json_object_get(track->listed, "kin"),
@@ -297,14 +299,18 @@ static void describe_shard(struct side *side, const struct request *request,
     side->results->shard_code = text_short_digest(code);
 }
 
-/* Shards take the cases in turn. They may not agree on the incidental ones, so the first has all.
- */
+/* Shards take the cases in turn. They may not agree on the incidental ones, so the first has all
+ * but those within a test, which follow it. */
 static void track_own_share(struct side *side, const json_t *selected, struct shard shard) {
+    g_autoptr(json_t) taken = json_object();
     size_t index, turns = 0;
     json_t *listed;
     json_array_foreach (selected, index, listed) {
-        size_t turn = has_mark(listed, "incidental") ? 0 : turns++;
         struct track track = {.name = json_text(listed, "name"), .listed = listed};
+        size_t turn = has_mark(listed, "incidental")
+                          ? (size_t)json_amount(taken, json_text(listed, "test"))
+                          : turns++;
+        json_object_set_new(taken, track.name, json_integer((json_int_t)turn));
         if (shard.count && turn % shard.count != (size_t)shard.index - 1) {
             g_hash_table_add(side->other_shards, (char *)track.name);
             continue;

@@ -8,10 +8,14 @@
 struct case_result *parts_find_forerunner(const struct results *base,
                                           const struct results *candidate, const char *name) {
     const struct case_result *result = results_find(candidate, name);
-    for (size_t i = 0; result && result->kin && i < base->cases->len; i++) {
+    const struct case_result *namesake = results_find(base, name);
+    if (!result || (namesake && json_equal(result->kin, namesake->kin)))
+        return NULL;
+    for (size_t i = 0; result->kin && i < base->cases->len; i++) {
         struct case_result *entry = results_case(base, i);
-        if (kin_succeeds(result->kin, entry->kin,
-                         results_find(candidate, entry->name) || results_find(base, name)) &&
+        if (entry->kin &&
+            kin_succeeds(result->kin, entry->kin,
+                         namesake || results_find(candidate, entry->name)) &&
             g_strcmp0(result->provenance.program, entry->provenance.program) == 0)
             return entry;
     }
@@ -48,6 +52,14 @@ static void sift_endings(struct comparison *comparison) {
     }
 }
 
+/* Otherwise the parent's own verdict says it all. */
+static bool is_parent_on_both_sides(const struct comparison *comparison,
+                                    const struct case_result *part) {
+    return !part->parent || !g_str_has_prefix(part->name, part->parent) ||
+           (case_has(results_find(comparison->base, part->parent), MEASURE_TIME) &&
+            case_has(results_find(comparison->candidate, part->parent), MEASURE_TIME));
+}
+
 void parts_sift(struct comparison *comparison) {
     enum { MOST_NAMED = 4 };
     g_autoptr(GString) names = g_string_new(NULL);
@@ -59,7 +71,7 @@ void parts_sift(struct comparison *comparison) {
             continue;
         }
         if (!either->is_minor && !results_ending(comparison->candidate, either) &&
-            count++ < MOST_NAMED)
+            is_parent_on_both_sides(comparison, either) && count++ < MOST_NAMED)
             g_string_append_printf(names, "%s%s", names->len ? "; " : "", either->name);
         g_ptr_array_remove_index(comparison->cases, i);
     }

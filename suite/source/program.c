@@ -52,8 +52,12 @@ json_t *program_own_cases(const struct source *source, const json_t *cases) {
     g_autofree char *prefix = program_case_name(source->request.program, "");
     json_t *own = json_deep_copy(cases), *entry;
     size_t index;
-    json_array_foreach (own, index, entry)
+    json_array_foreach (own, index, entry) {
         json_object_set_new(entry, "name", json_string(json_text(entry, "name") + strlen(prefix)));
+        if (json_text(entry, "test"))
+            json_object_set_new(entry, "test",
+                                json_string(json_text(entry, "test") + strlen(prefix)));
+    }
     return own;
 }
 
@@ -95,11 +99,22 @@ static bool run_between_controls(struct source *source, const json_t *cases, GEr
     return true;
 }
 
-static json_t *list_case(const struct program *program, const struct case_result *result) {
-    return json_pack("{s:s, s:o, s:i, s:{}, s:b, s:b, s:O*}", "name", result->name, "workload",
+/* The test that a part lies within, or null. */
+static const char *test_around(const struct results *round, const struct case_result *result) {
+    const struct case_result *outer = result;
+    while (outer && outer->role == ROLE_PART && outer->parent)
+        outer = results_find(round, outer->parent);
+    return outer && outer != result && outer->role == ROLE_OWN ? outer->name : NULL;
+}
+
+static json_t *list_case(const struct program *program, const struct results *round,
+                         const struct case_result *result) {
+    return json_pack("{s:s, s:o, s:i, s:{}, s:b, s:b, s:O*, s:s*}", "name", result->name,
+                     "workload",
                      text_to_json(program->name ? program->name : program_command(program)),
                      "flags", result->host_bound ? KG_HOST_BOUND : 0, "parameters", "incidental",
-                     case_is_incidental(result), "minor", result->is_minor, "kin", result->kin);
+                     case_is_incidental(result), "minor", result->is_minor, "kin", result->kin,
+                     "test", test_around(round, result));
 }
 
 bool program_open(struct source *source, GError **error) {
@@ -114,8 +129,8 @@ bool program_open(struct source *source, GError **error) {
     source->results = results_new_like(program->round);
     source->listed = json_array();
     for (size_t i = 0; i < program->round->cases->len; i++)
-        json_array_append_new(source->listed,
-                              list_case(source->request.program, results_case(program->round, i)));
+        json_array_append_new(source->listed, list_case(source->request.program, program->round,
+                                                        results_case(program->round, i)));
     source->failure = g_strdup(program->failure);
     return true;
 }
@@ -128,7 +143,8 @@ static struct case_result *case_left_out(const struct program_state *program,
                                : "one round of the command had it, and the next did not");
     if (json_is_true(json_object_get(listed, "incidental"))) {
         result->role = ROLE_PART;
-        result->status = program->failure ? CASE_FAILED : CASE_SKIPPED;
+        result->status =
+            program->failure && !json_text(listed, "test") ? CASE_FAILED : CASE_SKIPPED;
     }
     return result;
 }

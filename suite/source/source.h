@@ -15,8 +15,8 @@ struct source {
     struct request request;
     /* Set by opening. */
     struct results *results; /* what is known of the run; the cases are for the caller to put */
-    json_t *listed; /* [{"name"}], with "fingerprint", "timer", "incidental", "minor" and "kin"
-                       where they apply */
+    json_t *listed; /* [{"name"}], with "fingerprint", "timer", "incidental", "minor", "kin"
+                       and "test" where they apply */
     char *failure;  /* how a program ended that failed, and so may have left cases out, or null */
     const char *timer;
     double opening_s, round_s; /* where they are long enough for the gate to count them; else 0 */

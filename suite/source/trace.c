@@ -13,6 +13,7 @@ struct trace {
     struct launcher *launcher;
     struct layout layout;
     json_t *test_counts;
+    bool has_failed_test;
 };
 
 /* What one round left. */
@@ -130,6 +131,7 @@ static struct results *run(struct source *source, const json_t *cases, char **fa
         json_object_update(attempt.suite.outcomes, failed);
         source->round_s = (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC;
     }
+    trace->has_failed_test |= attempt.suite.has_failure;
     source->measures_all = !attempt.suite.outcomes;
     g_autoptr(Results) round = results_new();
     machine_copy(&round->machine, &source->request.device->machine);
@@ -159,7 +161,7 @@ static bool survey_cases(struct source *source, const json_t *cases, struct surv
         return false;
     for (size_t i = 0; i < json_array_size(cases); i++)
         find_scope(survey, &attempt, json_text(json_array_get(cases, i), "name"),
-                   json_text(json_array_get(own, i), "name"));
+                   suite_test_of(json_array_get(own, i)));
     survey_take(survey, attempt.recording, trace->launcher->folder);
     return true;
 }
@@ -168,14 +170,26 @@ static bool takes(const struct request *request) {
     return request->program->trace;
 }
 
+/* Another revision may lack a kernel, and a failure may have kept one from running. */
+static bool check_patterns(const struct source *source, GError **error) {
+    const struct trace *trace = source->state;
+    const char *pattern = layout_idle_pattern(&trace->layout);
+    return !pattern || source->request.place.folder || source->failure || trace->has_failed_test ||
+           FAIL(error,
+                "kernels: '%s' matches no kernel of `%s`; correct it in " SETTINGS_FILE
+                ", with commas between patterns",
+                pattern, source->request.program->trace);
+}
+
 static bool open_trace(struct source *source, GError **error) {
     gint64 start_us = g_get_monotonic_time();
     struct trace *trace = source->state = g_new0(struct trace, 1);
     source->timer = TRACE_TIMER;
     trace->test_counts = json_object();
+    layout_narrow(&trace->layout, source->request.program->kernels);
     trace->program.keeps_controls = true;
     trace->launcher = launcher_new(&source->request, error);
-    bool is_open = trace->launcher && program_open(source, error);
+    bool is_open = trace->launcher && program_open(source, error) && check_patterns(source, error);
     source->opening_s = (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC;
     return is_open;
 }

@@ -27,6 +27,16 @@ void case_use_launch_times(struct case_result *result) {
     }
 }
 
+char *case_kernel(const struct case_result *result) {
+    const char *name = case_own_name(result), *inner = g_strrstr(name, "/" KERNEL_PREFIX);
+    name = inner ? inner + 1 : name;
+    if (result->role != ROLE_PART || case_has(result, MEASURE_ELAPSED) ||
+        !g_str_has_prefix(name, KERNEL_PREFIX))
+        return NULL;
+    const char *start = name + strlen(KERNEL_PREFIX), *size = g_strrstr(start, SIZE_MARK);
+    return size ? g_strndup(start, size - start) : g_strdup(start);
+}
+
 double case_kernel_ns(const struct case_result *result, const char *kernel) {
     g_autofree double *times = g_new(double, result->rounds->len);
     for (size_t i = 0; i < result->rounds->len; i++)
@@ -46,7 +56,8 @@ json_t *kin_by_place(const char *kernel, const json_t *kernel_kin, size_t place,
     guint32 name = g_str_hash(kernel);
     json_t *kin = json_pack("[I, o]", (json_int_t)(digest ^ name),
                             json_sprintf("%08x %zu/%zu", name, place + 1, places));
-    for (size_t i = 0; i < json_array_size(kernel_kin); i++)
+    for (size_t i = json_is_integer(json_array_get(kernel_kin, 0)); i < json_array_size(kernel_kin);
+         i++)
         json_array_append_new(kin, json_sprintf("%s %zu/%zu",
                                                 json_string_value(json_array_get(kernel_kin, i)),
                                                 place + 1, places));

@@ -7,6 +7,8 @@
 #define TRACE_TIMER "trace"
 /* Format 1 added up launches that overlap, so its times cannot stand for that timer's. */
 #define SUMMED_TRACE_TIMER "summed trace"
+#define KERNEL_PREFIX "kernel/"
+#define SIZE_MARK ":grid="
 /* CUPTI runs the GPU's clock at its finest. */
 #define TRACE_TICK_NS 32
 /* What happens less often in a program is put down to its starting and ending. */
@@ -19,6 +21,10 @@ bool case_has_launch_times(const struct case_result *result);
 /* Puts each round's time per launch in the place of its sum. */
 void case_use_launch_times(struct case_result *result);
 
+/* The kernel that a case is of, at one size or all, in a program or a test; or null. The caller
+ * frees it. */
+char *case_kernel(const struct case_result *result);
+
 /* A kernel's median time within it, which is 0 where it is not listed. */
 double case_kernel_ns(const struct case_result *result, const char *kernel);
 
@@ -29,7 +35,8 @@ double case_manner(const struct case_result *result, enum manner manner);
 json_t *kin_by_place(const char *kernel, const json_t *kernel_kin, size_t place, size_t places,
                      guint32 digest);
 /* Whether a later case takes an earlier one's place. A kernel does so only if neither side has the
- * other's name. A retuned size does so anyway, since it may have the name of another. */
+ * other's name. A retuned size does so anyway, since it may have the name of another, and so does
+ * all within a test: such a `kin` starts with a number, which tells one case from its successor. */
 bool kin_succeeds(const json_t *later, const json_t *earlier, bool is_either_name_shared);
 
 #endif

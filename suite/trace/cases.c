@@ -4,17 +4,16 @@
 #include "trace/rounds.h"
 #include "trace/shapes.h"
 #include "trace/symbols.h"
+#include "util/text.h"
 
 #include <math.h>
 
 /* A quarter of the default threshold: a smaller part can double, and hardly move the total. */
 #define LEAST_SHARE 0.0025
-#define KERNEL_PREFIX "kernel/"
 #define RANGE_PREFIX "range/"
-#define SIZE_MARK ":grid="
 enum { KERNELS_KEPT = 8, RANGES_JUDGED = 32, RANGES_KEPT = 256, SIZES_JUDGED = 256 };
 
-/* A program's round as it is being made. */
+/* A program's or a test's round as it is being made. */
 struct making {
     struct layout *layout;
     struct origin origin;
@@ -28,7 +27,29 @@ void layout_clear(struct layout *layout) {
     g_clear_pointer(&layout->names, g_hash_table_unref);
     json_decref(layout->ranges);
     json_decref(layout->rest);
+    json_decref(layout->chosen);
+    g_strfreev(layout->patterns);
     *layout = (struct layout){0};
+}
+
+void layout_narrow(struct layout *layout, const char *setting) {
+    layout->patterns =
+        setting ? g_regex_split_simple("\\s*,(?![^<]*>)[\\s,]*", setting, G_REGEX_RAW, 0) : NULL;
+}
+
+bool layout_wants(const struct layout *layout, const char *kernel) {
+    return name_matches_any(layout->patterns, kernel);
+}
+
+static gboolean matches(G_GNUC_UNUSED void *symbol, void *name, void *pattern) {
+    return name_matches(pattern, name);
+}
+
+const char *layout_idle_pattern(const struct layout *layout) {
+    for (char **pattern = layout->patterns; pattern && *pattern; pattern++)
+        if (**pattern && !g_hash_table_find(layout->names, matches, *pattern))
+            return *pattern;
+    return NULL;
 }
 
 bool layout_learn(struct layout *layout, const struct recording *recording) {
@@ -51,17 +72,6 @@ bool layout_learn(struct layout *layout, const struct recording *recording) {
         if (!g_hash_table_contains(layout->names, symbol))
             g_hash_table_insert(layout->names, g_strdup(symbol), g_strdup(name));
     return has_kernel;
-}
-
-struct case_result *case_of_scope(const struct layout *layout, const struct recording *recording,
-                                  const char *scope, const char *name, double repeats) {
-    const struct extent *extent = g_hash_table_lookup(recording->extents, scope);
-    if (!extent || !extent->device.launches)
-        return NULL;
-    struct case_result *result = round_of_extent(
-        &(struct origin){recording, layout->names, extent, repeats}, name, extent, KERNELS_KEPT);
-    case_round(result, 0)->values[MEASURE_WAITS] = extent->waits / repeats;
-    return result;
 }
 
 static struct case_result *put_part(const struct making *making, struct case_result *result,
@@ -130,15 +140,10 @@ static void put_sizes(struct making *making, const struct case_result *kernel,
     }
 }
 
-static void put_kernel(struct making *making, const struct work *work) {
+/* Its build, and its sizes. */
+static void describe_kernel(struct making *making, const struct work *work,
+                            struct case_result *result) {
     const struct usage *usage = work->usage;
-    g_autofree char *name = g_strconcat(KERNEL_PREFIX, work->name, NULL);
-    struct case_result *result = put_part(making, round_of_usage(&making->origin, name, usage),
-                                          "total", usage->tally.ns < making->least_ns);
-    if (making->is_first && result->is_minor)
-        json_object_set_new(making->layout->rest, work->name, json_true());
-    if (making->is_first)
-        result->kin = symbols_kin(work->name, making->layout->names);
     if (usage_most(usage, SHAPE_REGISTERS))
         build_add_kernel(&result->build,
                          (struct built_kernel){work->name, usage_most(usage, SHAPE_REGISTERS),
@@ -147,11 +152,24 @@ static void put_kernel(struct making *making, const struct work *work) {
     put_sizes(making, result, usage);
 }
 
+static void put_program_kernel(struct making *making, const struct work *work) {
+    g_autofree char *name = g_strconcat(KERNEL_PREFIX, work->name, NULL);
+    bool is_minor = making->layout->patterns ? !layout_wants(making->layout, work->name)
+                                             : work->usage->tally.ns < making->least_ns;
+    struct case_result *result =
+        put_part(making, round_of_usage(&making->origin, name, work->usage), "total", is_minor);
+    if (making->is_first && is_minor)
+        json_object_set_new(making->layout->rest, work->name, json_true());
+    if (making->is_first)
+        result->kin = symbols_kin(work->name, making->layout->names);
+    describe_kernel(making, work, result);
+}
+
 /* Even an empty rest can answer for the base's small kernels, which may have grown. */
 static void put_kernels(struct making *making) {
     g_autoptr(GArray) work = origin_work(&making->origin, making->origin.whole);
     for (size_t i = 0; i < work->len; i++)
-        put_kernel(making, work_at(work, i));
+        put_program_kernel(making, work_at(work, i));
     put_part(making, round_of_rest(&making->origin, work, making->layout->rest), "total",
              json_object_size(making->layout->rest) == 0)
         ->role = ROLE_REST;
@@ -191,25 +209,73 @@ void cases_of_program(struct layout *layout, const struct recording *recording,
     put_copies(&making);
 }
 
+/* A kernel's successor is looked for within its test alone. */
+static json_t *kin_within(const struct test *test, const char *name, const char *kernel,
+                          GHashTable *names) {
+    g_autoptr(json_t) family = symbols_kin(kernel, names);
+    json_t *kin = json_pack("[I]", (json_int_t)g_str_hash(name));
+    json_array_insert_new(family, 0, json_string(kernel));
+    for (size_t i = 0; i < json_array_size(family); i++) {
+        g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
+        text_add_to_digest(hash, test->name);
+        text_add_to_digest(hash, json_string_value(json_array_get(family, i)));
+        g_autofree char *key = text_short_digest(hash);
+        json_array_append_new(kin, json_string(key));
+    }
+    return kin;
+}
+
+static void put_test_kernels(struct making *making, const struct test *test) {
+    const json_t *chosen = json_object_get(making->layout->chosen, test->name);
+    g_autoptr(GArray) work = origin_work(&making->origin, making->origin.whole);
+    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < work->len; i++)
+        g_hash_table_add(names, (char *)work_at(work, i)->name);
+    for (size_t i = 0; i < work->len; i++) {
+        const struct work *kernel = work_at(work, i);
+        if (!json_object_get(chosen, kernel->name))
+            continue;
+        g_autofree char *name = g_strconcat(test->name, "/" KERNEL_PREFIX, kernel->name, NULL);
+        struct case_result *result = put_part(
+            making, round_of_usage(&making->origin, name, kernel->usage), test->name, false);
+        if (making->is_first)
+            result->kin = kin_within(test, name, kernel->name, names);
+        making->sizes = 0; /* the selection has counted them */
+        describe_kernel(making, kernel, result);
+    }
+}
+
+void cases_of_test(struct layout *layout, const struct recording *recording, struct test test,
+                   struct results *round) {
+    const struct extent *extent = g_hash_table_lookup(recording->extents, test.scope);
+    if (!extent || !extent->device.launches)
+        return;
+    struct making making = {
+        layout, {recording, layout->names, extent, test.repeats}, round, .is_first = test.is_first};
+    struct case_result *result = round_of_extent(&making.origin, test.name, extent, KERNELS_KEPT);
+    case_round(result, 0)->values[MEASURE_WAITS] = extent->waits / test.repeats;
+    results_put(round, result);
+    put_test_kernels(&making, &test);
+}
+
 const char *cases_range_of(const char *name) {
     return g_str_has_prefix(name, RANGE_PREFIX) ? name + strlen(RANGE_PREFIX) : "";
 }
 
 const char *cases_size_of(const struct case_result *result) {
+    g_autofree char *kernel = case_kernel(result);
     const char *mark = g_strrstr(result->name, SIZE_MARK);
-    bool is_kernel =
-        result->role == ROLE_PART && g_str_has_prefix(case_own_name(result), KERNEL_PREFIX);
-    return is_kernel && mark ? mark + 1 : NULL;
+    return kernel && mark && !strchr(mark, '/') ? mark + 1 : NULL;
 }
 
 bool cases_include(const struct case_result *result, const char *work) {
-    const char *name = case_own_name(result), *size = cases_size_of(result);
-    g_autofree char *kernel = size ? g_strndup(name, size - 1 - name) : g_strdup(name);
+    const char *name = case_own_name(result);
+    g_autofree char *kernel = case_kernel(result);
     for (size_t i = 0; i < json_array_size(result->members); i++)
         if (g_strcmp0(json_string_value(json_array_get(result->members, i)), work) == 0)
             return true;
-    if (result->role == ROLE_PART && g_str_has_prefix(kernel, KERNEL_PREFIX))
-        return g_str_equal(kernel + strlen(KERNEL_PREFIX), work);
+    if (kernel)
+        return g_str_equal(kernel, work);
     if (result->role == ROLE_PART && result->host_bound)
         return g_str_equal(work, g_str_has_suffix(name, "host") ? TRACE_DOWNLOAD : TRACE_UPLOAD);
     return result->role != ROLE_REST && (result->host_bound || !work_is_transfer(work));

@@ -10,9 +10,17 @@ struct layout {
     GHashTable *names; /* of its kernels, by symbol */
     json_t *ranges;    /* those that are cases, as keys */
     json_t *rest;      /* the names of the kernels that are too small to judge alone */
+    json_t *chosen;    /* by test, as keys: the kernels that are cases within it */
+    char **patterns;   /* the `kernels` setting, or null */
 };
 
 void layout_clear(struct layout *layout);
+
+/* `setting` has commas between its patterns, and may be null. */
+void layout_narrow(struct layout *layout, const char *setting);
+bool layout_wants(const struct layout *layout, const char *kernel);
+/* The first of its patterns that matches no kernel so far, or null. */
+const char *layout_idle_pattern(const struct layout *layout);
 
 /* Names the recording's kernels that have no name yet. Returns whether it has any kernel. */
 bool layout_learn(struct layout *layout, const struct recording *recording);
@@ -21,9 +29,14 @@ bool layout_learn(struct layout *layout, const struct recording *recording);
 void cases_of_program(struct layout *layout, const struct recording *recording,
                       struct results *round);
 
-/* A test's case, for one of `repeats` runs of its scope. Null if the device had no work in it. */
-struct case_result *case_of_scope(const struct layout *layout, const struct recording *recording,
-                                  const char *scope, const char *name, double repeats);
+struct test {
+    const char *name, *scope;
+    double repeats; /* the runs of its scope, of which its cases stand for one */
+    bool is_first;  /* round */
+};
+/* The test, its chosen kernels and their sizes. There are none if the device had no work in it. */
+void cases_of_test(struct layout *layout, const struct recording *recording, struct test test,
+                   struct results *round);
 
 /* For a case of a program: the range that its work lies in, which is empty for the whole program.
  */

@@ -1,13 +1,21 @@
 #include "trace/suite.h"
 
+#include "trace/selection.h"
 #include "util/files.h"
+#include "util/progress.h"
 #include "util/text.h"
+
+const char *suite_test_of(const json_t *entry) {
+    return json_text(entry, json_text(entry, "test") ? "test" : "name");
+}
 
 bool suite_ask_for(const char *folder, const json_t *cases, GError **error) {
     g_autofree char *path = g_build_filename(folder, "wanted", NULL);
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < json_array_size(cases); i++) {
-        g_autofree char *line = json_dumps(json_array_get(cases, i), JSON_COMPACT);
+        g_autoptr(json_t) wish =
+            json_pack("{s:s}", "name", suite_test_of(json_array_get(cases, i)));
+        g_autofree char *line = json_dumps(wish, JSON_COMPACT);
         g_string_append_printf(text, "%s\n", line);
     }
     return file_write(path, text->str, text->len, error);
@@ -79,29 +87,49 @@ char *suite_describe_uncollected(const struct suite *suite) {
                            json_text(suite->uncollected, first));
 }
 
-static struct case_result *case_of_test(const char *name, const json_t *outcome,
-                                        const struct layout *layout,
-                                        const struct recording *recording) {
+static struct case_result *case_without_times(const char *name, const json_t *outcome,
+                                              const struct recording *recording) {
     const char *scope = json_text(outcome, "scope");
-    double repeats = json_number_value(json_object_get(outcome, "repeats"));
-    if (has_status(outcome, CASE_OK) && scope && repeats > 0)
-        return json_text(recording->remarks.loss_from, scope)
-                   ? case_result_failed(name, json_text(recording->remarks.loss_from, scope))
-                   : case_of_scope(layout, recording, scope, name, repeats);
+    if (has_status(outcome, CASE_OK) && scope && json_amount(outcome, "repeats") > 0) {
+        const char *loss = json_text(recording->remarks.loss_from, scope);
+        return loss ? case_result_failed(name, loss) : NULL;
+    }
     struct case_result *result = case_result_failed(name, json_text(outcome, "message"));
     result->status = has_status(outcome, CASE_SKIPPED) ? CASE_SKIPPED : CASE_FAILED;
     result->wrong_output = json_is_true(json_object_get(outcome, "assertion"));
     return result;
 }
 
-void suite_put_cases(const struct suite *suite, const struct layout *layout,
-                     const struct recording *recording, struct results *round) {
+static void choose_kernels(const struct suite *suite, struct layout *layout,
+                           const struct recording *recording) {
+    g_autoptr(json_t) scopes = json_object();
     const char *name;
     json_t *outcome;
+    json_object_foreach (suite->outcomes, name, outcome)
+        if (json_text(outcome, "scope"))
+            json_object_set(scopes, name, json_object_get(outcome, "scope"));
+    size_t limit = selection_make(layout, recording, scopes);
+    if (limit)
+        notice("the tests' kernels would make over %d cases, so each has a verdict of its own in "
+               "at most %zu test%s; name yours in the `kernels` setting",
+               MOST_CASES_WITHIN_TESTS, limit, plural(limit));
+}
+
+void suite_put_cases(const struct suite *suite, struct layout *layout,
+                     const struct recording *recording, struct results *round) {
+    bool is_first = !layout->chosen;
+    const char *name;
+    json_t *outcome;
+    if (is_first)
+        choose_kernels(suite, layout, recording);
     json_object_foreach (suite->outcomes, name, outcome) {
-        struct case_result *result = case_of_test(name, outcome, layout, recording);
+        struct case_result *result = case_without_times(name, outcome, recording);
+        struct test test = {name, json_text(outcome, "scope"), json_amount(outcome, "repeats"),
+                            is_first};
         if (result)
             results_put(round, result);
+        else
+            cases_of_test(layout, recording, test, round);
     }
 }
 
@@ -117,7 +145,7 @@ static void level_count(json_t *known, const char *key, double *value, bool has_
 void suite_level_counts(json_t *memory, const struct results *round) {
     g_autoptr(GChecksum) tests = g_checksum_new(G_CHECKSUM_MD5);
     for (size_t i = 0; i < round->cases->len; i++)
-        if (results_case(round, i)->status == CASE_OK)
+        if (results_case(round, i)->status == CASE_OK && !results_case(round, i)->parent)
             text_add_to_digest(tests, results_case(round, i)->name);
     bool has_other_tests = g_strcmp0(json_text(memory, ""), g_checksum_get_string(tests)) != 0;
     json_object_set_new(memory, "", json_string(g_checksum_get_string(tests)));

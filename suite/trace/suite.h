@@ -21,7 +21,9 @@ struct suite {
     bool has_failure;
 };
 
-/* `cases` have a "name". */
+/* The test that an entry of the listing is, or lies within. */
+const char *suite_test_of(const json_t *entry);
+/* `cases` are such entries. */
 bool suite_ask_for(const char *folder, const json_t *cases, GError **error);
 
 /* Reads it anew. `outcomes` stays null if no adapter ran. A test that began and did not end has
@@ -34,8 +36,8 @@ json_t *suite_failures(const struct suite *suite);
 /* Which files could not be collected and why, or null. The caller frees it. */
 char *suite_describe_uncollected(const struct suite *suite);
 
-/* A case for each test that used the GPU, failed or was skipped. */
-void suite_put_cases(const struct suite *suite, const struct layout *layout,
+/* A case for each test that used the GPU, failed or was skipped; and those within it. */
+void suite_put_cases(const struct suite *suite, struct layout *layout,
                      const struct recording *recording, struct results *round);
 
 /* A library's first use costs memory and waits, and the first test to use it pays. So where a round

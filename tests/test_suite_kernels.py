@@ -1,0 +1,94 @@
+"""The kernels within a suite's tests. A stand-in for an adapter runs the tests, which is quick."""
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import ROOT, by_name
+from traced import gate, judge, launches, measure, write_program
+
+pytestmark = pytest.mark.usefixtures("fake_gpu")
+SUITE = (sys.executable, "-BS", "program.py")
+
+
+def suite(body, tests):
+    write_program(f"""
+import sys
+sys.path.append({str(ROOT / "suite/scripts/tracing")!r})
+from kernelgate_suite import tell
+tracer = ctypes.CDLL(os.environ["CUDA_INJECTION64_PATH"])
+for n in range({tests}):
+    name = f"tests/kernel/t{{n}}"
+    tracer.kernelgate_trace_scope(name.encode())
+    {body}
+    tell(test=name, status="ok", scope=name, repeats=1)""")
+
+
+def findings(report):
+    return [name for name, case in by_name(report).items() if case["exit_status"]]
+
+
+def test_a_kernel_and_each_of_its_shapes_is_a_case_within_its_test():
+    suite('launch("a", 5000, 2); launch("b", 5000, 1, 4); launch("b", 9000, 3, 8)', tests=1)
+    cases = measure(program=SUITE)
+    test, kernel = "tests/kernel/t0", "tests/kernel/t0/kernel/b"
+    assert [(case.get("parent"), launches(cases)[name]) for name, case in cases.items()] == [
+        (None, 6), (test, 4), (kernel, 1), (kernel, 3), (test, 2)]
+    assert list(cases)[2].startswith(f"{kernel}:grid=4,")
+
+
+@pytest.mark.sanitized
+def test_a_small_kernel_that_is_slower_in_many_tests_is_one_finding():
+    body = 'launch("reference", 2000000 if n else 1000); launch("mine", %d * (n + 1))'
+    suite(body % 5000, tests=4)
+    gate("baseline", program=SUITE)
+    suite(body % 5500, tests=4)
+    report = judge(program=SUITE, status=1)
+    head = "tests/kernel/t3/kernel/mine"
+    assert findings(report) == [head]
+    assert {name for name, case in by_name(report).items() if case["repeats"] == head} == {
+        "tests/kernel/t0", *(f"tests/kernel/t{n}/kernel/mine" for n in range(3))}
+
+
+def test_memory_and_waits_are_findings_of_their_tests():
+    body = 'allocate(100, %s); launch("k", 50000); allocate(100, -64); %s'
+    suite(body % ("8", "pass"), tests=3)
+    gate("baseline", program=SUITE)
+    suite(body % ("16 if n == 0 else 8", "n == 1 and wait()"), tests=3)
+    assert sorted(findings(judge(program=SUITE, status=1))) == ["tests/kernel/t0", "tests/kernel/t1"]
+
+
+def test_a_retuned_kernel_is_held_against_its_forerunner_in_the_same_test():
+    body = 'launch("reference", 9000000); launch("_Z4scanILi%dEEvv", %s)'
+    suite(body % (128, "5000 * (n + 1)"), tests=2)
+    gate("baseline", program=SUITE)
+    suite(body % (256, "[5000, 12000][n]"), tests=2)
+    report = judge(program=SUITE, status=1)
+    assert findings(report) == ["tests/kernel/t1/kernel/scan<256>"]
+    assert by_name(report)["tests/kernel/t0/kernel/scan<256>"]["verdict"] == "same"
+
+
+def test_the_setting_narrows_the_kernels_and_a_mistyped_one_is_refused():
+    body = 'launch("my_a", 100); launch("fused", 5000); launch("other", 900000)'
+    suite(body, tests=1)
+    Path("kernelgate.ini").write_text("[general]\nkernels = my_*,  fused,\n")
+    assert [name.split("/")[-1] for name in measure(program=SUITE)] == ["t0", "fused", "my_a"]
+    write_program(body)
+    assert set(measure()) == {"total", "kernel/fused", "kernel/my_a", "rest"}
+    Path("kernelgate.ini").write_text("[general]\nkernels = my_*, fuzed\n")
+    assert "'fuzed' matches no kernel" in gate("run", status=2).stderr
+
+
+def test_a_shard_has_the_kernels_of_its_own_tests():
+    suite('launch("k", 5000)', tests=2)
+    assert list(measure("--shard=2/2", program=SUITE)) == [
+        "tests/kernel/t1", "tests/kernel/t1/kernel/k"]
+
+
+def test_a_large_suite_has_a_bounded_number_of_cases_and_loses_no_kernel():
+    suite('[launch(f"k{k}", 5000) for k in range(20)]; n == 77 and launch("rare", 100)', tests=300)
+    done = gate("run", "--rounds=1", "-o", "run.json", program=SUITE)
+    names = by_name(json.loads(Path("run.json").read_text()))
+    assert "in at most 204 tests" in done.stderr and len(names) == 300 + 20 * 204 + 1
+    assert "tests/kernel/t77/kernel/rare" in names
