@@ -233,7 +233,8 @@ def test_a_login_node_builds_a_project_of_cuda_files_alone():
     said = shell("make check CUDA_ARCH=90 SOURCES='. ../kernels'", succeeds=False,
                  CUDA_VISIBLE_DEVICES="")
     assert "no GPU to run on" in said and "runs on the CPU" not in said
-    assert "1 ok" in kernelgate("check", "--device=cpu", "--load=build/modules/cuda").stdout
+    assert "1 ok" in kernelgate("check", "--device=cpu", "--load=build/modules/cuda",
+                                "--build=true").stdout
 
 
 @needs_nvcc
@@ -244,7 +245,7 @@ def test_options_that_only_gcc_knows_do_not_stop_nvcc():
                  CPPFLAGS="-Wdate-time -Wp,-D_FORTIFY_SOURCE=2 -O2 -pthread -D ANSWER=42")
     assert "nvcc" not in said and "/opt/mine" in shell("readelf -d build/modules/cuda/second.cu.so")
     assert "1 ok" in kernelgate("check", "--device=cpu", "--load=build/modules/cuda",
-                                "--filter=answer").stdout
+                                "--filter=answer", "--build=true").stdout
 
 
 @needs_nvcc

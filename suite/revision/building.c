@@ -151,9 +151,10 @@ static bool open_entry(struct tree *tree, const struct recipe *recipe, int attem
     const struct request *candidate = recipe->candidate;
     const char *model = candidate->device->machine.field[MACHINE_DEVICE];
     g_autofree char *borrowed = describe_borrowed(recipe), *number = g_strdup_printf("%d", attempt);
-    g_autofree char *key = inputs_foreseen(
-        (const char *const[]){tree->commit, source_build_command(candidate, NULL), candidate->root,
-                              candidate->project, model ? model : "", borrowed, number, NULL});
+    g_autofree char *key =
+        inputs_foreseen((const char *const[]){tree->commit, source_build_command(candidate, NULL),
+                                              path_below(candidate->root, candidate->project),
+                                              model ? model : "", borrowed, number, NULL});
     cache_close(&tree->entry);
     if (!cache_open(&tree->entry, key, candidate->root, error))
         return false;

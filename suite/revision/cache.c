@@ -102,7 +102,8 @@ bool cache_empty(const struct cache_entry *entry) {
             return false;
     }
     g_unlink(entry->built);
-    file_remove_tree(entry->tree);
+    g_autofree char *trees = g_build_filename(entry->folder, "tree", NULL);
+    file_remove_tree(trees); /* it may be for a checkout at another path */
     file_remove_tree(entry->layer);
     file_remove_tree(entry->record);
     return true;

@@ -46,6 +46,7 @@ char *inputs_observed(const struct watch *build, const char *command, char **env
     g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
     g_auto(GStrv) doubtful = variables_of_session(environment);
     g_autoptr(GPtrArray) paths = watch_paths(build, ~WAS_WRITTEN);
+    text_add_to_digest(hash, plan_get(build->plan, PLAN_TREE));
     variables_find(doubtful, command, strlen(command), named);
     for (size_t i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
