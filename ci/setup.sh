@@ -6,7 +6,8 @@ set -euo pipefail
 to_run=(gcc g++ make git pkg-config libgsl-dev libjansson-dev libglib2.0-dev libpng-dev
   libelf-dev libiberty-dev gnuplot-nox fonts-dejavu-core python3)
 to_test=(python3-pytest python3-pytest-xdist python3-hypothesis python3-scipy python3-yaml
-  python3-pytest-benchmark libbenchmark-dev hyperfine cmake cmark-gfm python3-pip git-lfs)
+  python3-pytest-benchmark libbenchmark-dev hyperfine cmake cmark-gfm python3-pip git-lfs
+  libgtest-dev)
 # Ubuntu has Chromium only as a snap, so there the browser tests are skipped.
 if grep -qs '^ID=debian$' /etc/os-release; then
   to_test+=(chromium chromium-driver python3-selenium python3-pil)

@@ -56,7 +56,8 @@ def test_memory_and_waits_are_findings_of_their_tests():
     suite(body % ("8", "pass"), tests=3)
     gate("baseline", program=SUITE)
     suite(body % ("16 if n == 0 else 8", "n == 1 and wait()"), tests=3)
-    assert sorted(findings(judge(program=SUITE, status=1))) == ["tests/kernel/t0", "tests/kernel/t1"]
+    report = judge(program=SUITE, status=1)
+    assert sorted(findings(report)) == ["tests/kernel/t0", "tests/kernel/t1"]
 
 
 def test_a_retuned_kernel_is_held_against_its_forerunner_in_the_same_test():

@@ -45,16 +45,9 @@ static void inject(struct launcher *launcher, const char *tracer) {
     set(launcher, launcher->adapter ? "KERNELGATE_TRACER" : "NVTX_INJECTION64_PATH", tracer);
     if (launcher->adapter == ADAPTER_PYTEST)
         prepend(launcher, "PYTEST_PLUGINS", "kernelgate_pytest", ",");
-    if (launcher->adapter || launcher->preloads)
+    if (launcher->adapter == ADAPTER_PYTEST || launcher->adapter == ADAPTER_TOX ||
+        launcher->preloads)
         prepend(launcher, "PYTHONPATH", scripts, ":");
-}
-
-static enum adapter adapter_for(const char *command) {
-    if (g_regex_match_simple("^(\\w+=\\S* )*(\\S*/|.* -m |.* run |uvx )?tox( |$)", command,
-                             G_REGEX_RAW, 0))
-        return ADAPTER_TOX;
-    return g_regex_match_simple("\\bpy\\.?test\\b", command, G_REGEX_RAW, 0) ? ADAPTER_PYTEST
-                                                                             : ADAPTER_NONE;
 }
 
 static void make_command(struct launcher *launcher) {
@@ -67,7 +60,14 @@ static void make_command(struct launcher *launcher) {
     set(launcher, "CUDA_VISIBLE_DEVICES", visible);
     g_shell_parse_argv(request->program->trace, NULL, &words, NULL);
     g_strv_builder_add_many(argv, "/bin/sh", "-c", SCRIPT, launcher->folder, NULL);
-    g_strv_builder_addv(argv, (const char **)take_assignments(launcher, words));
+    char **command = take_assignments(launcher, words);
+    launcher->adapter = adapter_for(command, program_folder(request));
+    g_autofree char *script = adapter_script(launcher->adapter);
+    if (script) {
+        g_strv_builder_add_many(argv, "python3", "-BES", script, NULL);
+        launcher->preloads = false;
+    }
+    g_strv_builder_addv(argv, (const char **)command);
     launcher->argv = g_strv_builder_end(argv);
 }
 
@@ -87,7 +87,6 @@ struct launcher *launcher_new(const struct request *request, GError **error) {
     if (!folder)
         return NULL;
     struct launcher launcher = {request, folder, g_build_filename(folder, "log", NULL),
-                                .adapter = adapter_for(request->program->trace),
                                 .preloads = request->program->preload};
     make_command(&launcher);
     inject(&launcher, tracer);

@@ -3,11 +3,9 @@
 #ifndef SOURCE_LAUNCHER_H
 #define SOURCE_LAUNCHER_H
 
+#include "source/adapter.h"
 #include "source/request.h"
 #include "util/resident.h"
-
-/* What tells a command's tests apart (docs/suites.md). */
-enum adapter { ADAPTER_NONE, ADAPTER_PYTEST, ADAPTER_TOX };
 
 struct launcher {
     const struct request *request;

@@ -1,4 +1,4 @@
-/* Rounds of someone else's CUDA program or pytest suite, as it is (docs/tracing.md). */
+/* Rounds of someone else's CUDA program or test suite, as it is (docs/tracing.md). */
 #include "source/program.h"
 
 #include "inject/tracer.h"
@@ -59,6 +59,8 @@ static bool run_to_the_end(struct launcher *launcher, const json_t *cases, struc
         if (!run_process(launcher, attempt, error))
             return false;
     } while (json_object_size(suite->outcomes) > begun && json_object_size(suite->waiting));
+    if (suite->refusal)
+        return FAIL(error, "`%s`: %s", launcher->request->program->trace, suite->refusal);
     attempt->uncollected = suite_describe_uncollected(suite);
     if ((suite->has_failure || attempt->uncollected) && !json_object_size(suite->waiting))
         g_clear_pointer(&attempt->failure, g_free); /* it is those tests' own */

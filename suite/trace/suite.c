@@ -29,6 +29,8 @@ static void take_line(struct suite *suite, json_t *line, const char *ending) {
                             json_true());
     json_object_set(suite->uncollected, json_text(line, "uncollected"),
                     json_object_get(line, "message"));
+    if (json_text(line, "refusal") && !suite->refusal)
+        suite->refusal = g_strdup(json_text(line, "refusal"));
     if (begun)
         json_object_del(suite->waiting, begun);
     if (begun && !json_object_get(suite->outcomes, begun))
@@ -64,6 +66,7 @@ bool suite_read(struct suite *suite, const char *folder, const char *ending, GEr
 void suite_clear(struct suite *suite) {
     json_decref(suite->outcomes);
     json_decref(suite->waiting);
+    g_free(suite->refusal);
     json_decref(suite->uncollected);
     *suite = (struct suite){0};
 }

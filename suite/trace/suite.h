@@ -5,6 +5,7 @@
  *
  *   collected              the names of the tests that this process means to run
  *   uncollected, message   a file whose tests are not known
+ *   refusal                why no test can be run
  *   begin                  a test's name
  *   test, status, message, assertion, scope, repeats    how it ended, and where its work is */
 #ifndef TRACE_SUITE_H
@@ -18,6 +19,7 @@ struct suite {
     json_t *outcomes;    /* by test: its last line */
     json_t *waiting;     /* as keys: the tests that were collected, and have not begun */
     json_t *uncollected; /* by file: why */
+    char *refusal;
     bool has_failure;
 };
 

@@ -1,0 +1,145 @@
+"""Runs the tests of a ctest command one by one. See docs/suites.md.
+
+Each is handed to ctest again, as a project of one test, so that ctest itself applies its
+properties and says whether it passed. Only the fixtures are arranged here.
+"""
+from __future__ import annotations
+
+import json
+import re
+import subprocess
+import sys
+from typing import Any, NamedTuple, NoReturn
+
+from kernelgate_gtest import LISTING_FLAGS, Outcome, end, is_gtest, outcome_of, run, take_listing
+from kernelgate_suite import FOLDER, choose, lines_of, tell
+
+PROJECT = FOLDER / "ctest"
+SETTING = ("WORKING_DIRECTORY", "ENVIRONMENT", "ENVIRONMENT_MODIFICATION", "TIMEOUT",
+           "REQUIRED_FILES", "DISABLED")
+# With one of these, only the program as a whole can pass or fail.
+OF_THE_WHOLE = ("WILL_FAIL", "PASS_REGULAR_EXPRESSION")
+JUDGING = (*OF_THE_WHOLE, "FAIL_REGULAR_EXPRESSION", "SKIP_REGULAR_EXPRESSION", "SKIP_RETURN_CODE")
+RESULT = re.compile(r"^1/1 Test +#1: test \.* *(?:\*\*\*)?(.*?) *[\d.]+ sec$", re.M | re.S)
+
+
+class Test(NamedTuple):
+    name: str
+    command: list[str]  # empty if its program is not built
+    properties: dict[str, Any]
+
+    def fixtures(self, *roles: str) -> set[str]:
+        return {name for role in roles for name in self.properties.get(f"FIXTURES_{role}", ())}
+
+
+def refuse(message: str) -> NoReturn:
+    tell(refusal=message)
+    sys.exit(0)
+
+
+def read_tests(command: list[str]) -> list[Test]:
+    try:
+        done = subprocess.run([*command, "--show-only=json-v1"], capture_output=True, text=True,
+                              errors="replace")
+    except OSError as error:
+        refuse(f"{command[0]}: {error.strerror}; install CMake")
+    start = re.search(r"^\{", done.stdout, re.M)
+    if done.returncode or not start:
+        refuse(f"it cannot list its tests: {' '.join(done.stderr.split())[-300:]}; "
+               "name a build folder with --test-dir, and build it first or set `build`")
+    return [Test(test["name"], test.get("command", []),
+                 {each["name"]: each["value"] for each in test.get("properties", ())})
+            for test in json.JSONDecoder().raw_decode(done.stdout, start.start())[0]["tests"]]
+
+
+def quote(value: Any) -> str:
+    if isinstance(value, list):
+        value = ";".join(each.replace(";", r"\;") for each in value)
+    return '"' + re.sub(r'([\\"$])', r"\\\1", str(value)) + '"'
+
+
+def hand_to_ctest(ctest: str, test: Test, keys: tuple[str, ...], scope: str | None) -> Outcome:
+    properties = " ".join(f"{key} {quote(test.properties[key])}"
+                          for key in keys if key in test.properties)
+    PROJECT.mkdir(exist_ok=True)
+    (PROJECT / "CTestTestfile.cmake").write_text(
+        f"add_test(test {' '.join(map(quote, test.command))})\n"
+        f"set_tests_properties(test PROPERTIES {properties})\n", encoding="utf-8")
+    status, log = run([ctest, "--test-dir", str(PROJECT), "--verbose"], scope)
+    result = RESULT.search(log)
+    words = " ".join(result[1].split()) if result else log[-300:]
+    output = "".join(re.findall(r"^1: (.*\n)", log.partition("Test timeout computed")[2], re.M))
+    outcome = outcome_of(status == 0 and bool(result), f"ctest says: {words}", output)
+    is_skipped = outcome.status == "ok" and words != "Passed"
+    return Outcome("skipped", f"ctest says: {words}") if is_skipped else outcome
+
+
+def cases_of(ctest: str, test: Test) -> list[Test]:
+    """gtest_discover_tests has made each case a test already."""
+    if (not test.command or test.fixtures("SETUP", "CLEANUP")
+            or any(test.properties.get(key) for key in OF_THE_WHOLE)
+            or any(re.fullmatch(r"--gtest_filter=[^*?:-]+", word) for word in test.command)
+            or not is_gtest(test.command[0])):
+        return [test]
+    hand_to_ctest(ctest, test._replace(command=test.command + LISTING_FLAGS), SETTING, None)
+    return [Test(f"{test.name}/{case}", [*test.command, f"--gtest_filter={case}"], test.properties)
+            for case in take_listing()] or [test]
+
+
+def in_order(tests: list[Test]) -> list[Test]:
+    """ctest has put what fixtures demand among each test's DEPENDS, and has refused cycles."""
+    by_name = {test.name: test for test in tests}
+    ordered: list[Test] = []
+
+    def visit(name: str) -> None:
+        test = by_name.pop(name, None)
+        if test:
+            for earlier in test.properties.get("DEPENDS", ()):
+                visit(earlier)
+            ordered.append(test)
+
+    for test in tests:
+        visit(test.name)
+    return ordered
+
+
+def with_fixtures(tests: list[Test], names: set[str]) -> set[str]:
+    required = {name for test in tests if test.name in names for name in test.fixtures("REQUIRED")}
+    more = {test.name for test in tests if test.fixtures("SETUP", "CLEANUP") & required} - names
+    return with_fixtures(tests, names | more) if more else names
+
+
+def run_tests(ctest: str, tests: list[Test]) -> None:
+    lines = lines_of("tests")
+    hung = {line.get("begin") for line in lines} - {line.get("test") for line in lines}
+    chosen = choose([test.name for test in tests])
+    needed = with_fixtures(tests, chosen)
+    broken: set[str] = set()
+    for test in (test for test in tests if test.name in needed):
+        tell(begin=test.name if test.name in chosen else None)
+        lacking = sorted(test.fixtures("REQUIRED") & broken)
+        if lacking or test.name in hung:
+            outcome = Outcome("failed", f"its fixture {', '.join(lacking)} could not be set up")
+        elif not test.command:
+            outcome = Outcome("failed", "its program is not built")
+        else:
+            scope = ascii(test.name) if test.name in chosen else None
+            outcome = hand_to_ctest(ctest, test, SETTING + JUDGING, scope)
+        if outcome.status == "failed":
+            broken |= test.fixtures("SETUP")
+        if test.name in chosen:
+            end(test.name, outcome)
+
+
+def main(command: list[str]) -> None:
+    tests = in_order(read_tests(command))
+    if not tests:
+        refuse("it finds no test; name a build folder with --test-dir, build it first or set "
+               "`build`, and check -R and -L")
+    if not any(test.command for test in tests):
+        refuse("none of its tests' programs is built; build them first, or set `build`")
+    run_tests(command[0], [case for test in tests for case in cases_of(command[0], test)])
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

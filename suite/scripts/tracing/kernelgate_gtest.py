@@ -1,0 +1,96 @@
+"""Runs each case of a GoogleTest program in a process of its own. See docs/suites.md."""
+from __future__ import annotations
+
+import json
+import mmap
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from typing import NamedTuple
+
+from kernelgate_suite import FOLDER, LONGEST_MESSAGE, SCOPE_VARIABLE, choose, tell, text
+
+# Linked statically or not. source/adapter.c looks for the same.
+MARKS = (b"gtest_list_tests", b"libgtest")
+RAN_NOTHING = "[  PASSED  ] 0 tests"
+
+
+class Outcome(NamedTuple):
+    status: str
+    message: str = ""
+
+
+def is_gtest(path: str) -> bool:
+    try:
+        with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
+            return data[:4] == b"\x7fELF" and any(data.find(mark) >= 0 for mark in MARKS)
+    except (OSError, ValueError):
+        return False
+
+
+def run(command: list[str], scope: str | None) -> tuple[int, str]:
+    """Without a scope it is not traced. A pipe would be held open by a server that it starts."""
+    environment = {**os.environ, SCOPE_VARIABLE: scope or "none"}
+    if not scope:
+        del environment["CUDA_INJECTION64_PATH"]
+    with open(FOLDER / "output", "w+", errors="replace") as output:
+        status = subprocess.call(command, env=environment, stdout=output, stderr=output)
+        output.seek(0)
+        return status, output.read()
+
+
+LISTING = FOLDER / "listing.json"
+LISTING_FLAGS = ["--gtest_list_tests", f"--gtest_output=json:{LISTING}"]
+
+
+def take_listing() -> list[str]:
+    """What a run with LISTING_FLAGS has left."""
+    if not LISTING.exists():
+        return []
+    listing = json.loads(LISTING.read_text(errors="replace"), strict=False)
+    LISTING.unlink()
+    tell()
+    return [f"{suite['name']}.{case['name']}"
+            for suite in listing["testsuites"] for case in suite["testsuite"]]
+
+
+def outcome_of(is_ok: bool, ending: str, output: str) -> Outcome:
+    if is_ok:
+        skip = re.search(r": Skipped\n(.+)", output)
+        return (Outcome("skipped", skip[1] if skip else "it is skipped or disabled")
+                if RAN_NOTHING in output else Outcome("ok"))
+    failure = re.search(r"^[^\n]*: Failure\n.*?(?=^\[  FAILED  \])", output, re.M | re.S)
+    words = " ".join((failure[0] if failure else output[-LONGEST_MESSAGE // 2:]).split())
+    return Outcome("failed", words if failure else ": ".join(filter(None, (ending, words))))
+
+
+def end(name: str, outcome: Outcome) -> None:
+    tell(test=text(name), status=outcome.status, message=text(outcome.message)[:LONGEST_MESSAGE],
+         assertion=": Failure" in outcome.message, scope=ascii(name), repeats=1)
+
+
+def describe(status: int) -> str:
+    return (f"it was killed by signal {-status} ({signal.strsignal(-status)})" if status < 0
+            else f"it exited with status {status}")
+
+
+def main(command: list[str]) -> None:
+    run(command + LISTING_FLAGS, None)
+    cases = take_listing()
+    if not cases:  # it only links the library, so it is a program like any other
+        (FOLDER / "tests").unlink(missing_ok=True)
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        os.environ["NVTX_INJECTION64_PATH"] = os.environ["KERNELGATE_TRACER"]
+        os.execv(shutil.which(command[0]) or command[0], command)
+    chosen = choose(cases)
+    for case in filter(chosen.__contains__, cases):
+        tell(begin=case)
+        status, output = run([*command, f"--gtest_filter={case}"], ascii(case))
+        end(case, outcome_of(status == 0, describe(status), output))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,130 @@
+"""Traced ctest suites and GoogleTest programs, with the real ones."""
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import ROOT, by_name
+from traced import FAKE_CUDA, gate, judge, measure, write_program
+
+pytestmark = pytest.mark.usefixtures("fake_gpu")
+CTEST = ("ctest", "--test-dir", "build")
+
+
+@pytest.fixture(scope="module")
+def gtests(tmp_path_factory):
+    if not Path("/usr/include/gtest").exists():
+        pytest.skip("needs GoogleTest")
+    program = tmp_path_factory.mktemp("gtest") / "cases"
+    subprocess.run(["c++", "-Wall", "-Wextra", "-Werror", ROOT / "tests/tracing/cases.cpp", "-o",
+                    program, FAKE_CUDA, "-lgtest_main", "-lgtest", "-pthread"], check=True)
+    return program
+
+
+def configure(text):
+    """`gpu(NAME CODE PROPERTIES...)` adds a test that launches a kernel, and then runs the code."""
+    write_program('import sys; launch("k", 7000); exec(sys.argv[1])')
+    Path("CMakeLists.txt").write_text(f"""cmake_minimum_required(VERSION 3.20)
+project(suite NONE)
+enable_testing()
+function(gpu name code)
+  add_test(NAME "${{name}}" COMMAND {sys.executable} -S
+           ${{CMAKE_SOURCE_DIR}}/program.py "${{code}}")
+  set_tests_properties("${{name}}" PROPERTIES LABELS all ${{ARGN}})
+endfunction()
+{text}""")
+    subprocess.run(["cmake", "-B", "build"], check=True, capture_output=True)
+
+
+def outcomes(cases):
+    return {name: case["rounds"][0]["launches"] if case["status"] == "ok" else case["status"]
+            for name, case in cases.items() if "/kernel/" not in name}
+
+
+@pytest.mark.sanitized
+def test_a_tests_properties_apply_as_under_ctest_itself():
+    Path("data").mkdir()
+    configure(r"""
+gpu("in a folder" "assert os.getcwd().endswith('data')" WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/data)
+gpu(variable [[assert os.environ['V'] == '$a "b" \\c']] ENVIRONMENT [[V=$a "b" \c]])
+gpu(must_fail "sys.exit(1)" WILL_FAIL ON)
+gpu(fails_to_fail "pass" WILL_FAIL ON)
+gpu(says_so "print('all 12 good')\nsys.exit(1)" PASS_REGULAR_EXPRESSION "[0-9]+ good")
+gpu(complains "print('NaN')" FAIL_REGULAR_EXPRESSION NaN)
+gpu(skips "sys.exit(77)" SKIP_RETURN_CODE 77)
+gpu(disabled "pass" DISABLED ON)
+gpu(killed "os.abort()")
+gpu(bad_setup "sys.exit(1)" FIXTURES_SETUP bad)
+gpu(needs_bad "pass" FIXTURES_REQUIRED bad)
+add_test(NAME unbuilt COMMAND no_such_program)""")
+    cases = measure(program=CTEST, status=3)
+    assert outcomes(cases) == {
+        "in a folder": 1, "variable": 1, "must_fail": 1, "fails_to_fail": "failed", "says_so": 1,
+        "complains": "failed", "skips": "skipped", "disabled": "skipped", "killed": "failed",
+        "bad_setup": "failed", "needs_bad": "failed", "unbuilt": "failed"}
+    assert "aborted" in cases["killed"]["message"] and "not built" in cases["unbuilt"]["message"]
+
+
+@pytest.mark.parametrize("choice", [("-R", "^uses"), ("-L", "mine", "-j8")])
+def test_each_round_of_the_chosen_tests_has_their_fixtures(choice):
+    configure("""
+gpu(clean "os.remove('made')" FIXTURES_CLEANUP made)
+gpu(uses "open('made')" FIXTURES_REQUIRED made LABELS mine)
+gpu(make "open('made', 'x')" FIXTURES_SETUP made)
+gpu(other "open('ran', 'w')")""")
+    cases = measure("--filter=uses", rounds=2, program=(*CTEST, *choice))
+    assert outcomes(cases) == {"uses": 1} and len(cases["uses"]["rounds"]) == 2
+    assert not Path("build/made").exists() and not Path("build/ran").exists()
+
+
+def test_a_folder_that_is_not_built_gets_one_message():
+    def refusal():
+        line, = gate("run", program=CTEST, status=2).stderr.splitlines()[-1:]
+        return line
+    assert "build it first" in refusal()
+    Path("build").mkdir()
+    assert "finds no test" in refusal()
+    configure("add_test(NAME unbuilt COMMAND no_such_program)")
+    assert "none of its tests' programs is built" in refusal()
+
+
+GOOD = {"Good.Once": 2, "Good.Skips": "skipped", "Good.DISABLED_Later": "skipped",
+        "Good/Sized.Launches/0": 3, "Good/Sized.Launches/1": 4}
+
+
+def test_the_cases_of_a_googletest_program_are_told_apart(gtests):
+    cases = measure(program=(gtests,), status=3)
+    assert outcomes(cases) == {**GOOD, "Bad.Asserts": "failed", "Bad.Crashes": "failed"}
+    for name, words in {"Bad.Asserts": "off by one", "Bad.Crashes": "signal 6",
+                        "Good.Skips": "needs FP8"}.items():
+        assert words in cases[name]["message"]
+
+
+def test_under_ctest_they_are_too_unless_a_test_is_one_already(gtests):
+    configure(f"""add_test(NAME all COMMAND {gtests} --gtest_filter=Good*:*Asserts)
+add_test(NAME Good.Once COMMAND {gtests} --gtest_filter=Good.Once)""")
+    cases = measure(program=CTEST, status=3)
+    assert outcomes(cases) == {**{f"all/{name}": outcome for name, outcome in GOOD.items()},
+                               "all/Bad.Asserts": "failed", "Good.Once": 2}
+    assert "off by one" in cases["all/Bad.Asserts"]["message"]
+
+
+def test_a_new_baseline_replaces_the_whole_programs_and_catches_one_short_launch(gtests):
+    """Behind a script, the same command has the cases that it had in the last release."""
+    program = ("./cases", "--gtest_filter=Good.Once")
+    Path("cases").write_text(f'#!/bin/sh\nexec {gtests} "$@"\n')
+    Path("cases").chmod(0o755)
+    gate("baseline", program=program)
+    Path("cases").unlink()
+    Path("cases").symlink_to(gtests)
+    gate("baseline", program=program)
+    assert set(by_name(judge(program=program))) == {
+        "Good.Once", "Good.Once/kernel/reference", "Good.Once/kernel/mine"}
+    cases = by_name(judge(program=program, status=1, NS="5500"))
+    assert [name for name in cases if cases[name]["exit_status"]] == ["Good.Once/kernel/mine"]
+
+
+def test_a_shell_keeps_it_one_program(gtests):
+    assert "total" in measure(program=("sh", "-c", "$CASES --gtest_filter=Good.Once"),
+                              CASES=str(gtests))
