@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, by_name
+from projects import edit
+from support import ROOT, by_name, commit_all
 from traced import FAKE_CUDA, gate, judge, measure, write_program
 
 pytestmark = pytest.mark.usefixtures("fake_gpu")
@@ -128,3 +129,28 @@ def test_a_new_baseline_replaces_the_whole_programs_and_catches_one_short_launch
 def test_a_shell_keeps_it_one_program(gtests):
     assert "total" in measure(program=("sh", "-c", "$CASES --gtest_filter=Good.Once"),
                               CASES=str(gtests))
+
+
+def test_cases_are_matched_by_their_values(gtests):
+    program = (gtests, "--gtest_filter=*Sized*")
+    before, after = (measure(program=program, **swap) for swap in ({}, {"FIRST": "1"}))
+    names = ["Good/Sized.Launches/0", "Good/Sized.Launches/1"]
+    assert [before[name]["problem"] for name in names] == [
+        after[name]["problem"] for name in reversed(names)]
+    assert before[names[0]]["problem"] != before[names[1]]["problem"]
+
+
+def test_a_deleted_test_is_listed_and_one_that_lost_its_label_is_missing():
+    configure('gpu(kept pass)\ngpu(deleted pass)\ngpu(unlabelled pass)')
+    Path(".gitignore").write_text("build\n")
+    Path("kernelgate.ini").write_text(f"""[general]
+trace = {" ".join(CTEST)} -L all
+build = cmake -B build
+harness = CMakeLists.txt""")
+    commit_all()
+    edit("CMakeLists.txt", "gpu(deleted pass)\ngpu(unlabelled pass)",
+         f"add_test(NAME unlabelled COMMAND {sys.executable})")
+    comparison = judge("--base=HEAD", "--rounds=1", program=None, status=3)
+    assert comparison["gate_edits"] == ["test deleted: deleted"]
+    cases = by_name(comparison)
+    assert cases["unlabelled"]["verdict"] == "missing" and "time" in cases["kept"]["measures"]

@@ -46,7 +46,7 @@ def test_a_small_kernel_that_is_slower_in_many_tests_is_one_finding():
     suite(body % 5500, tests=4)
     report = judge(program=SUITE, status=1)
     head = "tests/kernel/t3/kernel/mine"
-    assert findings(report) == [head]
+    assert findings(report) == [head] and "slower in 4 tests" in by_name(report)[head]["reason"]
     assert {name for name, case in by_name(report).items() if case["repeats"] == head} == {
         "tests/kernel/t0", *(f"tests/kernel/t{n}/kernel/mine" for n in range(3))}
 

@@ -58,6 +58,8 @@ static bool should_have_been_listed(const struct refresh *refresh,
 }
 
 static bool is_dropped(const struct refresh *refresh, const struct case_result *entry) {
+    if (identity_is_other_test(entry, results_find(refresh->measured, entry->name)))
+        return true;
     return refresh->lists_all && !results_find(refresh->measured, entry->name) &&
            name_matches_any(refresh->rules->filters, entry->name) &&
            (should_have_been_listed(refresh, entry) || is_declared_removed(refresh, entry->name));

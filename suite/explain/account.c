@@ -61,9 +61,10 @@ static void list_harness_edits(struct comparison *comparison) {
     g_autoptr(json_t) by_harness = json_object();
     for (size_t i = 0; i < comparison->cases->len; i++) {
         const struct judged_case *judged = comparison_case(comparison, i);
-        const char *harness = judged->is_harnessed && judged->status == EXIT_PASSED
-                                  ? judged->candidate->harness
-                                  : NULL;
+        const char *harness =
+            judged->is_harnessed && !judged->is_first_seen && judged->status == EXIT_PASSED
+                ? judged->candidate->harness
+                : NULL;
         if (harness && !json_object_get(by_harness, harness))
             json_object_set_new_nocheck(by_harness, harness, json_array());
         if (harness)
@@ -84,6 +85,14 @@ static void list_harness_edits(struct comparison *comparison) {
     }
 }
 
+static void list_deleted_tests(struct comparison *comparison, const struct rules *rules) {
+    const char *name;
+    json_t *mark;
+    json_object_foreach (comparison->candidate->deleted, name, mark)
+        if (results_find(comparison->base, name) && name_matches_any(rules->filters, name))
+            g_ptr_array_add(comparison->gate_edits, g_strconcat("test deleted: ", name, results_find(comparison->candidate, name) ? ", whose name has passed to another" : NULL, NULL));
+}
+
 static void *copy_line(const void *line, G_GNUC_UNUSED void *data) {
     return g_strdup(line);
 }
@@ -100,6 +109,7 @@ struct comparison *comparison_new(const struct results *base, const struct resul
     g_ptr_array_sort(comparison->cases, worst_first);
     comparison->overall_change = overall_change(comparison);
     list_harness_edits(comparison);
+    list_deleted_tests(comparison, rules);
     accuracy_review(comparison);
     remarks_add(comparison, rules);
     comparison_conclude(comparison, rules);

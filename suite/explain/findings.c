@@ -281,10 +281,10 @@ static void group_whole(struct node *whole) {
         join_group(whole, whole);
 }
 
-static bool is_within_a_test(const struct node *node) {
+static const struct node *root_of(const struct node *node) {
     while (node->parent)
         node = node->parent;
-    return node->judged->candidate->role == ROLE_OWN;
+    return node;
 }
 
 static void free_list(void *list) {
@@ -296,8 +296,15 @@ static void join_uses(G_GNUC_UNUSED void *kernel, void *list, G_GNUC_UNUSED void
     struct causes causes = {0};
     for (size_t i = 0; i < uses->len; i++)
         add_cause(&causes, uses->pdata[i], MEASURE_TIME);
-    for (size_t i = 0; causes.chief && i < uses->len; i++)
+    g_autoptr(GHashTable) tests = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; causes.chief && i < uses->len; i++) {
         join(uses->pdata[i], causes.chief);
+        if (head_of(uses->pdata[i]) == causes.chief)
+            g_hash_table_add(tests, (void *)root_of(uses->pdata[i]));
+    }
+    if (causes.chief && g_hash_table_size(tests) > 1 && !causes.chief->judged->reason)
+        causes.chief->judged->reason = g_strdup_printf(
+            "this kernel is slower in %u tests, and lost the most here", g_hash_table_size(tests));
 }
 
 /* A kernel that is a finding in many tests is one, in the test where it lost the most. */
@@ -307,7 +314,7 @@ static void join_across_tests(const GPtrArray *nodes) {
         struct node *node = nodes->pdata[i];
         const struct case_result *result = node->judged->candidate;
         g_autofree char *kernel = case_kernel(result);
-        if (!kernel || node->head || !is_loss(node) || !is_within_a_test(node))
+        if (!kernel || node->head || !is_loss(node) || root_of(node)->judged->candidate->role != ROLE_OWN)
             continue;
         g_autofree char *key = g_strconcat(kernel, "\n", result->provenance.program, NULL);
         if (!g_hash_table_contains(uses, key))

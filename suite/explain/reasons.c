@@ -257,6 +257,8 @@ void reasons_give(const struct comparison *comparison, struct judged_case *judge
     GString *reason = g_string_new(beginning);
     if (judged->repeats)
         say(reason, "it is part of the finding on %s", judged->repeats);
+    else if (judged->is_harnessed && judged->is_first_seen && judged->verdict == VERDICT_NEW)
+        say(reason, "the base lacks this test, and its code does no better in it");
     else if (judged->is_harnessed && judged->verdict == VERDICT_NEW)
         say(reason, "its harness changed, and under the new one the base's code does no better");
     else if (judged->standing == STANDING_COMPARABLE)

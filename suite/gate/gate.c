@@ -1,5 +1,6 @@
 #include "gate/schedule.h"
 
+#include "gate/deletions.h"
 #include "gate/harness.h"
 #include "gate/next_step.h"
 #include "util/progress.h"
@@ -295,5 +296,6 @@ bool gate_run(const struct gate *gate, GError **error) {
     progress("Measuring %zu case%s on %s", count, plural(count),
              gate->candidate->results->machine.field[MACHINE_DEVICE]);
     return (gate->base_side ? start_whole_pairing : start_against_stored)(schedule, error) &&
-           settle(schedule, error) && settle_harness(schedule, error);
+           settle(schedule, error) && settle_harness(schedule, error) &&
+           deletions_find(gate, error);
 }

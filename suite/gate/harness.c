@@ -2,6 +2,7 @@
 
 #include "stats/stats.h"
 #include "store/launches.h"
+#include "util/text.h"
 
 /* No harness explains why the baseline's own code is far from its stored times. */
 static bool lost_to_its_partner(const struct gate *gate, const struct judged_case *judged) {
@@ -34,7 +35,7 @@ static double launch_ns(const struct case_result *result, const char *kernel) {
 }
 
 struct retrial {
-    const struct judged_case *judged;
+    const struct judged_case *judged; /* null for a new test, and what is within it */
     struct entrant *entrant;
     struct harnessed harnessed;
 };
@@ -73,6 +74,55 @@ static bool is_held(const struct gate *gate, const struct retrial *retrial, json
     return has_lost_by_its_code(gate, retrial, NULL, edited);
 }
 
+/* The base's source for a program that has a new test, or null. Any case of it will find that. */
+static const struct source *find_base_source(const struct gate *gate,
+                                             const struct case_result *test) {
+    const struct results *base = gate_base(gate);
+    for (size_t i = 0; i < base->cases->len; i++) {
+        const struct case_result *entry = results_case(base, i);
+        if (entry->role != ROLE_OWN || !case_has(entry, MEASURE_ELAPSED) ||
+            g_strcmp0(entry->provenance.program, test->provenance.program) != 0)
+            continue;
+        const struct side *side = gate->base_side
+                                      ? gate->base_side
+                                      : gate->finder.find(gate->finder.data, entry, test, NULL);
+        return side ? side_source(side, entry->name) : NULL;
+    }
+    return NULL;
+}
+
+static bool is_new_test(const struct judged_case *judged) {
+    return judged->standing == STANDING_NEW && judged->candidate->role == ROLE_OWN &&
+           case_has(judged->candidate, MEASURE_ELAPSED);
+}
+
+/* Or a new name would excuse any loss. The cases within a new test go with it. */
+static void add_new_tests(GArray *retrials, const struct schedule *schedule,
+                          const struct comparison *draft) {
+    const struct gate *gate = schedule->gate;
+    g_autoptr(GHashTable) tests = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) bases = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < draft->cases->len; i++)
+        if (is_new_test(comparison_case(draft, i)))
+            g_hash_table_add(tests, (char *)comparison_case(draft, i)->name);
+    for (size_t i = 0; g_hash_table_size(tests) && i < gate->candidate->tracks->len; i++) {
+        const char *name = side_case_name(gate->candidate, i);
+        const char *test = json_text(side_listed(gate->candidate, name), "test");
+        const struct case_result *result = results_find(gate->candidate->results, name);
+        struct source *source = side_source(gate->candidate, name);
+        if (!g_hash_table_contains(tests, test ? test : name) || !case_has(result, MEASURE_TIME))
+            continue;
+        if (!g_hash_table_contains(bases, source))
+            g_hash_table_insert(bases, source, (void *)find_base_source(gate, result));
+        const struct source *base = g_hash_table_lookup(bases, source);
+        struct retrial retrial = {.entrant = schedule_entrant(schedule, name)};
+        if (base)
+            retrial.harnessed = gate->harness.find(gate->harness.data, source, base);
+        if (retrial.harnessed.side && side_listed(retrial.harnessed.side, name))
+            g_array_append_val(retrials, retrial);
+    }
+}
+
 static GArray *find_retrials(const struct schedule *schedule, const struct comparison *draft) {
     const struct gate *gate = schedule->gate;
     GArray *retrials = g_array_new(FALSE, FALSE, sizeof(struct retrial));
@@ -89,6 +139,8 @@ static GArray *find_retrials(const struct schedule *schedule, const struct compa
         if (retrial.harnessed.side && side_listed(retrial.harnessed.side, retrial.entrant->name))
             g_array_append_val(retrials, retrial);
     }
+    if (gate->harness.find && draft->mode != MODE_SELF_CHECK)
+        add_new_tests(retrials, schedule, draft);
     return retrials;
 }
 
@@ -112,12 +164,13 @@ GPtrArray *harness_pair_again(struct schedule *schedule) {
     for (size_t i = 0; i < retrials->len; i++) {
         const struct retrial *retrial = &g_array_index(retrials, struct retrial, i);
         struct entrant *entrant = retrial->entrant;
-        if (is_held(gate, retrial, edited))
+        if (retrial->judged && is_held(gate, retrial, edited))
             continue;
         results_find(gate->candidate->results, entrant->name)->harness =
             name_files(retrial->harnessed.files);
         side_restart(gate->candidate, entrant->name);
-        side_want(entrant->partner, entrant->partner_name, 0);
+        if (retrial->judged)
+            side_want(entrant->partner, entrant->partner_name, 0);
         entrant->rounds_seen = 0;
         schedule_partner(schedule, entrant, retrial->harnessed.side, entrant->name);
         g_ptr_array_add(names, (char *)entrant->name);

@@ -3,6 +3,7 @@
 #include "judge/evidence.h"
 #include "judge/parts.h"
 #include "judge/pleas.h"
+#include "store/identity.h"
 #include "util/text.h"
 
 #include <math.h>
@@ -49,8 +50,12 @@ struct case_result *comparison_find_base(const struct results *base,
     const char *former =
         declarations_name_in(rules->declarations, name, candidate->by_name, base->by_name);
     struct case_result *forerunner = parts_find_forerunner(base, candidate, name);
-    return !former || (forerunner && g_str_equal(former, name)) ? forerunner
-                                                                : results_find(base, former);
+    if (!former || (forerunner && g_str_equal(former, name)))
+        return forerunner;
+    struct case_result *entry = results_find(base, former);
+    return g_str_equal(former, name) && identity_is_other_test(entry, results_find(candidate, name))
+               ? NULL
+               : entry;
 }
 
 struct judged_case *comparison_add_case(struct comparison *comparison,
@@ -101,6 +106,7 @@ static void add_unpartnered(struct comparison *comparison, const struct rules *r
     for (size_t i = 0; i < comparison->base->cases->len; i++) {
         const struct case_result *result = results_case(comparison->base, i);
         if (g_hash_table_contains(partnered, result) ||
+            json_object_get(comparison->candidate->deleted, result->name) ||
             !rules_cover(rules, comparison->candidate, result->name))
             continue;
         if (is_of_other_source(result, comparison->candidate, sources_met))
@@ -115,14 +121,14 @@ static void add_unpartnered(struct comparison *comparison, const struct rules *r
                                         foreign, plural(foreign)));
 }
 
-/* Like a pair, it belongs to the base that it was measured for. */
+/* Like a pair, it belongs to the base that it was measured for. A new test has no other. */
 static const struct case_result *harnessed_for(const struct comparison *comparison,
                                                const struct case_result *entry,
                                                const struct case_result *result) {
     g_autofree char *digest = entry && result->harnessed ? case_digest(entry) : NULL;
     bool is_its =
         comparison->mode == MODE_PAIRED || g_strcmp0(digest, result->pair_stands_for) == 0;
-    return digest && is_its && case_has(result->harnessed, MEASURE_TIME) ? result->harnessed : NULL;
+    return is_its && case_has(result->harnessed, MEASURE_TIME) ? result->harnessed : NULL;
 }
 
 static void pair_cases(struct comparison *comparison, const struct rules *rules) {
@@ -133,9 +139,12 @@ static void pair_cases(struct comparison *comparison, const struct rules *rules)
         struct case_result *partner = comparison_find_base(base, candidate, rules, result->name);
         g_hash_table_add(partnered, partner);
         const struct case_result *harnessed = harnessed_for(comparison, partner, result);
-        if (name_matches_any(rules->filters, result->name))
-            comparison_add_case(comparison, harnessed ? harnessed : partner, result)->is_harnessed =
-                harnessed;
+        if (!name_matches_any(rules->filters, result->name))
+            continue;
+        struct judged_case *judged =
+            comparison_add_case(comparison, harnessed ? harnessed : partner, result);
+        judged->is_harnessed = harnessed;
+        judged->is_first_seen = !partner;
     }
     add_unpartnered(comparison, rules, partnered);
 }

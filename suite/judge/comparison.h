@@ -32,9 +32,10 @@ struct judged_case {
     const struct case_result *entry, *base, *candidate;
     struct alignment alignment; /* those two are its views, if it has any */
     enum standing standing;
-    bool compared;     /* both sides have times for one problem */
-    bool is_identical; /* its fingerprint is the base's */
-    bool is_harnessed; /* `entry` is the base's code under the candidate's harness */
+    bool compared;      /* both sides have times for one problem */
+    bool is_identical;  /* its fingerprint is the base's */
+    bool is_harnessed;  /* `entry` is the base's code under the candidate's harness */
+    bool is_first_seen; /* the base itself lacks it */
     struct judged_measure measures[MEASURES];
     struct judged_measure *lead; /* the worst, which is `time` among equals */
     enum verdict verdict;

@@ -56,6 +56,10 @@ struct source_kind {
     /* May be null: hands over each case that has a small size, checked there and not timed. One
      * that could not be checked is skipped. */
     void (*check_small)(const struct source *source, const json_t *cases, struct sink sink);
+    /* May be null: of these cases of another revision, adds the names of those that are surely no
+     * longer there to `deleted`, as keys. */
+    bool (*find_deleted)(struct source *source, const GPtrArray *cases, json_t *deleted,
+                         GError **error);
     void (*sanitize)(const GPtrArray *probes); /* may be null; see source/probes.h */
     void (*close)(struct source *source);      /* may be null */
     /* For the kinds that source/program.h drives. */

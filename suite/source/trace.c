@@ -168,6 +168,23 @@ static bool survey_cases(struct source *source, const json_t *cases, struct surv
     return true;
 }
 
+static bool find_deleted(struct source *source, const GPtrArray *cases, json_t *deleted,
+                         GError **error) {
+    struct launcher *launcher = ((struct trace *)source->state)->launcher;
+    g_auto(Attempt) attempt = {0};
+    if (!launcher->adapter)
+        return true;
+    launcher_clear(launcher);
+    if (!suite_seek(launcher->folder, cases, error) || !run_process(launcher, &attempt, error))
+        return false;
+    for (size_t i = 0; i < cases->len; i++) {
+        const struct case_result *result = cases->pdata[i];
+        if (json_is_false(json_object_get(attempt.suite.sightings, case_own_name(result))))
+            json_object_set_new(deleted, result->name, json_true());
+    }
+    return true;
+}
+
 static bool takes(const struct request *request) {
     return request->program->trace;
 }
@@ -219,6 +236,7 @@ const struct source_kind trace_source = {
     .round = program_round,
     .fingerprint = program_fingerprint,
     .survey = survey_cases,
+    .find_deleted = find_deleted,
     .close = close_trace,
     .run = run,
 };

@@ -144,3 +144,19 @@ char *identity_software_change(const struct results *base, const struct case_res
     g_ptr_array_add(lines, NULL);
     return lines->len > 1 ? g_strjoinv(", ", (char **)lines->pdata) : NULL;
 }
+
+#define TEST_VALUES "test_values="
+
+void identity_set_test_values(struct case_result *result, const char *values) {
+    result->problem = values ? g_strconcat(TEST_VALUES, values, NULL) : NULL;
+}
+
+const char *identity_test_values(const struct case_result *result) {
+    return result && result->problem && g_str_has_prefix(result->problem, TEST_VALUES)
+               ? result->problem + strlen(TEST_VALUES)
+               : NULL;
+}
+
+bool identity_is_other_test(const struct case_result *one, const struct case_result *other) {
+    return differ(identity_test_values(one), identity_test_values(other));
+}

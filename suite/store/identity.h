@@ -38,4 +38,11 @@ char *identity_software_change(const struct results *base, const struct case_res
 void identity_note_change(GPtrArray *lines, const char *what, const char *before,
                           const char *after);
 
+/* A test that is named by its parameters' positions has their values' digest as its problem, and so
+ * has all within it. Null stands for none. */
+void identity_set_test_values(struct case_result *result, const char *values);
+const char *identity_test_values(const struct case_result *result);
+/* Whether one has only inherited the other's name. Either may be null. */
+bool identity_is_other_test(const struct case_result *one, const struct case_result *other);
+
 #endif

@@ -54,10 +54,11 @@ double case_manner(const struct case_result *result, enum manner manner) {
 json_t *kin_by_place(const char *kernel, const json_t *kernel_kin, size_t place, size_t places,
                      guint32 digest) {
     guint32 name = g_str_hash(kernel);
-    json_t *kin = json_pack("[I, o]", (json_int_t)(digest ^ name),
-                            json_sprintf("%08x %zu/%zu", name, place + 1, places));
-    for (size_t i = json_is_integer(json_array_get(kernel_kin, 0)); i < json_array_size(kernel_kin);
-         i++)
+    bool is_in_test = json_is_integer(json_array_get(kernel_kin, 0)); /* whose name may pass on */
+    json_t *kin = json_pack("[I]", (json_int_t)(digest ^ name));
+    if (!is_in_test)
+        json_array_append_new(kin, json_sprintf("%08x %zu/%zu", name, place + 1, places));
+    for (size_t i = is_in_test; i < json_array_size(kernel_kin); i++)
         json_array_append_new(kin, json_sprintf("%s %zu/%zu",
                                                 json_string_value(json_array_get(kernel_kin, i)),
                                                 place + 1, places));

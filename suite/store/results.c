@@ -247,6 +247,7 @@ struct results *results_new(void) {
     results->declarations = json_array();
     results->unmeasured = json_object();
     results->unchanged = json_object();
+    results->deleted = json_object();
     results->unknown_keys = json_object();
     results->cases = g_ptr_array_new_with_free_func(free_case);
     results->by_name = g_hash_table_new(g_str_hash, g_str_equal);
@@ -268,6 +269,7 @@ void results_free(struct results *results) {
     json_decref(results->declarations);
     json_decref(results->unmeasured);
     json_decref(results->unchanged);
+    json_decref(results->deleted);
     json_decref(results->unknown_keys);
     g_hash_table_unref(results->by_name);
     g_ptr_array_unref(results->cases);
@@ -292,6 +294,7 @@ struct results *results_new_like(const struct results *other) {
     json_array_extend(results->declarations, other->declarations);
     json_object_update(results->unmeasured, other->unmeasured);
     json_object_update(results->unchanged, other->unchanged);
+    json_object_update(results->deleted, other->deleted);
     json_object_update(results->unknown_keys, other->unknown_keys);
     return results;
 }

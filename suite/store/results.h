@@ -184,6 +184,7 @@ struct results {
     json_t *declarations;           /* a baseline's: the lines of those that it already reflects */
     json_t *unmeasured;             /* case name to why a baseline or partial run lacks it */
     json_t *unchanged;              /* case name to fingerprint, for those left out as the base's */
+    json_t *deleted;                /* as keys: the base's tests that are no longer in the suite */
     json_t *unknown_keys;           /* from a later release, kept as they are */
     GPtrArray *cases; /* struct case_result; change it only through the functions below */
     GHashTable *by_name;

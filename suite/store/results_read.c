@@ -276,6 +276,7 @@ static bool read_circumstances(struct results *results, const json_t *document, 
     json_array_extend(results->declarations, json_object_get(document, "declarations"));
     json_object_update(results->unmeasured, json_object_get(document, "unmeasured"));
     json_object_update(results->unchanged, json_object_get(document, "unchanged"));
+    json_object_update(results->deleted, json_object_get(document, "deleted"));
     return read_string(document, "pairing", &results->pairing, error) &&
            read_string(document, "baseline_time", &results->baseline_time, error) &&
            read_shard(results, optional(document, "shard"), error);
@@ -294,7 +295,7 @@ static bool read_contents(struct results *results, const json_t *document, GErro
     static const char *const known[] = {
         "format", "machine",      "commit",     "time",      "timer_floor_ns", "cases",
         "shard",  "paired",       "self_check", "pairing",   "baseline_time",  "imported",
-        "nvml",   "declarations", "unmeasured", "unchanged", "partial"};
+        "nvml",   "declarations", "unmeasured", "unchanged", "deleted",        "partial"};
     json_object_update(results->unknown_keys, (json_t *)document);
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
         json_object_del(results->unknown_keys, known[i]);

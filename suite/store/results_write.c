@@ -202,6 +202,7 @@ static void put_circumstances(json_t *document, const struct results *results) {
     put_json(document, "declarations", results->declarations);
     put_json(document, "unmeasured", results->unmeasured);
     put_json(document, "unchanged", results->unchanged);
+    put_json(document, "deleted", results->deleted);
 }
 
 bool results_save(const struct results *results, const char *path, GError **error) {

@@ -136,6 +136,7 @@ struct results *shards_merge(struct shards *shards) {
     for (size_t i = 0; i < shards->parts->len; i++) {
         const struct results *part = part_at(shards, i)->results;
         json_object_update(merged->unchanged, part->unchanged);
+        json_object_update(merged->deleted, part->deleted);
         json_object_update(merged->unmeasured, part->unmeasured);
         merged->partial |= part->partial;
     }

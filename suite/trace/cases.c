@@ -1,5 +1,6 @@
 #include "trace/cases.h"
 
+#include "store/identity.h"
 #include "store/launches.h"
 #include "trace/rounds.h"
 #include "trace/shapes.h"
@@ -217,7 +218,7 @@ static json_t *kin_within(const struct test *test, const char *name, const char 
     json_array_insert_new(family, 0, json_string(kernel));
     for (size_t i = 0; i < json_array_size(family); i++) {
         g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
-        text_add_to_digest(hash, test->name);
+        text_add_to_digest(hash, test->values ? test->values : test->name);
         text_add_to_digest(hash, json_string_value(json_array_get(family, i)));
         g_autofree char *key = text_short_digest(hash);
         json_array_append_new(kin, json_string(key));
@@ -245,6 +246,13 @@ static void put_test_kernels(struct making *making, const struct test *test) {
     }
 }
 
+void cases_put_test(struct results *round, struct case_result *result, const struct test *test) {
+    identity_set_test_values(result, test->values);
+    if (test->values)
+        result->kin = json_pack("[I, s]", (json_int_t)g_str_hash(test->name), test->values);
+    results_put(round, result);
+}
+
 void cases_of_test(struct layout *layout, const struct recording *recording, struct test test,
                    struct results *round) {
     const struct extent *extent = g_hash_table_lookup(recording->extents, test.scope);
@@ -254,8 +262,11 @@ void cases_of_test(struct layout *layout, const struct recording *recording, str
         layout, {recording, layout->names, extent, test.repeats}, round, .is_first = test.is_first};
     struct case_result *result = round_of_extent(&making.origin, test.name, extent, KERNELS_KEPT);
     case_round(result, 0)->values[MEASURE_WAITS] = extent->waits / test.repeats;
-    results_put(round, result);
+    cases_put_test(round, result, &test);
+    size_t first = round->cases->len;
     put_test_kernels(&making, &test);
+    for (size_t i = first; i < round->cases->len; i++)
+        identity_set_test_values(results_case(round, i), test.values);
 }
 
 const char *cases_range_of(const char *name) {

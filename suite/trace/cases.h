@@ -31,9 +31,12 @@ void cases_of_program(struct layout *layout, const struct recording *recording,
 
 struct test {
     const char *name, *scope;
-    double repeats; /* the runs of its scope, of which its cases stand for one */
-    bool is_first;  /* round */
+    double repeats;     /* the runs of its scope, of which its cases stand for one */
+    bool is_first;      /* round */
+    const char *values; /* a digest of what its name has only the positions of, or null */
 };
+/* Takes the test's own case. */
+void cases_put_test(struct results *round, struct case_result *result, const struct test *test);
 /* The test, its chosen kernels and their sizes. There are none if the device had no work in it. */
 void cases_of_test(struct layout *layout, const struct recording *recording, struct test test,
                    struct results *round);

@@ -1,5 +1,6 @@
 #include "trace/suite.h"
 
+#include "store/identity.h"
 #include "trace/selection.h"
 #include "util/files.h"
 #include "util/progress.h"
@@ -9,15 +10,27 @@ const char *suite_test_of(const json_t *entry) {
     return json_text(entry, json_text(entry, "test") ? "test" : "name");
 }
 
+/* Takes the object. */
+static void add_line(GString *text, json_t *object) {
+    g_autofree char *line = json_dumps(object, JSON_COMPACT);
+    g_string_append_printf(text, "%s\n", line);
+    json_decref(object);
+}
+
 bool suite_ask_for(const char *folder, const json_t *cases, GError **error) {
     g_autofree char *path = g_build_filename(folder, "wanted", NULL);
     g_autoptr(GString) text = g_string_new(NULL);
-    for (size_t i = 0; i < json_array_size(cases); i++) {
-        g_autoptr(json_t) wish =
-            json_pack("{s:s}", "name", suite_test_of(json_array_get(cases, i)));
-        g_autofree char *line = json_dumps(wish, JSON_COMPACT);
-        g_string_append_printf(text, "%s\n", line);
-    }
+    for (size_t i = 0; i < json_array_size(cases); i++)
+        add_line(text, json_pack("{s:s}", "name", suite_test_of(json_array_get(cases, i))));
+    return file_write(path, text->str, text->len, error);
+}
+
+bool suite_seek(const char *folder, const GPtrArray *cases, GError **error) {
+    g_autofree char *path = g_build_filename(folder, "sought", NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < cases->len; i++)
+        add_line(text, json_pack("{s:s, s:s*}", "name", case_own_name(cases->pdata[i]), "values",
+                                 identity_test_values(cases->pdata[i])));
     return file_write(path, text->str, text->len, error);
 }
 
@@ -31,6 +44,9 @@ static void take_line(struct suite *suite, json_t *line, const char *ending) {
                     json_object_get(line, "message"));
     if (json_text(line, "refusal") && !suite->refusal)
         suite->refusal = g_strdup(json_text(line, "refusal"));
+    json_object_set_new(suite->sightings, json_text(line, "found"), json_true());
+    if (!json_object_get(suite->sightings, json_text(line, "absent")))
+        json_object_set_new(suite->sightings, json_text(line, "absent"), json_false());
     if (begun)
         json_object_del(suite->waiting, begun);
     if (begun && !json_object_get(suite->outcomes, begun))
@@ -53,7 +69,8 @@ bool suite_read(struct suite *suite, const char *folder, const char *ending, GEr
     if (!text)
         return false;
     if (!suite->outcomes)
-        *suite = (struct suite){json_object(), json_object(), .uncollected = json_object()};
+        *suite =
+            (struct suite){json_object(), json_object(), json_object(), .sightings = json_object()};
     for (const char *start = text, *end; (end = strchr(start, '\n')); start = end + 1) {
         g_autoptr(json_t) line = json_loadb(start, end - start, 0, NULL);
         take_line(suite, line, ending);
@@ -66,6 +83,7 @@ bool suite_read(struct suite *suite, const char *folder, const char *ending, GEr
 void suite_clear(struct suite *suite) {
     json_decref(suite->outcomes);
     json_decref(suite->waiting);
+    json_decref(suite->sightings);
     g_free(suite->refusal);
     json_decref(suite->uncollected);
     *suite = (struct suite){0};
@@ -128,9 +146,9 @@ void suite_put_cases(const struct suite *suite, struct layout *layout,
     json_object_foreach (suite->outcomes, name, outcome) {
         struct case_result *result = case_without_times(name, outcome, recording);
         struct test test = {name, json_text(outcome, "scope"), json_amount(outcome, "repeats"),
-                            is_first};
+                            is_first, json_text(outcome, "values")};
         if (result)
-            results_put(round, result);
+            cases_put_test(round, result, &test);
         else
             cases_of_test(layout, recording, test, round);
     }

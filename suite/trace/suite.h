@@ -7,7 +7,10 @@
  *   uncollected, message   a file whose tests are not known
  *   refusal                why no test can be run
  *   begin                  a test's name
- *   test, status, message, assertion, scope, repeats    how it ended, and where its work is */
+ *   test, status, message, assertion, scope, repeats    how it ended, and where its work is
+ *   values                 beside those: a digest of its parameters, if its name has their
+ * positions found, absent          one of the tests in the folder's `sought`. With that file, none
+ * is run */
 #ifndef TRACE_SUITE_H
 #define TRACE_SUITE_H
 
@@ -19,6 +22,7 @@ struct suite {
     json_t *outcomes;    /* by test: its last line */
     json_t *waiting;     /* as keys: the tests that were collected, and have not begun */
     json_t *uncollected; /* by file: why */
+    json_t *sightings;   /* by sought test: whether any process found it */
     char *refusal;
     bool has_failure;
 };
@@ -27,6 +31,9 @@ struct suite {
 const char *suite_test_of(const json_t *entry);
 /* `cases` are such entries. */
 bool suite_ask_for(const char *folder, const json_t *cases, GError **error);
+
+/* Has the next run only look for these cases of another revision. */
+bool suite_seek(const char *folder, const GPtrArray *cases, GError **error);
 
 /* Reads it anew. `outcomes` stays null if no adapter ran. A test that began and did not end has
  * failed, with `ending` as its message. */

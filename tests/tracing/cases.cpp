@@ -1,4 +1,5 @@
-// A GoogleTest program for the fake driver. $NS is the time of one of its kernels.
+// A GoogleTest program for the fake driver. $NS is the time of one of its kernels, and $FIRST
+// swaps two parameters.
 #include <gtest/gtest.h>
 
 #include <cstdlib>
@@ -39,4 +40,4 @@ TEST_P(Sized, Launches) {
     launch("k", 5000, GetParam());
 }
 
-INSTANTIATE_TEST_SUITE_P(Good, Sized, testing::Values(3, 4));
+INSTANTIATE_TEST_SUITE_P(Good, Sized, testing::Values(getenv("FIRST") ? 4 : 3, getenv("FIRST") ? 3 : 4));

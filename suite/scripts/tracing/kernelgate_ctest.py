@@ -12,8 +12,9 @@ import sys
 from typing import Any, NamedTuple, NoReturn
 
 from kernelgate_gtest import LISTING_FLAGS, Outcome, end, is_gtest, outcome_of, run, take_listing
-from kernelgate_suite import FOLDER, choose, lines_of, tell
+from kernelgate_suite import FOLDER, choose, digests_of, is_seeking, lines_of, seek, tell
 
+PLACING = ("--test-dir", "--preset", "-C", "--build-config")
 PROJECT = FOLDER / "ctest"
 SETTING = ("WORKING_DIRECTORY", "ENVIRONMENT", "ENVIRONMENT_MODIFICATION", "TIMEOUT",
            "REQUIRED_FILES", "DISABLED")
@@ -27,6 +28,7 @@ class Test(NamedTuple):
     name: str
     command: list[str]  # empty if its program is not built
     properties: dict[str, Any]
+    spelling: str = ""  # its name with values, if it has any
 
     def fixtures(self, *roles: str) -> set[str]:
         return {name for role in roles for name in self.properties.get(f"FIXTURES_{role}", ())}
@@ -82,8 +84,8 @@ def cases_of(ctest: str, test: Test) -> list[Test]:
             or not is_gtest(test.command[0])):
         return [test]
     hand_to_ctest(ctest, test._replace(command=test.command + LISTING_FLAGS), SETTING, None)
-    return [Test(f"{test.name}/{case}", [*test.command, f"--gtest_filter={case}"], test.properties)
-            for case in take_listing()] or [test]
+    return [Test(f"{test.name}/{case}", [*test.command, f"--gtest_filter={case}"], test.properties,
+                 f"{test.name}/{spelling}") for case, spelling in take_listing().items()] or [test]
 
 
 def in_order(tests: list[Test]) -> list[Test]:
@@ -109,11 +111,27 @@ def with_fixtures(tests: list[Test], names: set[str]) -> set[str]:
     return with_fixtures(tests, names | more) if more else names
 
 
+def spellings_of(tests: list[Test]) -> dict[str, str]:
+    return {test.name: test.spelling or test.name for test in tests}
+
+
+def seek_among_all(command: list[str]) -> None:
+    """A test that has lost its label is still there."""
+    words = [part for word in command[1:] for part in word.split("=", 1)]
+    places = [word for pair in zip(words, words[1:]) if pair[0] in PLACING for word in pair]
+    tests = read_tests([command[0], *places])
+    cases = [case for test in tests for case in cases_of(command[0], test)]
+    whole = tuple(f"{case.name}/" for case in cases if not case.spelling)
+    # gtest_discover_tests leaves a test of this name in place of those that it could not list.
+    is_built = not any(test.name.endswith("_NOT_BUILT") for test in tests)
+    seek(spellings_of(tests + cases), lambda name: is_built and not name.startswith(whole))
+
+
 def run_tests(ctest: str, tests: list[Test]) -> None:
     lines = lines_of("tests")
     hung = {line.get("begin") for line in lines} - {line.get("test") for line in lines}
     chosen = choose([test.name for test in tests])
-    needed = with_fixtures(tests, chosen)
+    needed, digests = with_fixtures(tests, chosen), digests_of(spellings_of(tests))
     broken: set[str] = set()
     for test in (test for test in tests if test.name in needed):
         tell(begin=test.name if test.name in chosen else None)
@@ -128,7 +146,7 @@ def run_tests(ctest: str, tests: list[Test]) -> None:
         if outcome.status == "failed":
             broken |= test.fixtures("SETUP")
         if test.name in chosen:
-            end(test.name, outcome)
+            end(test.name, outcome, digests.get(test.name))
 
 
 def main(command: list[str]) -> None:
@@ -142,4 +160,4 @@ def main(command: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    (seek_among_all if is_seeking() else main)(sys.argv[1:])

@@ -11,7 +11,9 @@ import subprocess
 import sys
 from typing import NamedTuple
 
-from kernelgate_suite import FOLDER, LONGEST_MESSAGE, SCOPE_VARIABLE, choose, tell, text
+from kernelgate_suite import (FOLDER, LONGEST_MESSAGE, SCOPE_VARIABLE, choose, digests_of,
+                              is_seeking, seek, tell, text)
+from kernelgate_values import FLEETING
 
 # Linked statically or not. source/adapter.c looks for the same.
 MARKS = (b"gtest_list_tests", b"libgtest")
@@ -43,18 +45,32 @@ def run(command: list[str], scope: str | None) -> tuple[int, str]:
 
 
 LISTING = FOLDER / "listing.json"
-LISTING_FLAGS = ["--gtest_list_tests", f"--gtest_output=json:{LISTING}"]
+LISTING_FLAGS = ["--gtest_list_tests", f"--gtest_output=json:{LISTING}",
+                 *(["--gtest_filter=*"] if is_seeking() else [])]
 
 
-def take_listing() -> list[str]:
-    """What a run with LISTING_FLAGS has left."""
+def with_value(name: str, value: str | None) -> str:
+    """Where GoogleTest cannot print a value it gives the bytes, pointers and padding included."""
+    stem, slash, position = name.rpartition("/")
+    if not value or FLEETING.search(value) or "-byte object <" in value:
+        return name
+    return f"{stem}/={value}" if slash and position.isdecimal() else name
+
+
+def spell(suite: str, case: dict[str, str]) -> str:
+    return (f"{with_value(suite, case.get('type_param'))}."
+            f"{with_value(case['name'], case.get('value_param'))}")
+
+
+def take_listing() -> dict[str, str]:
+    """What a run with LISTING_FLAGS has left: each case's name, and that with its values."""
     if not LISTING.exists():
-        return []
+        return {}
     listing = json.loads(LISTING.read_text(errors="replace"), strict=False)
     LISTING.unlink()
     tell()
-    return [f"{suite['name']}.{case['name']}"
-            for suite in listing["testsuites"] for case in suite["testsuite"]]
+    return {f"{suite['name']}.{case['name']}": spell(suite["name"], case)
+            for suite in listing["testsuites"] for case in suite["testsuite"]}
 
 
 def outcome_of(is_ok: bool, ending: str, output: str) -> Outcome:
@@ -67,9 +83,9 @@ def outcome_of(is_ok: bool, ending: str, output: str) -> Outcome:
     return Outcome("failed", words if failure else ": ".join(filter(None, (ending, words))))
 
 
-def end(name: str, outcome: Outcome) -> None:
+def end(name: str, outcome: Outcome, values: str | None) -> None:
     tell(test=text(name), status=outcome.status, message=text(outcome.message)[:LONGEST_MESSAGE],
-         assertion=": Failure" in outcome.message, scope=ascii(name), repeats=1)
+         assertion=": Failure" in outcome.message, scope=ascii(name), repeats=1, values=values)
 
 
 def describe(status: int) -> str:
@@ -85,11 +101,12 @@ def main(command: list[str]) -> None:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         os.environ["NVTX_INJECTION64_PATH"] = os.environ["KERNELGATE_TRACER"]
         os.execv(shutil.which(command[0]) or command[0], command)
-    chosen = choose(cases)
+    seek(cases, lambda _: True)
+    chosen, digests = choose(list(cases)), digests_of(cases)
     for case in filter(chosen.__contains__, cases):
         tell(begin=case)
         status, output = run([*command, f"--gtest_filter={case}"], ascii(case))
-        end(case, outcome_of(status == 0, describe(status), output))
+        end(case, outcome_of(status == 0, describe(status), output), digests.get(case))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,9 @@ from typing import Any, Callable, Generator, Iterator, TypeVar
 
 import pytest
 
-from kernelgate_suite import IS_NESTED, LONGEST_MESSAGE, SCOPE_VARIABLE, choose, tell, text
+from kernelgate_suite import (IS_NESTED, LONGEST_MESSAGE, SCOPE_VARIABLE, choose, digests_of, seek,
+                              tell, text)
+from kernelgate_values import with_values
 
 Result = TypeVar("Result")
 Wrapper = Generator[None, Any, None]
@@ -30,6 +32,9 @@ attempts = itertools.count()
 running: dict[str, Any] = {}
 measured: dict[str, Any] = {}  # of the body's last attempt, which may be in a fork
 left_out: list[Any] = []
+opened: set[str] = set()  # the files whose tests are all known
+spellings: dict[str, str] = {}  # of deselected tests too
+digests: dict[str, str] = {}
 
 
 def name_of(node: Any) -> str:
@@ -100,6 +105,8 @@ def pytest_configure(config: Any) -> None:
 
 
 def pytest_collectreport(report: Any) -> None:
+    if report.passed:
+        opened.add(name_of(report))
     if not report.failed:
         tell()
         return
@@ -108,9 +115,21 @@ def pytest_collectreport(report: Any) -> None:
     tell(uncollected=name_of(report) or "the suite", message=cause[-LONGEST_MESSAGE:])
 
 
+def pytest_itemcollected(item: Any) -> None:
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    spellings[name_of(item)] = with_values(name_of(item), parameters)
+
+
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-def pytest_collection_modifyitems(items: list[Any]) -> Wrapper:
+def pytest_collection_modifyitems(config: Any, items: list[Any]) -> Wrapper:
+    def would_know(name: str) -> bool:
+        file = name.partition("::")[0]
+        return file in opened or (file.startswith(PREFIX) and "::" in name
+                                  and not (config.rootpath / file[len(PREFIX):]).exists())
+
     yield
+    digests.update(digests_of(spellings))
+    seek(spellings, would_know)
     chosen = choose([name_of(item) for item in items])
     left_out.extend(item for item in items if name_of(item) not in chosen)
     items[:] = [item for item in items if name_of(item) in chosen]
@@ -125,7 +144,8 @@ def pytest_sessionfinish(session: Any) -> None:
 def pytest_runtest_protocol(item: Any) -> Wrapper:
     running.clear()
     measured.clear()
-    running.update(test=name_of(item), status="ok", scope="none", repeats=1)
+    running.update(test=name_of(item), status="ok", scope="none", repeats=1,
+                   values=digests.get(name_of(item)))
     tell(begin=name_of(item))
     outcome = yield
     problem = tracer.kernelgate_trace_flush()

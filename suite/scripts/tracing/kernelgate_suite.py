@@ -1,10 +1,12 @@
 """What an adapter for a test suite and the runner tell each other. See trace/suite.h."""
 from __future__ import annotations
 
+import collections
+import hashlib
 import json
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 LONGEST_MESSAGE = 600
 SCOPE_VARIABLE = "KERNELGATE_TRACE_SCOPE"
@@ -30,9 +32,31 @@ def lines_of(file: str) -> list[dict[str, Any]]:
     return [json.loads(line) for line in (FOLDER / file).read_bytes().splitlines()]
 
 
+def digests_of(spellings: dict[str, str]) -> dict[str, str]:
+    """`spellings` has each test's name with values in place of positions. Only one that tells a
+    test from all others is of use."""
+    counts = collections.Counter(spellings.values())
+    return {name: hashlib.sha256(ascii(spelt).encode()).hexdigest()[:16]
+            for name, spelt in spellings.items() if spelt != name and counts[spelt] == 1}
+
+
+def is_seeking() -> bool:
+    return not IS_NESTED and (FOLDER / "sought").exists()
+
+
+def seek(spellings: dict[str, str], would_know: Callable[[str], bool]) -> None:
+    """Tells which of the base's tests are among these, and which surely are not."""
+    digests = set(digests_of(spellings).values())
+    for line in lines_of("sought"):
+        if line["values"] in digests if "values" in line else line["name"] in spellings:
+            tell(found=line["name"])
+        elif would_know(line["name"]):
+            tell(absent=line["name"])
+
+
 def choose(names: list[str]) -> set[str]:
     """Those that the round wants, and that no earlier process of it began."""
-    wanted = {line["name"] for line in lines_of("wanted")} or set(names)
+    wanted = {line["name"] for line in lines_of("wanted")} or set(() if is_seeking() else names)
     chosen = wanted.intersection(names) - {line.get("begin") for line in lines_of("tests")}
     tell(collected=sorted(chosen))
     return chosen
