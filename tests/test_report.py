@@ -216,7 +216,12 @@ def test_a_recorded_cause_keeps_its_kernels_name_whole_and_links_its_diff():
 
 def test_a_passing_run_of_the_whole_suite_is_small():
     [path] = ROOT.glob("baselines/*h100*/baseline.json")
-    kernelgate("report", path, path, "--history", path.parent / "history", "-o", OUT,
+    gains = json.loads(path.read_text())
+    for entry in gains["cases"][:10]:
+        entry["rounds"] = [{"samples_ns": [0.5 * time for time in taken["samples_ns"]]}
+                           for taken in entry["rounds"]]
+    Path("new.json").write_text(json.dumps(gains))
+    kernelgate("report", path, "new.json", "--history", path.parent / "history", "-o", OUT,
                sanitized=False)
     page = Page(read("index.html"))
     assert len(page.values("data-name")) >= 81 and (OUT / "index.html").stat().st_size <= 2e6

@@ -15,7 +15,7 @@
 #define DATA_MARK "^kind = .*\nforms = "
 #define SVG_MARK "Produced by GNUPLOT"
 
-enum { MOST_NOTEWORTHY = 20, MOST_SPARE = 12 };
+enum { MOST_NOTEWORTHY = 20, MOST_QUIET = 12 };
 /* Starting gnuplot costs about as much as drawing two charts. */
 enum { LEAST_BATCH = 2, PNG_COST = 4, MOST_BATCHES = 16, GNUPLOT_TIMEOUT_S = 60 };
 
@@ -37,7 +37,7 @@ struct plan {
     GArray *jobs;
     GError *error;
     const char *how_to_draw;
-    size_t spare_rows;
+    size_t quiet_rows;
 };
 
 char *charts_path(const char *folder, const char *name, const char *suffix) {
@@ -119,10 +119,12 @@ static bool shows_news(const struct row *row) {
 /* Drawing every case that is well would take most of a report's time and room. */
 static void plan_row(struct plan *plan, struct row *row, size_t index) {
     bool has_changed = is_finding(row);
-    struct chart chart = {.is_spare = !shows_news(row), .has_narrow = has_changed};
+    struct chart chart = {.is_spare =
+                              row->judged ? row->judged->status == EXIT_PASSED : !shows_news(row),
+                          .has_narrow = has_changed};
     chart.has_png = index < plan->contents->png_cases || (has_changed && index < MOST_NOTEWORTHY);
-    plan->spare_rows += chart.is_spare;
-    chart.is_drawn = chart.has_png || !chart.is_spare || plan->spare_rows <= MOST_SPARE;
+    plan->quiet_rows += !shows_news(row);
+    chart.is_drawn = chart.has_png || shows_news(row) || plan->quiet_rows <= MOST_QUIET;
     row->trend = row->rounds = chart;
     plan_chart(plan, &row->trend, "trend", trend_data, row);
     if (!chart.is_drawn)

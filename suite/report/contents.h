@@ -12,7 +12,7 @@ struct chart {
     char *name;          /* of its files in charts/, without a suffix; null if it has none */
     const char *why_not; /* a sentence, or null if there is nothing to say */
     bool is_drawn;       /* else it has only data, for the overview */
-    bool is_spare;       /* it shows nothing new, so the page holds it only while there is room */
+    bool is_spare;       /* it shows no failure, so the page holds it only while there is room */
     bool has_png;        /* beside its SVG */
     bool has_narrow;     /* and a second SVG, laid out for a phone */
 };

@@ -8,7 +8,7 @@
 #include "util/files.h"
 
 enum { IMAGE_LIMIT_MIB = 4 };
-/* For the charts of all that did not change. */
+/* For the charts of all that does not fail the run. */
 enum { MOST_SPARE_BYTES = 1000000 };
 /* As in page.css. */
 #define SMALL_SCREEN "(max-width: 40rem)"
