@@ -79,6 +79,19 @@ gpu(other "open('ran', 'w')")""")
     assert not Path("build/made").exists() and not Path("build/ran").exists()
 
 
+def test_a_test_that_hangs_is_ended_and_those_after_it_get_their_fixtures():
+    configure("""
+gpu(make "open('made', 'a').write('x')" FIXTURES_SETUP made)
+gpu(hangs "open('pid', 'x').write(str(os.getpid()))\\nimport time\\ntime.sleep(600)")
+gpu(after "pass" FIXTURES_REQUIRED made DEPENDS hangs)""")
+    cases = measure("--timeout=4", program=CTEST, status=3)
+    assert outcomes(cases) == {"make": 1, "hangs": "failed", "after": 1}
+    assert "did not end within 4 s" in cases["hangs"]["message"]
+    assert Path("build/made").read_text() == "xxx"  # twice in the run that is discarded
+    command = Path("/proc", Path("build/pid").read_text(), "cmdline")
+    assert not command.exists() or not command.read_bytes()
+
+
 def test_a_folder_that_is_not_built_gets_one_message():
     def refusal():
         line, = gate("run", program=CTEST, status=2).stderr.splitlines()[-1:]

@@ -101,7 +101,12 @@ def test_a_baseline_follows_shifted_names_and_one_without_values_still_serves(pr
         for case in baseline["cases"]]}))
     assert set(verdicts(judge(*options, program=PYTEST)).values()) == {"same"}
     path.write_text(json.dumps(baseline))
+    commit_all()
     edit("test_s.py", "[(4, 5), (6, 7)]", "[(6, 7), (1, 5)]")
+    comparison = judge(*options, program=PYTEST)
+    assert verdicts(comparison) == {"test_op[shape0]": "same", "test_op[shape1]": "new"}
+    assert by_name(comparison)["test_s.py::test_op[shape1]"]["change"] == pytest.approx(0, abs=1e-3)
+    assert not any("could not be had" in note for note in comparison["notes"])
     commit_all()
     gate("baseline", *options, program=PYTEST)
     cases = by_name(stored()[1])

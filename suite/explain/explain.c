@@ -78,7 +78,8 @@ static struct side *find_base(const struct gate *gate, const struct judged_case 
 static void add_subject(GArray *subjects, GPtrArray *visits, const struct gate *gate,
                         struct judged_case *judged) {
     struct source *candidate = surveyor_of(gate->candidate, judged->name);
-    if (!judged->compared || judged->is_identical || !candidate || !clues_concern_kernels(judged))
+    if (!judged->compared || judged->is_identical || judged->is_first_seen || !candidate ||
+        !clues_concern_kernels(judged))
         return;
     struct source *base = surveyor_of(find_base(gate, judged), judged->base->name);
     if (!base)

@@ -1,7 +1,7 @@
 #include "gate/next_step.h"
 
 static bool can_pair(const struct comparison *comparison, const struct judged_case *judged) {
-    return comparison->mode == MODE_STORED && !comparison->any_device &&
+    return comparison->mode == MODE_STORED && !comparison->any_device && !judged->is_harnessed &&
            !judged->candidate->pair_stands_for && !judged->candidate->unpaired;
 }
 
