@@ -5,7 +5,8 @@
 #include <cstdlib>
 #include <unistd.h>
 
-extern "C" void fake_launch(const char *name, unsigned ns, unsigned count, unsigned blocks, bool graph);
+extern "C" void fake_launch(const char *name, unsigned ns, unsigned count, unsigned blocks,
+                            bool graph);
 
 static void launch(const char *name, int ns, int count = 1) {
     fake_launch(name, ns + getpid() % 3, count, 1, false);
@@ -40,4 +41,5 @@ TEST_P(Sized, Launches) {
     launch("k", 5000, GetParam());
 }
 
-INSTANTIATE_TEST_SUITE_P(Good, Sized, testing::Values(getenv("FIRST") ? 4 : 3, getenv("FIRST") ? 3 : 4));
+INSTANTIATE_TEST_SUITE_P(Good, Sized,
+                         testing::Values(getenv("FIRST") ? 4 : 3, getenv("FIRST") ? 3 : 4));
