@@ -54,7 +54,9 @@ def test_identical_code_is_the_same_within_the_wide_margin(scale):
 
 @pytest.mark.parametrize("fingerprint", ["old", "new"])
 @pytest.mark.parametrize("today, expected", [
-    ({}, ("slower", "stored", 1)), ({"bound": "host", "scale": 5}, ("slower", "stored", 1)),
+    ({}, ("slower", "stored", 1)), ({"bound": "host", "scale": 4}, ("same", "paired", 0)),
+    ({"bound": "host", "scale": 4, "machine": {**MACHINE, "driver": "580"}},
+     ("slower", "stored", 1)),
     ({"machine": {**OTHER_CARD, "driver": "580"}}, ("slower", "stored", 1)),
     ({"machine": OTHER_CARD}, ("same", "paired", 0)), ({"clock": 910}, ("same", "paired", 0))])
 def test_a_pair_cannot_clear_what_is_far_from_its_stored_times(fingerprint, today, expected):
@@ -62,6 +64,13 @@ def test_a_pair_cannot_clear_what_is_far_from_its_stored_times(fingerprint, toda
     run = play(baseline=side("old", {**MACHINE, "driver": "570"}, bound=today.get("bound")),
                base=side("old", **today), candidate=side(fingerprint, **today))
     assert outcome(run) == expected
+
+
+def test_on_a_cpu_a_pair_cannot_clear_a_host_bound_case_either():
+    def on_cpu(**fields):
+        return side("old", {**MACHINE, "backend": "cpu"}, bound="host", **fields)
+    run = play(baseline=on_cpu(), base=on_cpu(scale=4), candidate=on_cpu(scale=4))
+    assert outcome(run) == ("slower", "stored", 1)
 
 
 @pytest.mark.parametrize("outside, status", [(1, 0), (2, 1)])

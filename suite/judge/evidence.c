@@ -159,6 +159,8 @@ static void locate(struct evidence *evidence, const struct matter *matter) {
     const struct machine *before = results_origin(matter->comparison->base, stored);
     const struct machine *after = results_origin(matter->comparison->candidate, candidate);
     bool needs_host = case_is_host_bound(stored, evidence->measure);
+    /* On one host, transfers to and from the GPU can become four times slower within minutes. */
+    evidence->is_unwatched = evidence->is_host_bound && !machine_is_cpu(after);
     evidence->is_own_machine =
         stored->provenance.method == candidate->provenance.method &&
         !(needs_host ? machine_is_other_host : machine_is_other_card)(before, after);

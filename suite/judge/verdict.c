@@ -45,7 +45,8 @@ static struct facts gather(const struct evidence *evidence) {
                        !evidence->has_new_software;
     facts.may_be_far =
         rise > evidence->wide_margin && outweighs_drift(evidence, rise) &&
-        (evidence->is_own_machine || (evidence->has_new_software && !evidence->is_host_bound));
+        (evidence->has_new_software ? evidence->is_own_machine || !evidence->is_host_bound
+                                    : evidence->is_own_machine && !evidence->is_unwatched);
     return facts;
 }
 

@@ -79,6 +79,7 @@ struct evidence {
     bool is_identical;     /* its fingerprint is the base's */
     bool may_have_changed; /* nothing shows that its code is the base's */
     bool is_disturbed, is_host_bound;
+    bool is_unwatched; /* what bounds it can change with no control to show that */
     /* Against the stored rounds. */
     bool is_own_machine, has_new_software; /* each by the same method */
     double drift;                          /* how far the controls surely moved */
