@@ -121,7 +121,7 @@ static void say_loss(GString *reason, const struct judged_case *judged,
             figures, finding->far.candidate, judged->candidate->rounds->len, change,
             finding->far.base, weighed->base->rounds->len);
     else if (measure_kinds[weighed->measure].threshold == THRESHOLD_ANY)
-        say(reason, "%sany more is a loss", figures);
+        say(reason, "%sthat many more is a loss", figures);
     else
         say(reason, "%s%s is beyond its margin of %.3g%%", figures, change,
             100 * weighed->ruling.limit);
