@@ -58,6 +58,8 @@ def fake_gpu(tmp_path_factory, monkeypatch):
 def pytest_configure(config):
     config.addinivalue_line("markers", "gpu: needs a GPU")
     config.addinivalue_line("markers", "sanitized: measures under ASan and UBSan")
+    # A version manager's shim takes ten times as long to start as Python itself.
+    os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
     # Under nohup or `&` these are ignored, and the programs that tests interrupt would inherit
     # that. A handler is not inherited.
     for number in (signal.SIGINT, signal.SIGHUP):

@@ -15,7 +15,7 @@ GATE, CASE = "layernorm_gate.cu", "layernorm/forward"
 THREADS, WARP, EPSILON = 256, 32, 1e-5
 ABSOLUTE, RELATIVE = 1e-5, 1.6e-2
 # The module's host side, its setup and reference, runs without a GPU.
-ON_THE_CPU = ("--device=cpu", "--load=build/modules/cuda")
+ON_THE_CPU = ("--settings=/dev/null", "--device=cpu", "--load=build/modules/cuda")
 
 
 def create(monkeypatch):

@@ -31,9 +31,10 @@ def run(command, rounds, *options, status=0):
 
 
 def interrupting(number, in_round):
-    """Has written its results by then, so a round that was cut short could be taken for whole."""
+    """Has written its results by then, so a round that was cut short could be taken for whole.
+    The command's parent is the observer, whose parent is the runner."""
     return (f"{COPY}; echo >> rounds; test $(wc -l < rounds) -lt {in_round} || "
-            f"{{ kill -{number} $PPID; sleep 100; }}")
+            f"{{ kill -{number} $(cut -d' ' -f4 /proc/$PPID/stat); sleep 100; }}")
 
 
 def test_a_log_gets_a_few_lines_with_the_round_and_the_time_left():

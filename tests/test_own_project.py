@@ -110,8 +110,8 @@ def test_the_example_has_what_its_workflows_call():
     kernelgate("init", ".")
     workflows = "".join(path.read_text() for path in Path(".github/workflows").iterdir())
     targets = set(re.findall(r"^[^#\n]*\bmake (?:-\S+ )*([a-z]+)", workflows, re.M))
-    assert {"regress", "baseline"} <= targets
-    shell(f"make -n {' '.join(targets)}; python3 ci/kernelgate-ci --help")
+    assert all(f"kernelgate-ci {goal}" in workflows for goal in ("regress", "baseline"))
+    shell(f"make -n regress baseline {' '.join(targets)}; python3 ci/kernelgate-ci --help")
     commit()
     shell(f"{WIDE_CPU_MARGIN}; make regress; make record; make trend", DEVICE="cpu")
     assert list(Path("baselines").glob("*/history/*"))

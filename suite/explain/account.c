@@ -90,7 +90,12 @@ static void list_deleted_tests(struct comparison *comparison, const struct rules
     json_t *mark;
     json_object_foreach (comparison->candidate->deleted, name, mark)
         if (results_find(comparison->base, name) && name_matches_any(rules->filters, name))
-            g_ptr_array_add(comparison->gate_edits, g_strconcat("test deleted: ", name, results_find(comparison->candidate, name) ? ", whose name has passed to another" : NULL, NULL));
+            g_ptr_array_add(comparison->gate_edits,
+                            g_strconcat("test deleted: ", name,
+                                        results_find(comparison->candidate, name)
+                                            ? ", whose name has passed to another"
+                                            : NULL,
+                                        NULL));
 }
 
 static void *copy_line(const void *line, G_GNUC_UNUSED void *data) {

@@ -314,7 +314,8 @@ static void join_across_tests(const GPtrArray *nodes) {
         struct node *node = nodes->pdata[i];
         const struct case_result *result = node->judged->candidate;
         g_autofree char *kernel = case_kernel(result);
-        if (!kernel || node->head || !is_loss(node) || root_of(node)->judged->candidate->role != ROLE_OWN)
+        if (!kernel || node->head || !is_loss(node) ||
+            root_of(node)->judged->candidate->role != ROLE_OWN)
             continue;
         g_autofree char *key = g_strconcat(kernel, "\n", result->provenance.program, NULL);
         if (!g_hash_table_contains(uses, key))

@@ -51,12 +51,20 @@ const char *source_build_command(const struct request *request, const char *fold
     return !folder || has_makefile(folder) ? kind_of(request)->usual_build(request) : "true";
 }
 
+/* A project's Makefile asks kernelgate for its header, though this one was started by its path. */
+static char **build_environment(void) {
+    g_autofree char *home = file_in_home("");
+    g_autofree char *path =
+        g_strconcat(g_getenv("PATH") ? g_getenv("PATH") : "/usr/bin:/bin", ":", home, NULL);
+    return g_environ_setenv(process_environment_without_make(g_get_environ()), "PATH", path, TRUE);
+}
+
 /* Under a lock, since shards share a checkout. */
 bool source_build_candidate(const struct request *whole, GError **error) {
     TIMESHEET("building");
     g_autoptr(GArray) parts = request_split(whole);
     g_autoptr(GHashTable) done = g_hash_table_new(g_str_hash, g_str_equal);
-    g_auto(GStrv) environment = process_environment_without_make(g_get_environ());
+    g_auto(GStrv) environment = build_environment();
     g_autoptr(GError) cause = NULL;
     for (size_t i = 0; !cause && i < parts->len; i++) {
         char *build = g_array_index(parts, struct request, i).program->build;
