@@ -15,7 +15,7 @@ GATE, CASE = "layernorm_gate.cu", "layernorm/forward"
 THREADS, WARP, EPSILON = 256, 32, 1e-5
 ABSOLUTE, RELATIVE = 1e-5, 1.6e-2
 # The module's host side, its setup and reference, runs without a GPU.
-ON_THE_CPU = ("--settings=/dev/null", "--device=cpu", "--load=build/modules/cuda")
+ON_THE_CPU = ("--device=cpu", "--load=build/modules/cuda")
 
 
 def create(monkeypatch):
@@ -86,6 +86,7 @@ def emulate_kernel(x, weight, bias, rsqrt_ulps, fused):
 def test_the_kernels_arithmetic_stays_within_the_tolerance(built, size, tmp_path, monkeypatch):
     """rsqrtf may be two units in the last place off, and nvcc may fuse the last two operations."""
     monkeypatch.chdir(built)
+    monkeypatch.setenv("CUDA_ARCH", "90")
     kernelgate("check", *ON_THE_CPU, *size, "--dump", tmp_path)
     x, weight, bias, expected = (load_bf16(tmp_path / CASE / f"{name}.bin")
                                  for name in ("x", "weight", "bias", "y"))
