@@ -17,7 +17,8 @@ static bool has_general_source(const struct request *whole) {
 static const struct program *program_of(const struct settings *settings, const char *filter) {
     for (size_t i = 0; i < settings->programs->len; i++) {
         const struct program *program = settings->programs->pdata[i];
-        if (g_str_has_prefix(filter, program->name) && strchr("/", filter[strlen(program->name)]))
+        size_t length = strlen(program->name);
+        if (strncmp(filter, program->name, length) == 0 && strchr("/", filter[length]))
             return program;
     }
     return NULL;
