@@ -17,6 +17,8 @@ static bool has_general_source(const struct request *whole) {
 static const struct program *program_of(const struct settings *settings, const char *filter) {
     for (size_t i = 0; i < settings->programs->len; i++) {
         const struct program *program = settings->programs->pdata[i];
+        if (!program->name)
+            continue;
         size_t length = strlen(program->name);
         if (strncmp(filter, program->name, length) == 0 && strchr("/", filter[length]))
             return program;
