@@ -1,5 +1,6 @@
 #include "explain/account.h"
 
+#include "explain/lines.h"
 #include "judge/evidence.h"
 #include "util/text.h"
 
@@ -21,6 +22,7 @@ static void account_for(const struct comparison *comparison, const struct rules 
         if (judged->measures[measure].base)
             estimate_change(judged, &judged->measures[measure]);
     reasons_give(comparison, judged);
+    lines_gather(judged);
     if (judged->compared && judged->verdict != VERDICT_SAME && !judged->repeats &&
         lead->ruling.basis != BASIS_IDENTICAL &&
         (fabs(lead->change.value) > lead->ruling.limit || judged->status != EXIT_PASSED))

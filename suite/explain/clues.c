@@ -2,6 +2,7 @@
 #include "explain/account.h"
 
 #include "explain/causes.h"
+#include "explain/lines.h"
 #include "judge/drift.h"
 #include "store/identity.h"
 #include "store/launches.h"
@@ -183,6 +184,10 @@ void clues_gather(const struct comparison *comparison, struct judged_case *judge
     bool is_paired = judged->lead->ruling.basis == BASIS_PAIRED;
     g_ptr_array_set_size(judged->clues, 0);
     char *drift = is_paired ? NULL : clues_describe_drift(judged->base, judged->candidate);
+    lines_gather(judged);
+    if (judged->lines)
+        g_ptr_array_add(judged->clues,
+                        line_describe(&g_array_index(judged->lines, struct source_line, 0)));
     bool is_explained = causes_add_clues(judged);
     add_code_clue(judged, is_explained);
     if (!is_paired)

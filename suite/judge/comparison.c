@@ -18,6 +18,7 @@ static void judged_case_free(void *data) {
     g_free(judged->repeats);
     g_free(judged->rerun);
     g_ptr_array_unref(judged->clues);
+    array_release(judged->lines);
     g_free(judged);
 }
 

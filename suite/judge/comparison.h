@@ -46,6 +46,7 @@ struct judged_case {
     char *repeats; /* the case whose finding this one is part of, and so fails nothing; or null */
     bool is_more_work; /* its kernels are launched more, and no launch is slower */
     GPtrArray *clues;  /* for a changed case, lines on what else changed; they decide nothing */
+    GArray *lines;     /* struct source_line: where its finding is; the first is a clue too */
     char *rerun;       /* for a case that fails the run, the command that repeats it; may be null */
 };
 

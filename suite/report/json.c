@@ -84,6 +84,8 @@ static json_t *describe_case(const struct judged_case *judged) {
         "candidate", side(judged->candidate));
     json_object_update_new(object, describe_finding(time));
     json_object_set_new(object, "repeats", text_to_json(judged->repeats));
+    json_object_set_new(object, "lines",
+                        judged->lines ? lines_to_json(judged->lines) : json_array());
     json_object_set_new(object, "measures", describe_measures(judged));
     return object;
 }

@@ -100,6 +100,7 @@ static bool read_case(struct comparison *comparison, const json_t *object) {
     judged->repeats = g_strdup(json_text(object, "repeats"));
     judged->rerun = g_strdup(json_text(object, "rerun"));
     read_lines(judged->clues, json_object_get(object, "clues"));
+    judged->lines = lines_from_json(json_object_get(object, "lines"));
     if (judged->verdict == VERDICTS)
         return false;
     comparison->counts[judged->verdict]++;

@@ -135,6 +135,7 @@ static void case_result_clear(void *data) {
     array_release(result->parameters);
     array_release(result->figures);
     array_release(result->outputs);
+    array_release(result->lines);
     array_release(result->checks.warnings);
     build_clear(&result->build);
     json_decref(result->opaque.memo);

@@ -6,6 +6,7 @@
 #include "measure/measure.h"
 #include "store/build.h"
 #include "store/checks.h"
+#include "store/lines.h"
 #include "store/outputs.h"
 #include "store/work.h"
 
@@ -150,6 +151,7 @@ struct case_result {
     json_t *kin;     /* a kernel's: what finds its successor (trace/symbols.h) */
     json_t *members; /* the rest's: kernels' names, which are among its `kernels_ns` */
 
+    GArray *lines; /* struct source_line */
     struct opaque_json opaque;
     const struct case_result *viewed; /* see case_view */
 

@@ -214,6 +214,7 @@ static bool read_case(struct case_result *result, const json_t *object, GError *
     result->build = build_from_json(optional(object, "build"));
     result->outputs = outputs_from_json(optional(object, "outputs"));
     result->checks = checks_from_json(optional(object, "checks"), optional(object, "warnings"));
+    result->lines = lines_from_json(optional(object, "lines"));
     result->opaque.memo = json_incref((json_t *)optional(object, "memo"));
     result->opaque.profile = json_incref((json_t *)optional(object, "profile"));
     return read_string(object, "message", &result->message, error) &&
