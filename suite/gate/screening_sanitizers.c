@@ -9,7 +9,7 @@ struct subject {
     struct case_result *result;
     const struct case_result *base; /* null for a new case */
     struct probe probes[TOOLS];
-    struct probe base_probes[TOOLS]; /* only those that are needed have a request */
+    struct probe base_probes[TOOLS]; /* only those that are needed have a source */
     char *without_base;              /* why the base's code could not be had, or null */
 };
 
@@ -30,7 +30,7 @@ static bool has_same_code(const struct case_result *result, const struct case_re
 
 static const char *obstacle_to(const struct gate *gate, const char *name) {
     const struct source *source = side_source(gate->candidate, name);
-    if (!source || !source->kind->sanitize)
+    if (!source || !source->kind->check_small)
         return "it is for workload modules, and this case is of a command";
     return machine_is_cpu(&source->results->machine) ? "it needs a GPU, and this run is on the CPU"
                                                      : NULL;
@@ -64,8 +64,7 @@ static GPtrArray *choose_subjects(const struct gate *gate) {
 
 static struct probe *aim(struct probe *probe, const struct side *side, const char *name,
                          enum sanitizer_tool tool) {
-    *probe =
-        (struct probe){&side_source(side, name)->request, side_listed(side, name), .tool = tool};
+    *probe = (struct probe){side_source(side, name), side_listed(side, name), .tool = tool};
     return probe;
 }
 
@@ -80,7 +79,7 @@ static void probe_candidate(const struct gate *gate, const GPtrArray *subjects) 
         }
     }
     progress("Sanitizing %u case%s", subjects->len, plural(subjects->len));
-    source_sanitize(probes);
+    probes_run(probes);
 }
 
 static const struct side *find_base(const struct gate *gate, struct subject *subject) {
@@ -114,14 +113,14 @@ static void probe_base(const struct gate *gate, const GPtrArray *subjects) {
     if (probes->len == 0)
         return;
     progress("Sanitizing the base, to see which findings are new");
-    source_sanitize(probes);
+    probes_run(probes);
 }
 
 static bool is_inherited(const struct subject *subject, enum sanitizer_tool tool,
                          const struct defect *defect) {
     const struct probe *base = &subject->base_probes[tool];
     return has_same_code(subject->result, subject->base) ||
-           (base->request && defect_is_in_base(defect, &subject->probes[tool].log, &base->log));
+           (base->source && defect_is_in_base(defect, &subject->probes[tool].log, &base->log));
 }
 
 static void fail_for(const struct subject *subject, enum sanitizer_tool tool,

@@ -7,6 +7,9 @@
 #include "source/request.h"
 #include "util/resident.h"
 
+/* `argv` starts with a shell that redirects the output. */
+enum { LAUNCHER_SHELL_WORDS = 4 };
+
 struct launcher {
     const struct request *request;
     char *folder; /* for all that a run writes */

@@ -3,10 +3,10 @@
 #include "source/catalog.h"
 #include "source/fingerprints.h"
 #include "source/pass.h"
-#include "source/probes.h"
 #include "source/program.h"
 #include "source/rehearsal.h"
 #include "source/small.h"
+#include "source/wrapping.h"
 #include "store/launches.h"
 #include "trace/survey.h"
 #include "util/files.h"
@@ -181,6 +181,6 @@ const struct source_kind module_source = {
     .recall = pass_recall,
     .survey = survey_cases,
     .check_small = small_check,
-    .sanitize = probes_run,
+    .run_wrapped = wrapping_of_modules,
     .close = close_modules,
 };

@@ -1,14 +1,12 @@
 #include "source/probes.h"
 
-#include "source/catalog.h"
-#include "source/program.h"
 #include "source/small.h"
+#include "source/wrapping.h"
 #include "util/files.h"
 #include "util/progress.h"
 #include "util/text.h"
 #include "util/timesheet.h"
 #include "util/toolkit.h"
-#include "worker/worker.h"
 
 #define PROGRAM "compute-sanitizer"
 #define PROGRAM_VARIABLE "KERNELGATE_SANITIZER"
@@ -31,34 +29,11 @@ char *probes_find_program(void) {
     return named && *named ? g_find_program_in_path(named) : toolkit_find_program(PROGRAM);
 }
 
-/* Guards would turn an overrun into an access that is in bounds. The alarm ends a worker that the
- * tool has put beyond the reach of our signal. At the timed size, the reference could use up the
- * tool's time. */
-static bool write_job(const struct probe *probe, const char *path, double limit_s, GError **error) {
-    struct request small = *probe->request;
-    small.small = true;
-    g_autoptr(json_t) job = request_job(&small, "run");
-    json_object_set_new(job, "cases", json_pack("[o]", small_entry(probe->listed)));
-    json_object_set_new(job, "launch_once", json_true());
-    if (!probe->is_known_wrong)
-        json_object_set(job, "compare", json_object_get(probe->listed, "has_small_size"));
-    json_object_set_new(job, "alarm_s", json_integer((int)limit_s + 2));
-    g_autofree char *text = json_dumps(job, JSON_COMPACT);
-    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
-}
-
-static json_t *read_last_reply(const char *path) {
-    g_autofree char *text = file_read_text(path, LOG_LIMIT_MIB, NULL);
-    const char *last = text ? strrchr(g_strchomp(text), '\n') : NULL;
-    return text ? json_loads(last ? last : text, 0, NULL) : NULL;
-}
-
-/* Null if the worker launched the case and saw it end. */
-static char *complaint_in(const json_t *reply) {
-    const json_t *result = json_object_get(reply, "case");
-    const char *message = result ? json_text(result, "message") : json_text(reply, "error");
-    if (g_strcmp0(json_text(result, "status"), case_status_names[CASE_OK]) == 0 ||
-        json_is_true(json_object_get(result, "wrong_output")))
+/* Null if the case was launched and seen to end. */
+static char *complaint_in(const json_t *outcome) {
+    const char *message = json_text(outcome, "message");
+    if (g_strcmp0(json_text(outcome, "status"), case_status_names[CASE_OK]) == 0 ||
+        json_is_true(json_object_get(outcome, "wrong_output")))
         return NULL;
     return message ? g_strconcat("the case stopped under it: ", message, NULL)
                    : g_strdup("the case did not reach its end under it");
@@ -83,19 +58,20 @@ static void set_doubt(struct probe *probe, char *doubt) {
 }
 
 static void doubt_for_time(struct probe *probe) {
-    set_doubt(probe, g_strdup_printf("it timed out; raise sanitize_budget (%g s a workload) in %s, "
-                                     "or give the case a smaller small_size",
-                                     probe->request->settings->sanitize_budget_s, SETTINGS_FILE));
+    set_doubt(probe,
+              g_strdup_printf("it timed out; raise sanitize_budget (%g s a workload) in %s, "
+                              "or give the case a smaller small_size",
+                              probe->source->request.settings->sanitize_budget_s, SETTINGS_FILE));
 }
 
 /* Each of the log, the worker and the exit status must say that all went well. */
-static void read_outcome(struct probe *probe, const char *log, const char *replies,
-                         const char *ending) {
+static void read_outcome(struct probe *probe, const char *log, const struct wrapping *run) {
     g_autofree char *text = file_read_text(log, LOG_LIMIT_MIB, NULL);
-    g_autoptr(json_t) reply = read_last_reply(replies);
-    g_autofree char *complaint = complaint_in(reply);
+    const json_t *outcome = json_object_get(run->outcomes, json_text(probe->listed, "name"));
+    const char *ending = run->ending;
+    g_autofree char *complaint = complaint_in(outcome);
     probe->log = sanitizer_log_parse(text ? text : "");
-    note_wrong_output(probe, json_object_get(reply, "case"));
+    note_wrong_output(probe, outcome);
     if (ending && !(text && *text))
         set_doubt(probe, g_strdup_printf("it %s, and left no report", ending));
     else if (complaint && (!probe->log.doubt || is_crowded_out(complaint)))
@@ -104,15 +80,12 @@ static void read_outcome(struct probe *probe, const char *log, const char *repli
         set_doubt(probe, g_strconcat("it ", ending, NULL));
 }
 
-/* The job and the replies go through files, since the tool need not pass descriptors on. Libraries
- * probe the API with calls that fail, and the worker sees the failures that matter. Padding keeps
- * an overrun out of the next buffer. Each running tool needs a port of its own. */
+/* Libraries probe the API with calls that fail, and the worker sees the failures that matter.
+ * Padding keeps an overrun out of the next buffer. Each running tool needs a port of its own. At
+ * the timed size, the reference could use up the tool's time. */
 static bool run_in(const char *scratch, struct probe *probe, const char *program, double limit_s,
                    GError **error) {
-    g_autofree char *job = g_build_filename(scratch, "job", NULL),
-                    *replies = g_build_filename(scratch, "replies", NULL),
-                    *log = g_build_filename(scratch, "log", NULL),
-                    *runner = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *log = g_build_filename(scratch, "log", NULL);
     g_autoptr(GString) log_pattern = g_string_new(log);
     g_string_replace(log_pattern, "%", "%%", 0);
     const char *const argv[] = {program,
@@ -126,19 +99,16 @@ static bool run_in(const char *scratch, struct probe *probe, const char *program
                                 "--report-api-errors=no",
                                 "--padding=512",
                                 "--max-connections=256",
-                                runner,
-                                WORKER_COMMAND,
-                                job,
-                                replies,
                                 NULL};
-    double end_s = now_s() + limit_s;
-    GPid pid;
-    if (!write_job(probe, job, limit_s, error) ||
-        !process_start(argv, probe->request->place, -1, -1, &pid, error))
+    g_autoptr(json_t) cases = json_pack("[O]", probe->listed);
+    g_auto(Wrapping)
+        run = {argv, .limit_s = limit_s, .is_small = true,
+               .compares = !probe->is_known_wrong &&
+                           json_is_true(json_object_get(probe->listed, "has_small_size"))};
+    if (!probe->source->kind->run_wrapped(probe->source, cases, &run, error))
         return false;
-    g_autofree char *ending = process_finish(pid, limit_s);
-    read_outcome(probe, log, replies, ending);
-    if (ending && now_s() >= end_s)
+    read_outcome(probe, log, &run);
+    if (run.is_late)
         doubt_for_time(probe);
     return true;
 }
@@ -146,7 +116,8 @@ static bool run_in(const char *scratch, struct probe *probe, const char *program
 static void run_probe(void *data, void *shared) {
     struct probe *probe = data;
     const struct batch *batch = shared;
-    double limit_s = MIN(probe->request->settings->sanitize_budget_s, batch->deadline_s - now_s());
+    double limit_s =
+        MIN(probe->source->request.settings->sanitize_budget_s, batch->deadline_s - now_s());
     sanitizer_log_clear(&probe->log);
     if (limit_s <= 0) {
         doubt_for_time(probe);
@@ -167,7 +138,7 @@ static double budget_for(const GPtrArray *probes) {
     for (size_t i = 0; i < probes->len; i++) {
         const struct probe *probe = probes->pdata[i];
         if (g_hash_table_add(workloads, (char *)json_text(probe->listed, "workload")))
-            budget_s += probe->request->settings->sanitize_budget_s;
+            budget_s += probe->source->request.settings->sanitize_budget_s;
     }
     return budget_s;
 }

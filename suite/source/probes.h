@@ -4,14 +4,14 @@
 #define SOURCE_PROBES_H
 
 #include "sanitize/log.h"
-#include "source/request.h"
+#include "source/source.h"
 
 enum sanitizer_tool { TOOL_MEMCHECK, TOOL_RACECHECK, TOOLS };
 extern const char *const sanitizer_tool_names[TOOLS];
 
 struct probe {
-    const struct request *request;
-    const json_t *listed; /* the case, from that request's catalog */
+    const struct source *source;
+    const json_t *listed; /* the case, from that source's listing */
     enum sanitizer_tool tool;
     bool is_known_wrong;      /* so a wrong output under the tool would be no news */
     struct sanitizer_log log; /* the outcome; a tool that did not run leaves a doubt */

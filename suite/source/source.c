@@ -1,7 +1,6 @@
 #include "source/source.h"
 
 #include "source/observing.h"
-#include "source/probes.h"
 #include "util/files.h"
 #include "util/text.h"
 #include "util/timesheet.h"
@@ -170,17 +169,6 @@ void source_close(struct source *source) {
 bool source_check(struct source *source, const json_t *cases, const char *label, struct sink sink,
                   GError **error) {
     return !source->kind->check || source->kind->check(source, cases, label, sink, error);
-}
-
-void source_sanitize(const GPtrArray *probes) {
-    for (size_t row = 0; row < G_N_ELEMENTS(kinds); row++) {
-        g_autoptr(GPtrArray) own = g_ptr_array_new();
-        for (size_t i = 0; i < probes->len; i++)
-            if (kind_of(((struct probe *)probes->pdata[i])->request) == kinds[row])
-                g_ptr_array_add(own, probes->pdata[i]);
-        if (own->len)
-            kinds[row]->sanitize(own);
-    }
 }
 
 bool source_round(struct source *source, const json_t *cases, const char *label, struct sink sink,

@@ -33,6 +33,11 @@ typedef bool source_step(struct source *source, const json_t *cases, const char 
                          struct sink sink, GError **error);
 
 struct survey;
+struct wrapping;
+
+/* An error means that the tool was not started, or that what the cases left cannot be read. */
+typedef bool source_wrap(const struct source *source, const json_t *cases,
+                         struct wrapping *wrapping, GError **error);
 
 struct source_kind {
     bool (*takes)(const struct request *request);
@@ -60,8 +65,8 @@ struct source_kind {
      * longer there to `deleted`, as keys. */
     bool (*find_deleted)(struct source *source, const GPtrArray *cases, json_t *deleted,
                          GError **error);
-    void (*sanitize)(const GPtrArray *probes); /* may be null; see source/probes.h */
-    void (*close)(struct source *source);      /* may be null */
+    source_wrap *run_wrapped;             /* may be null; see source/wrapping.h */
+    void (*close)(struct source *source); /* may be null */
     /* For the kinds that source/program.h drives. */
     struct results *(*run)(struct source *source, const json_t *cases, char **failure,
                            GError **error);
@@ -91,8 +96,6 @@ source_step source_check, source_round;
 bool source_learn(struct source *source, const json_t *cases, GError **error);
 /* Completes an entry's fingerprint without a round, from what the case used elsewhere. */
 void source_foresee(struct source *source, json_t *entry, const json_t *used);
-/* Hands each struct probe to the kind of its request. */
-void source_sanitize(const GPtrArray *probes);
 
 typedef struct source Source;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_close)

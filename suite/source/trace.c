@@ -3,6 +3,7 @@
 
 #include "inject/tracer.h"
 #include "source/launcher.h"
+#include "source/wrapping.h"
 #include "store/launches.h"
 #include "trace/suite.h"
 #include "trace/survey.h"
@@ -237,6 +238,7 @@ const struct source_kind trace_source = {
     .fingerprint = program_fingerprint,
     .survey = survey_cases,
     .find_deleted = find_deleted,
+    .run_wrapped = wrapping_of_trace,
     .close = close_trace,
     .run = run,
 };

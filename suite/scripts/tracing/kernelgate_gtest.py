@@ -37,7 +37,7 @@ def run(command: list[str], scope: str | None) -> tuple[int, str]:
     """Without a scope it is not traced. A pipe would be held open by a server that it starts."""
     environment = {**os.environ, SCOPE_VARIABLE: scope or "none"}
     if not scope:
-        del environment["CUDA_INJECTION64_PATH"]
+        environment.pop("CUDA_INJECTION64_PATH", None)
     with open(FOLDER / "output", "w+", errors="replace") as output:
         status = subprocess.call(command, env=environment, stdout=output, stderr=output)
         output.seek(0)

@@ -8,7 +8,8 @@ from typing import Any
 
 import pluggy
 
-OURS = ("KERNELGATE_", "CUDA_INJECTION64_PATH", "CUDA_VISIBLE_DEVICES")
+OURS = ("KERNELGATE_", "CUDA_INJECTION64_PATH", "CUDA_VISIBLE_DEVICES",
+        *os.environ.get("KERNELGATE_PASSED", "").split())
 
 
 @pluggy.HookimplMarker("tox")
