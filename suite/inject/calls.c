@@ -12,6 +12,7 @@ enum call_kind {
     LAUNCHES_KERNEL,
     LAUNCHES_GRAPH,
     QUEUES_WORK,
+    QUEUES_COPY_TO_DEVICE,
     QUEUES_COPY,
     COPIES,
     WAITS,
@@ -36,6 +37,7 @@ static const struct {
     {"cuGraphLaunch*", LAUNCHES_GRAPH},
     {"cuLaunch*", QUEUES_WORK},
     {"cuMemset*", QUEUES_WORK},
+    {"cuMemcpy*toDAsync*", QUEUES_COPY_TO_DEVICE},
     {"cuMemcpy*Async*", QUEUES_COPY},
     {"cuMemcpy*", COPIES},
     {"cudaDeviceReset*", RESETS},
@@ -72,6 +74,11 @@ static _Thread_local struct {
     uint64_t launches[2], launch_calls;
     uint32_t steps;
 } place;
+
+static _Thread_local struct {
+    uint32_t stack;
+    uint64_t since_ns;
+} waiting;
 
 static void pass_launch(const void *what) {
     place.launches[0] = place.launches[1];
@@ -130,16 +137,34 @@ static void enter_work(enum call_kind kind, const struct api_call *about) {
         pass_launch(kind == LAUNCHES_KERNEL ? about->symbol : NULL);
     else if (kind != QUEUES_WORK)
         call.site = next_site();
+    call.stack = stacks_take(kind < QUEUES_COPY ? TRACE_WORK : TRACE_WAIT, about->function);
     tracer_note_work();
     remember(about, call);
+}
+
+/* The stack is taken now, while the device is still busy. */
+static void enter_wait(const struct api_call *about) {
+    waiting.stack = stacks_take(TRACE_WAIT, about->function);
+    if (waiting.stack)
+        cupti.now(&waiting.since_ns);
+}
+
+static void leave_wait(void) {
+    uint64_t until_ns = waiting.since_ns;
+    if (waiting.stack)
+        cupti.now(&until_ns);
+    output_now(TRACE_WAIT, next_site(), until_ns - waiting.since_ns, waiting.stack);
 }
 
 static void enter_call(enum call_kind kind, const struct api_call *about) {
     if (kind <= COPIES) {
         enter_work(kind, about);
+    } else if (kind == WAITS) {
+        enter_wait(about);
     } else if (kind == ALLOCATES || kind == MAPS) {
         pools_watch();
-        remember(about, (struct call){.is_unasked = kind == ALLOCATES && pools_is_setting_aside()});
+        remember(about, (struct call){.is_unasked = kind == ALLOCATES && pools_is_setting_aside(),
+                                      .stack = stacks_take(TRACE_ALLOCATION, about->function)});
     } else if (kind == RESETS) {
         contexts_wait();
         cupti.flush(0);
@@ -160,9 +185,12 @@ static void leave_call(enum call_kind kind, const struct api_call *about) {
     else if (kind == LAUNCHES_GRAPH && captures == 0)
         last_graph = about->correlation;
     else if (kind == WAITS && !is_own_call)
-        output_now(TRACE_WAIT, next_site(), 0);
-    else if (kind == MAPS || kind == UNMAPS)
-        output_now(kind == MAPS ? TRACE_MAPPING : TRACE_RELEASE, mapping->address, mapping->bytes);
+        leave_wait();
+    else if (kind == MAPS)
+        output_now(TRACE_MAPPING, mapping->address, mapping->bytes,
+                   stacks_take(TRACE_ALLOCATION, about->function));
+    else if (kind == UNMAPS)
+        output_now(TRACE_RELEASE, mapping->address, mapping->bytes, 0);
     else if (kind == BEGINS_CAPTURE)
         captures++;
     else if ((kind == INSTANTIATES_BY_FLAGS && graph->flags & GRAPH_FOR_DEVICE) ||
@@ -183,7 +211,7 @@ static void take_resource(uint32_t id, const struct resource_event *event) {
     if (id == CONTEXT_CREATED)
         contexts_add(event->context);
     else if (id == CONTEXT_ENDING && !contexts_remove(event->context))
-        output_now(TRACE_RELEASE, 0, UINT64_MAX); /* CUPTI has no records of these */
+        output_now(TRACE_RELEASE, 0, UINT64_MAX, 0); /* CUPTI has no records of these */
     else if (id == MODULE_LOADED && event->module && event->module->cubin)
         take_module(event->module);
 }

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 enum { BATCH_EVENTS = 4096, SHAPE_SLOTS = 2 * BATCH_EVENTS, LONGEST_NUMBER = 21 };
-enum { MOST_EVENT_BYTES = (SHAPE_NUMBERS + 8) * LONGEST_NUMBER, USUAL_EVENT_BYTES = 48 };
+enum { MOST_EVENT_BYTES = (SHAPE_NUMBERS + 9) * LONGEST_NUMBER, USUAL_EVENT_BYTES = 48 };
 
 struct batch {
     pthread_mutex_t lock;
@@ -115,6 +115,8 @@ static char *put_event(struct batch *batch, char *at, const struct event *event,
     uint64_t shape = is_work ? number_shape(batch, event, &at) : 0;
     uint64_t numbers[] = {event->time - since,   event->first,       event->second,
                           event->setting.shared, event->setting.own, shape};
+    if (event->stack)
+        at = put_line(at, TRACE_STACK, &(uint64_t){event->stack}, 1);
     return put_line(at, event->kind, numbers, sizeof numbers / sizeof *numbers - !is_work);
 }
 
@@ -172,8 +174,8 @@ void output_record(const struct event *event) {
     add(&recorded, event);
 }
 
-void output_now(enum trace_event kind, uint64_t first, uint64_t second) {
-    struct event event = {kind, .first = first, .second = second, .setting = ranges_now()};
+void output_now(enum trace_event kind, uint64_t first, uint64_t second, uint32_t stack) {
+    struct event event = {kind, 0, first, second, ranges_now(), .stack = stack};
     cupti.now(&event.time);
     add(&current, &event);
 }

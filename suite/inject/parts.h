@@ -6,6 +6,7 @@
 #include "inject/tracer.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdbool.h>
 
@@ -76,8 +77,27 @@ void contexts_write_limits(void);
 
 /* survey.c */
 extern bool is_surveying;
+bool survey_find_path(char path[PATH_MAX], const char *name);
 void survey_open(void);
 void survey_save(const struct loaded_module *module);
+
+/* stacks.c */
+void stacks_open(void);
+/* The number of this thread's stack, or 0 if none is wanted for such an event. `call` must last. */
+uint32_t stacks_take(enum trace_event kind, const char *call);
+
+/* python.c. Without a Python that it knows, there are no frames. */
+struct python_frame {
+    const char *file, *function, *table; /* Python's objects */
+    int32_t first_line, offset;
+};
+void python_open(void);
+/* These return their count. The main thread's are for others, which work for it. */
+size_t python_own_frames(struct python_frame *frames, size_t most);
+size_t python_main_frames(struct python_frame *frames, size_t most);
+/* The number of a string's name, and a frame's line; or 0. */
+uint32_t python_name(const char *string, bool is_own);
+uint32_t python_line(const struct python_frame *frame, bool is_own);
 
 /* ranges.c */
 /* The numbers of the innermost of the process's ranges and of a thread's, or 0. */
@@ -102,6 +122,7 @@ struct call {
     uint32_t correlation; /* records come long after their calls, and have only this in common */
     struct setting setting;
     uint32_t site; /* of a copy, in case it turns out to be a wait */
+    uint32_t stack;
     bool is_graph, is_blocking, is_unasked, is_answered;
 };
 extern _Thread_local bool is_own_call;
@@ -126,6 +147,7 @@ struct event {
     enum trace_event kind;
     uint64_t time, first, second;
     struct setting setting;
+    uint32_t stack;
     uint64_t shape[SHAPE_NUMBERS];
 };
 void output_open(void);
@@ -134,7 +156,7 @@ __attribute__((format(printf, 1, 2))) void output_format(const char *format, ...
 void output_line(const char *word, const char *text);
 void output_record(const struct event *event);
 /* What this thread does at this moment. */
-void output_now(enum trace_event kind, uint64_t first, uint64_t second);
+void output_now(enum trace_event kind, uint64_t first, uint64_t second, uint32_t stack);
 void output_flush(void);
 
 /* names.c */

@@ -38,10 +38,11 @@ static void note_and_report(void *address, int64_t bytes, size_t used, size_t re
     if (tracer_is_here() && bytes > 0) {
         has_seen_piece = true;
         output_now(TRACE_PIECE, (uintptr_t)address,
-                   asked_bytes && asked_bytes < (size_t)bytes ? asked_bytes : (size_t)bytes);
+                   asked_bytes && asked_bytes < (size_t)bytes ? asked_bytes : (size_t)bytes,
+                   stacks_take(TRACE_PIECE, "pool"));
         asked_bytes = 0;
     } else if (tracer_is_here()) {
-        output_now(TRACE_RETURN, (uintptr_t)address, 1);
+        output_now(TRACE_RETURN, (uintptr_t)address, 1, 0);
     }
     report(address, bytes, used, reserved, device);
 }

@@ -15,6 +15,7 @@ static void add_work(struct event *event, const struct call *call, const char *n
     event->kind = TRACE_WORK;
     event->first = end - event->time;
     event->setting = call->setting;
+    event->stack = call->stack;
     event->shape[SHAPE_NAME] = name_number(name);
     event->shape[SHAPE_IN_GRAPH] = call->is_graph;
     if (call->is_graph && call->correlation > last_graph)
@@ -65,8 +66,8 @@ static void take_memory(const struct memory_record *record) {
         event.shape[SHAPE_COPIED_BYTES] = record->bytes;
         add_work(&event, &call, is_upload(record) ? TRACE_UPLOAD : name, record->end);
         if (blocks_host(record, &call))
-            output_record(
-                &(struct event){TRACE_WAIT, record->end, call.site, .setting = call.setting});
+            output_record(&(struct event){TRACE_WAIT, record->end, call.site,
+                                          .setting = call.setting, .stack = call.stack});
     }
 }
 
@@ -77,7 +78,7 @@ static void take_allocation(const struct allocation_record *record) {
         (record->memory < MEMORY_STATIC || record->bytes >= LEAST_STATIC_BYTES))
         output_record(&(struct event){
             record->operation == MEMORY_ALLOCATED ? TRACE_ALLOCATION : TRACE_RELEASE, record->time,
-            record->address, record->bytes, .setting = call.setting});
+            record->address, record->bytes, .setting = call.setting, .stack = call.stack});
 }
 
 static void count_dropped(void *context, uint32_t stream) {

@@ -14,7 +14,7 @@ enum { MOST_SAVED_BYTES = 1 << 30 };
 
 bool is_surveying;
 
-static bool find_path(char path[PATH_MAX], const char *name) {
+bool survey_find_path(char path[PATH_MAX], const char *name) {
     const char *folder = getenv(TRACE_FOLDER_VARIABLE);
     return folder && snprintf(path, PATH_MAX, "%s/%s", folder, name) < PATH_MAX;
 }
@@ -22,14 +22,14 @@ static bool find_path(char path[PATH_MAX], const char *name) {
 /* A file says so, since the fork of a preloaded Python cannot be given a new environment. */
 void survey_open(void) {
     char path[PATH_MAX];
-    is_surveying = find_path(path, TRACE_SURVEY_FILE) && access(path, F_OK) == 0;
+    is_surveying = survey_find_path(path, TRACE_SURVEY_FILE) && access(path, F_OK) == 0;
 }
 
 void survey_save(const struct loaded_module *module) {
     static atomic_size_t saved_bytes;
     char path[PATH_MAX];
     if (!is_surveying || atomic_fetch_add(&saved_bytes, module->size) > MOST_SAVED_BYTES ||
-        !find_path(path, "XXXXXX" TRACE_CUBIN_SUFFIX))
+        !survey_find_path(path, "XXXXXX" TRACE_CUBIN_SUFFIX))
         return;
     int file = mkostemps(path, strlen(TRACE_CUBIN_SUFFIX), O_CLOEXEC);
     if (file < 0)

@@ -75,6 +75,7 @@ static void attach(void) {
     pthread_atfork(NULL, NULL, leave_to_parent);
     output_open();
     survey_open();
+    stacks_open();
     ranges_inherit();
     obstacle = subscribe(getenv(TRACE_NOTHING_VARIABLE));
     if (obstacle) {

@@ -1,7 +1,7 @@
 /* tracer.so: writes down what its process does on the GPU. It needs only the C library.
  *
  * Where TRACE_FOLDER_VARIABLE names a folder, each process that starts CUDA writes a file there.
- * Its lines have fields between tabs. Names and ranges are numbered from 1, in their order.
+ * Its lines have fields between tabs. Names, ranges and stacks are numbered from 1, in order.
  *
  *   name TEXT           of a kernel, or of other work
  *   range OUTER TEXT    within that range, or with 0 within none
@@ -13,13 +13,17 @@
  *   crowded             it had more ranges than can be told apart
  *   reserved            it has a pool of device memory whose use cannot be seen
  *   limits JSON         what one SM can hold
+ *   stack CALL FRAME... the name of what was called, and from where, innermost first
+ *   unstacked           it has no more room or time for stacks
  *
  * A block is in order of time, but blocks may overlap. Its lines are a letter and numbers, with
  * spaces between. Each event is KIND DELAY FIRST SECOND SHARED OWN: the ns since the one before,
  * two numbers that `enum trace_event` explains, and the innermost ranges of process and thread.
  * Work is followed by the number of its shape, which counts the block's TRACE_SHAPE lines from 0.
  *
- * If the folder holds TRACE_SURVEY_FILE, the process also saves each cubin that it loads. */
+ * If the folder holds TRACE_SURVEY_FILE, the process also saves each cubin that it loads.
+ * If it holds TRACE_STACKS_FILE, the events whose letters are in that follow a TRACE_STACK line.
+ * Only some launches have one, but any after a long pause does. */
 #ifndef INJECT_TRACER_H
 #define INJECT_TRACER_H
 
@@ -34,6 +38,7 @@
 #define TRACE_NOTHING_VARIABLE "KERNELGATE_TRACE_NOTHING"
 #define TRACE_SUFFIX ".trace"
 #define TRACE_SURVEY_FILE "survey"
+#define TRACE_STACKS_FILE "stacks"
 #define TRACE_CUBIN_SUFFIX ".cubin"
 
 /* The names of work that is no kernel. No symbol has a space. */
@@ -46,13 +51,21 @@ enum { TRACE_MOST_RANGES = 65536 };
 
 enum trace_event {
     TRACE_WORK = 'k',       /* its duration and its stream */
-    TRACE_WAIT = 'w',       /* a number for its place in the program, or 0; and 0 */
+    TRACE_WAIT = 'w',       /* a number for its place in the program, or 0; its ns, or 0 */
     TRACE_ALLOCATION = 'a', /* the address and bytes of device memory; at 0, a graph's reserve */
     TRACE_MAPPING = 'm',    /* the same, of virtual memory */
     TRACE_RELEASE = 'r',    /* of all of either kind in that span */
     TRACE_PIECE = 'p',      /* a part of those, which a library's pool has handed out */
     TRACE_RETURN = 'q',     /* of all pieces in that span */
     TRACE_SHAPE = 's',      /* no event, but the numbers of `enum trace_shape` */
+    TRACE_STACK = 'c',      /* no event, but the number of the next one's stack */
+};
+
+/* A frame is a letter, the names of a file and a function or 0, and a number. */
+enum trace_frame {
+    FRAME_NATIVE = 'n',   /* an address within that binary */
+    FRAME_PYTHON = 'p',   /* a line */
+    FRAME_BORROWED = 'b', /* a line, at which the main thread was meanwhile */
 };
 
 enum trace_shape {

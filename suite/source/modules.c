@@ -138,7 +138,8 @@ static void take_surveyed(void *scopes, struct case_result *result,
 static bool survey_cases(struct source *source, const json_t *cases, struct survey *survey,
                          GError **error) {
     struct request request = source->request;
-    if (!(survey->scratch = file_make_scratch(error)) || !survey_ask(survey->scratch, error))
+    if (!(survey->scratch = file_make_scratch(error)) ||
+        !survey_ask(survey, survey->scratch, error))
         return false;
     g_auto(GStrv) environment = request.place.environment = g_environ_setenv(
         request.place.environment ? g_strdupv(request.place.environment) : g_get_environ(),

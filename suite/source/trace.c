@@ -19,7 +19,7 @@ struct trace {
 
 /* What one round left. */
 struct attempt {
-    bool is_survey;
+    const struct survey *survey; /* null in a round */
     char *failure, *uncollected;
     struct suite suite;
     struct recording *recording;
@@ -53,7 +53,7 @@ static bool run_to_the_end(struct launcher *launcher, const json_t *cases, struc
     launcher_clear(launcher);
     if (cases && launcher->adapter && !suite_ask_for(launcher->folder, cases, error))
         return false;
-    if (attempt->is_survey && !survey_ask(launcher->folder, error))
+    if (attempt->survey && !survey_ask(attempt->survey, launcher->folder, error))
         return false;
     do {
         begun = json_object_size(suite->outcomes);
@@ -158,7 +158,7 @@ static void find_scope(struct survey *survey, const struct attempt *attempt, con
 static bool survey_cases(struct source *source, const json_t *cases, struct survey *survey,
                          GError **error) {
     struct trace *trace = source->state;
-    g_auto(Attempt) attempt = {.is_survey = true};
+    g_auto(Attempt) attempt = {.survey = survey};
     g_autoptr(json_t) own = program_own_cases(source, cases);
     if (!run_to_the_end(trace->launcher, own, &attempt, error))
         return false;

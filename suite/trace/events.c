@@ -25,9 +25,9 @@ struct process {
     size_t index, blocks_left;
     char *path, *scope, *loss;
     bool is_busy;
-    GPtrArray *symbols;
-    GArray *ranges;       /* struct range */
-    GHashTable *settings; /* by both innermost ranges */
+    GPtrArray *names, *symbols, *stacks; /* the second are the identities of the first */
+    GArray *ranges;                      /* struct range */
+    GHashTable *settings;                /* by both innermost ranges */
 };
 
 struct block {
@@ -50,6 +50,7 @@ void remarks_clear(struct remarks *remarks) {
     g_free(remarks->loss);
     json_decref(remarks->loss_from);
     json_decref(remarks->limits);
+    g_clear_pointer(&remarks->stacks, g_ptr_array_unref);
 }
 
 static void process_free(void *data) {
@@ -57,7 +58,9 @@ static void process_free(void *data) {
     g_free(process->path);
     g_free(process->scope);
     g_free(process->loss);
+    g_ptr_array_unref(process->names);
     g_ptr_array_unref(process->symbols);
+    g_ptr_array_unref(process->stacks);
     g_array_unref(process->ranges);
     g_hash_table_unref(process->settings);
     g_free(process);
@@ -92,6 +95,32 @@ static bool add_range(struct reader *reader, struct process *process, char *at) 
     range.name = g_string_chunk_insert_const(reader->texts, name);
     g_array_append_val(process->ranges, range);
     return true;
+}
+
+static void *numbered(const GPtrArray *all, guint64 number) {
+    return number - 1 < all->len ? all->pdata[number - 1] : NULL;
+}
+
+static bool add_stack(struct reader *reader, struct process *process, char *at) {
+    guint64 numbers[3];
+    size_t tabs = 0;
+    for (const char *letter = at; *letter; letter++)
+        tabs += *letter == '\t';
+    struct stack *stack = g_malloc0(sizeof *stack + tabs * sizeof *stack->frames);
+    g_ptr_array_add(reader->remarks->stacks, stack);
+    g_ptr_array_add(process->stacks, stack);
+    if (!read_numbers(&at, numbers, 1) || !(stack->call = numbered(process->names, numbers[0])))
+        return false;
+    while (*at == '\t' && at[1]) {
+        enum trace_frame kind = (enum trace_frame)at[1];
+        at += 2;
+        if (!read_numbers(&at, numbers, G_N_ELEMENTS(numbers)))
+            return false;
+        stack->frames[stack->count++] =
+            (struct frame){kind, numbered(process->names, numbers[0]),
+                           numbered(process->names, numbers[1]), numbers[2]};
+    }
+    return !*at;
 }
 
 /* A block that is not whole was cut short with its process. */
@@ -129,6 +158,8 @@ static bool read_remark(struct remarks *remarks, struct process *process, const 
         remarks->is_crowded = true;
     } else if (g_str_equal(word, "reserved")) {
         remarks->hides_memory_use = true;
+    } else if (g_str_equal(word, "unstacked")) {
+        remarks->lacks_stacks = true;
     } else {
         return false;
     }
@@ -143,9 +174,12 @@ static bool read_line(struct reader *reader, struct process *process, char *line
         return skip_block(reader, process, tab, file);
     if (g_str_equal(word, "range"))
         return add_range(reader, process, tab);
+    if (g_str_equal(word, "stack"))
+        return add_stack(reader, process, tab);
     if (!g_str_equal(word, "name"))
         return read_remark(reader->remarks, process, word, rest);
     g_autofree char *identity = symbol_identity(rest);
+    g_ptr_array_add(process->names, g_string_chunk_insert_const(reader->texts, rest));
     g_ptr_array_add(process->symbols, g_string_chunk_insert_const(reader->texts, identity));
     return true;
 }
@@ -168,8 +202,11 @@ static void note_loss(struct remarks *remarks, const struct process *process) {
 }
 
 static bool index_process(struct reader *reader, const char *path, GError **error) {
-    struct process fresh = {reader->processes->len, .path = g_strdup(path),
+    struct process fresh = {reader->processes->len,
+                            .path = g_strdup(path),
+                            .names = g_ptr_array_new(),
                             .symbols = g_ptr_array_new(),
+                            .stacks = g_ptr_array_new(),
                             .ranges = g_array_new(FALSE, FALSE, sizeof(struct range)),
                             .settings = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     struct process *process = g_memdup2(&fresh, sizeof fresh);
@@ -237,10 +274,12 @@ static bool read_shape(struct block *block) {
 static bool read_event(const struct reader *reader, struct block *block) {
     static const char kinds[] = {TRACE_WORK,    TRACE_WAIT,  TRACE_ALLOCATION, TRACE_MAPPING,
                                  TRACE_RELEASE, TRACE_PIECE, TRACE_RETURN};
-    guint64 numbers[EVENT_NUMBERS];
+    guint64 numbers[EVENT_NUMBERS], stack = 0;
     while (*block->at == TRACE_SHAPE)
         if (!read_shape(block))
             return false;
+    if (*block->at == TRACE_STACK && !read_fields(block, &stack, 1))
+        return false;
     char kind = *block->at;
     bool is_work = kind == TRACE_WORK;
     if (!memchr(kinds, kind, sizeof kinds) ||
@@ -254,7 +293,8 @@ static bool read_event(const struct reader *reader, struct block *block) {
         numbers[SECOND],
         block->process->index,
         setting_of(reader, block->process, &numbers[SHARED]),
-        is_work ? &g_array_index(block->shapes, struct shape, numbers[WORK_SHAPE]) : NULL};
+        is_work ? &g_array_index(block->shapes, struct shape, numbers[WORK_SHAPE]) : NULL,
+        numbered(block->process->stacks, stack)};
     return block->event.setting;
 }
 
@@ -325,7 +365,9 @@ bool events_read(const char *folder, struct remarks *remarks, GStringChunk *text
     g_autoptr(GPtrArray) processes = g_ptr_array_new_with_free_func(process_free);
     g_autoptr(GPtrArray) blocks = g_ptr_array_new_with_free_func(block_free);
     struct reader reader = {remarks, texts, processes, blocks};
-    *remarks = (struct remarks){.processes = paths->len, .loss_from = json_object()};
+    *remarks = (struct remarks){.processes = paths->len,
+                                .loss_from = json_object(),
+                                .stacks = g_ptr_array_new_with_free_func(g_free)};
     for (size_t i = 0; i < paths->len; i++)
         if (!index_process(&reader, paths->pdata[i], error))
             return false;

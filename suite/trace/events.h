@@ -6,6 +6,18 @@
 #include "inject/tracer.h"
 #include "util/error.h"
 
+struct frame {
+    enum trace_frame kind;
+    const char *file, *function; /* either may be null */
+    guint64 number;
+};
+
+struct stack {
+    const char *call;
+    size_t count;
+    struct frame frames[];
+};
+
 /* What the processes said beside their events. */
 struct remarks {
     size_t processes;
@@ -13,7 +25,8 @@ struct remarks {
     char *loss;        /* why a process's events are not whole, or null */
     json_t *loss_from; /* the same for those that last worked within a scope, by scope */
     json_t *limits;    /* of one SM; null outside a survey */
-    bool is_crowded, hides_memory_use;
+    GPtrArray *stacks; /* of them all */
+    bool is_crowded, hides_memory_use, lacks_stacks;
 };
 void remarks_clear(struct remarks *remarks);
 
@@ -37,6 +50,7 @@ struct event {
     size_t process;
     struct setting *setting;
     const struct shape *shape; /* of work; good until the next event */
+    const struct stack *stack; /* may be null; lasts as long as the remarks */
 };
 
 typedef void event_taker(void *data, const struct event *event);

@@ -8,6 +8,7 @@ enum { ONE_OFF_FACTOR = 20 };
 
 struct group {
     struct gap_place place;
+    const struct stack *likeliest; /* the last that was taken between the same work */
     size_t novelties;
     double count, warm_count, warm_ns;
     double longest_ns[LEAST_RECURRENCES]; /* of the warm ones, longest first */
@@ -20,7 +21,7 @@ struct gaps {
 static guint hash_place(const void *data) {
     const struct gap_place *place = data;
     return (g_direct_hash(place->extent) * 31 + g_direct_hash(place->before)) * 31 +
-           g_direct_hash(place->after);
+           g_direct_hash(place->after) + g_direct_hash(place->stack);
 }
 
 static gboolean are_one_place(const void *one, const void *other) {
@@ -42,11 +43,19 @@ static void add_warm(struct group *group, double ns) {
     }
 }
 
-/* A gap is warm if the program has done nothing new since the last of its group. */
-void gaps_add(struct gaps *gaps, struct gap_place place, size_t novelties, double ns) {
+static struct group *group_at(struct gaps *gaps, struct gap_place place) {
     struct group fresh = {.place = place}, *group = g_hash_table_lookup(gaps->groups, &fresh);
     if (!group)
         g_hash_table_add(gaps->groups, group = g_memdup2(&fresh, sizeof fresh));
+    return group;
+}
+
+/* A gap is warm if the program has done nothing new since the last of its group. */
+void gaps_add(struct gaps *gaps, struct gap_place place, size_t novelties, double ns) {
+    struct group *group = group_at(gaps, place);
+    if (place.stack)
+        group_at(gaps, (struct gap_place){place.extent, place.before, place.after, NULL})
+            ->likeliest = place.stack;
     if (group->count++ && group->novelties == novelties)
         add_warm(group, ns);
     group->novelties = novelties;
@@ -60,6 +69,15 @@ static double usual_ns(const struct group *group) {
     return ns / count;
 }
 
+static void add_idle(const struct group *group, double ns) {
+    struct extent *extent = group->place.extent;
+    extent->idle_ns += ns;
+    if (group->place.stack)
+        extent_spending(extent, group->place.stack)->idle_ns += ns;
+    else if (group->likeliest)
+        extent_spending(extent, group->likeliest)->guessed_ns += ns;
+}
+
 void gaps_end(struct gaps *gaps) {
     GHashTableIter iterator;
     void *key;
@@ -67,7 +85,7 @@ void gaps_end(struct gaps *gaps) {
          g_hash_table_iter_next(&iterator, &key, NULL);) {
         const struct group *group = key;
         if (group->count >= LEAST_RECURRENCES && group->warm_count)
-            group->place.extent->idle_ns += group->count * usual_ns(group);
+            add_idle(group, group->count * usual_ns(group));
     }
     g_hash_table_unref(gaps->groups);
     g_free(gaps);

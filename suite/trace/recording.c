@@ -29,7 +29,18 @@ void tally_add(struct tally *sum, const struct tally *tally) {
 static void extent_free(void *extent) {
     g_clear_pointer(&((struct extent *)extent)->outers, g_ptr_array_unref);
     g_hash_table_unref(((struct extent *)extent)->usages);
+    g_clear_pointer(&((struct extent *)extent)->spendings, g_hash_table_unref);
     g_free(extent);
+}
+
+struct spending *extent_spending(struct extent *extent, const struct stack *stack) {
+    if (!extent->spendings)
+        extent->spendings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    struct spending *spending = g_hash_table_lookup(extent->spendings, stack);
+    if (!spending)
+        g_hash_table_insert(extent->spendings, (void *)stack,
+                            spending = g_new0(struct spending, 1));
+    return spending;
 }
 
 static struct extent *extent_named(struct recording *recording, const char *name) {
@@ -80,7 +91,7 @@ static void free_list(void *list) {
 }
 
 struct recording *recording_read(const char *folder, GError **error) {
-    g_autoptr(Recording) recording = g_new0(struct recording, 1);
+    g_autoptr(Recording) recording = g_rc_box_new0(struct recording);
     g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func(free_list);
     struct reduction reduction = {recording, lists, timeline_new(), waits_new(), holdings_new()};
     recording->extents = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, extent_free);
@@ -94,11 +105,18 @@ struct recording *recording_read(const char *folder, GError **error) {
     return is_read ? g_steal_pointer(&recording) : NULL;
 }
 
-void recording_free(struct recording *recording) {
-    if (!recording)
-        return;
+struct recording *recording_share(struct recording *recording) {
+    return g_rc_box_acquire(recording);
+}
+
+static void recording_clear(void *data) {
+    struct recording *recording = data;
     g_hash_table_unref(recording->extents);
     remarks_clear(&recording->remarks);
     g_string_chunk_free(recording->texts);
-    g_free(recording);
+}
+
+void recording_free(struct recording *recording) {
+    if (recording)
+        g_rc_box_release_full(recording, recording_clear);
 }

@@ -30,6 +30,15 @@ struct usage {
     GPtrArray *shapes; /* struct shaped, by their first launch */
 };
 
+/* What the calls from one stack spent within one range. */
+struct spending {
+    double waits, allocations, allocated_bytes;
+    double idle_ns, guessed_ns; /* before their work; the second, before like work with no stack */
+    /* For trace/holdings.c. */
+    double held_bytes, peak_bytes;
+    size_t peaks;
+};
+
 /* All that happened within the ranges of one name. */
 struct extent {
     const char *name;
@@ -40,7 +49,12 @@ struct extent {
     double waits, recurring_waits, allocations, copied_bytes;
     double held_bytes, peak_bytes; /* of what was allocated within it */
     bool has_reserve;              /* some of that memory is more than was asked for */
+    size_t peaks;                  /* how often the peak rose */
+    GHashTable *spendings;         /* struct spending, by stack; null if there is none */
 };
+
+/* The bytes that those calls held at the range's peak. */
+double spending_at_peak(const struct spending *spending, const struct extent *extent);
 
 struct recording {
     GHashTable *extents; /* by name, which is empty for the whole program */
@@ -49,6 +63,8 @@ struct recording {
 };
 
 struct recording *recording_read(const char *folder, GError **error);
+/* One more owner, who frees it too. */
+struct recording *recording_share(struct recording *recording);
 void recording_free(struct recording *recording);
 
 /* A copy to or from the host, which the host bounds. */

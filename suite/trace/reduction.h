@@ -6,6 +6,9 @@
 #include "store/launches.h"
 #include "trace/recording.h"
 
+/* recording.c: adds it if it is new. */
+struct spending *extent_spending(struct extent *extent, const struct stack *stack);
+
 /* timeline.c: work. `extents` must last until the end. */
 struct timeline *timeline_new(void);
 void timeline_take(struct timeline *timeline, const struct event *event, const GPtrArray *extents);
@@ -15,6 +18,7 @@ void timeline_end(struct timeline *timeline);
 struct gap_place {
     struct extent *extent;
     const char *before, *after;
+    const struct stack *stack; /* of the work after it, or null */
 };
 struct gaps *gaps_new(void);
 /* `novelties` counts the times that a process has launched a kernel for the first time. */

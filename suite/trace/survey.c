@@ -21,6 +21,7 @@ void survey_free(struct survey *survey) {
     if (survey->scratch)
         file_remove_tree(survey->scratch);
     g_free(survey->scratch);
+    recording_free(survey->recording);
     json_decref(survey->scopes);
     json_decref(survey->ranges);
     json_decref(survey->limits);
@@ -28,9 +29,11 @@ void survey_free(struct survey *survey) {
     g_free(survey);
 }
 
-bool survey_ask(const char *folder, GError **error) {
-    g_autofree char *path = g_build_filename(folder, TRACE_SURVEY_FILE, NULL);
-    return file_write(path, "", 0, error);
+bool survey_ask(const struct survey *survey, const char *folder, GError **error) {
+    const char *stacks = survey->stacks ? survey->stacks : "";
+    g_autofree char *path =
+        g_build_filename(folder, *stacks ? TRACE_STACKS_FILE : TRACE_SURVEY_FILE, NULL);
+    return file_write(path, stacks, strlen(stacks), error);
 }
 
 void survey_set_scope(struct survey *survey, const char *name, const char *range, double repeats) {
@@ -78,7 +81,12 @@ static void add_extent(void *name, void *data, void *ranges) {
         g_hash_table_foreach(extent->usages, add_usage, member(ranges, name));
 }
 
-void survey_take(struct survey *survey, const struct recording *recording, const char *folder) {
+void survey_take(struct survey *survey, struct recording *recording, const char *folder) {
+    if (survey->stacks) {
+        survey->recording = recording_share(recording);
+        survey->folder = folder;
+        return;
+    }
     g_hash_table_foreach(recording->extents, add_extent, survey->ranges);
     survey->limits = json_incref(recording->remarks.limits);
     g_ptr_array_extend_and_steal(survey->cubins, file_list(folder, TRACE_CUBIN_SUFFIX));

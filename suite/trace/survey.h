@@ -6,7 +6,11 @@
 #include "trace/recording.h"
 
 struct survey {
-    json_t *scopes; /* by case; one that could not be traced has none */
+    const char *stacks; /* the letters of the events whose stacks it takes in place of the machine
+                           code (inject/tracer.h), or null */
+    struct recording *recording; /* this and the next are null unless it takes stacks */
+    const char *folder;          /* of the trace, good until the source runs again */
+    json_t *scopes;              /* by case; one that could not be traced has none */
     json_t *ranges;
     json_t *limits;    /* of one SM; may be null */
     GPtrArray *cubins; /* paths, good until the source runs again */
@@ -17,10 +21,10 @@ struct survey *survey_new(void);
 void survey_free(struct survey *survey);
 
 /* For sources. The processes that trace into this folder will make a survey. */
-bool survey_ask(const char *folder, GError **error);
+bool survey_ask(const struct survey *survey, const char *folder, GError **error);
 /* The case's work is what that range holds, `repeats` times over. */
 void survey_set_scope(struct survey *survey, const char *name, const char *range, double repeats);
-void survey_take(struct survey *survey, const struct recording *recording, const char *folder);
+void survey_take(struct survey *survey, struct recording *recording, const char *folder);
 
 /* The work in the case's range, or null if it has none: [{"name", "symbol", "ns", "launches",
  * "shapes", "counts"}]. Times and launches are of one repeat. The keys of "shapes" are JSON for

@@ -8,6 +8,7 @@ struct launch {
     guint64 start, end;
     bool is_running, is_joined, is_starting_up;
     const char *symbol;
+    const struct stack *stack;
     const GPtrArray *extents;
     size_t count;
     struct tally *tallies[];
@@ -68,10 +69,10 @@ static int next_first(const void *left, const void *right, G_GNUC_UNUSED void *d
 static void note_gap(struct timeline *timeline, const struct launch *next) {
     for (size_t i = 0; i < next->extents->len; i++)
         if (g_ptr_array_find((GPtrArray *)timeline->last_extents, next->extents->pdata[i], NULL))
-            gaps_add(
-                timeline->gaps,
-                (struct gap_place){next->extents->pdata[i], timeline->last_symbol, next->symbol},
-                timeline->novelties, (double)(next->start - timeline->now));
+            gaps_add(timeline->gaps,
+                     (struct gap_place){next->extents->pdata[i], timeline->last_symbol,
+                                        next->symbol, next->stack},
+                     timeline->novelties, (double)(next->start - timeline->now));
 }
 
 static void start(struct timeline *timeline, struct launch *launch) {
@@ -155,6 +156,7 @@ void timeline_take(struct timeline *timeline, const struct event *event, const G
                               .is_joined = event->shape->numbers[SHAPE_IN_GRAPH],
                               .is_starting_up = !process->has_launched_kernel,
                               .symbol = event->shape->symbol,
+                              .stack = event->stack,
                               .extents = extents};
     pass_edges(timeline, event->time);
     timeline->novelties += g_hash_table_add(process->symbols, (char *)launch->symbol);

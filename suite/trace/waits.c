@@ -32,6 +32,8 @@ void waits_take(struct waits *waits, const struct event *event, const GPtrArray 
     for (size_t i = 0; i < extents->len; i++) {
         struct site fresh = {.place = event->process << 32 ^ event->first, extents->pdata[i]};
         fresh.extent->waits++;
+        if (event->stack)
+            extent_spending(fresh.extent, event->stack)->waits++;
         if (!event->first)
             continue;
         struct site *site = g_hash_table_lookup(waits->sites, &fresh);

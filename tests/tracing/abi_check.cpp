@@ -85,6 +85,7 @@ FIELD(mapping_arguments, bytes, cuMemUnmap_params, size);
 FIELD(instantiation_arguments, flags, cuGraphInstantiateWithFlags_params, flags);
 FIELD(instantiation_arguments, parameters, cuGraphInstantiateWithParams_params, instantiateParams);
 SAME(0, offsetof(CUDA_GRAPH_INSTANTIATE_PARAMS, flags));
+FIELD(api_call, function, CUpti_CallbackData, functionName);
 FIELD(api_call, arguments, CUpti_CallbackData, functionParams);
 FIELD(api_call, symbol, CUpti_CallbackData, symbolName);
 FIELD(api_call, status, CUpti_CallbackData, functionReturnValue);

@@ -20,6 +20,19 @@ enum { LAUNCH = 1, GRAPH_LAUNCH, QUEUE_COPY, COPY, WAIT, ALLOCATE, FREE, MAP, UN
 enum { INSTANTIATE = UNMAP + 1, VERSION, CALLS };
 enum { STREAMS = 16, ILLEGAL_ADDRESS = 700, NO_MORE_RECORDS = 12 };
 
+static const char *const call_names[CALLS] = {"",
+                                              "cuLaunchKernel",
+                                              "cuGraphLaunch",
+                                              "cuMemcpyAsync",
+                                              "cuMemcpy",
+                                              "cuCtxSynchronize",
+                                              "cuMemAlloc_v2",
+                                              "cuMemFree_v2",
+                                              "cuMemMap",
+                                              "cuMemUnmap",
+                                              "cuGraphInstantiateWithFlags",
+                                              "cuDriverGetVersion"};
+
 union record {
     struct kernel_record kernel;
     struct memory_record memory;
@@ -104,13 +117,17 @@ static void hand_over(void) {
 }
 
 static uint32_t call(uint32_t id, const char *symbol, const void *arguments) {
-    struct api_call about = {.status = &(int){0},
+    struct api_call about = {.function = call_names[id],
+                             .status = &(int){0},
                              .symbol = symbol,
                              .arguments = arguments,
                              .correlation =
                                  __atomic_add_fetch(&last_correlation, 3, __ATOMIC_SEQ_CST)};
-    for (about.site = CALL_ENTERED; handler && about.site <= CALL_LEFT; about.site++)
+    for (about.site = CALL_ENTERED; handler && about.site <= CALL_LEFT; about.site++) {
+        if (about.site == CALL_LEFT && (id == WAIT || id == FREE))
+            catch_up();
         handler(handler_data, DOMAIN_DRIVER, id, &about);
+    }
     return about.correlation;
 }
 
@@ -194,7 +211,6 @@ void fake_host(unsigned ns) {
 }
 
 int cuCtxSynchronize(void) {
-    catch_up();
     call(WAIT, NULL, NULL);
     return fake_spoilt ? ILLEGAL_ADDRESS : 0;
 }
@@ -211,8 +227,6 @@ void fake_allocate(uint64_t address, int64_t bytes, bool is_virtual) {
         call(bytes > 0 ? MAP : UNMAP, NULL, &(struct mapping_arguments){address, labs(bytes)});
         return;
     }
-    if (bytes < 0)
-        catch_up();
     uint32_t correlation = call(bytes > 0 ? ALLOCATE : FREE, NULL, NULL);
     record((union record){
         .allocation = {RECORD_ALLOCATION, bytes > 0 ? MEMORY_ALLOCATED : MEMORY_RELEASED,
@@ -260,19 +274,7 @@ int cuptiSubscribe(void **subscriber, event_handler *handle, void *data) {
 }
 
 int cuptiGetCallbackName(uint32_t domain, uint32_t id, const char **name) {
-    static const char *const names[CALLS] = {"",
-                                             "cuLaunchKernel",
-                                             "cuGraphLaunch",
-                                             "cuMemcpyAsync",
-                                             "cuMemcpy",
-                                             "cuCtxSynchronize",
-                                             "cuMemAlloc_v2",
-                                             "cuMemFree_v2",
-                                             "cuMemMap",
-                                             "cuMemUnmap",
-                                             "cuGraphInstantiateWithFlags",
-                                             "cuDriverGetVersion"};
-    *name = domain == DOMAIN_DRIVER && id < CALLS ? names[id] : NULL;
+    *name = domain == DOMAIN_DRIVER && id < CALLS ? call_names[id] : NULL;
     return !*name;
 }
 
