@@ -2,7 +2,7 @@
 
     python3 bench/bisect_accuracy.py [SCENARIO...] [--runs N] [--kernel NAME] [--jobs N]
 
-Run it from the repository's root, after `make test-programs`. docs/bisect.md holds the figures.
+Run it from the repository's root, after `make test-programs`. docs/method.md holds the figures.
 Every commit has other code, so no fingerprint spares a measurement.
 """
 import argparse

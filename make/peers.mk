@@ -1,4 +1,4 @@
-# Each tuned case beside its peer or a measured limit of the hardware. See docs/peers.md.
+# Each tuned case beside its peer or a measured limit of the hardware. See peers/README.md.
 PEERS_PYTHON ?= python3
 
 peer_libraries = $(strip $(file <$1/peer_libraries))

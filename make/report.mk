@@ -1,4 +1,4 @@
-# Charts and the report. See docs/reports.md.
+# Charts and the report. See docs/results.md.
 .PHONY: plots
 plots: runner ## Draw the last run's charts again, or those of the history in HISTORY
 	@$(KERNELGATE) report $(call option,history,HISTORY) -o $(BUILD)/report $(ARGS)

@@ -1,4 +1,4 @@
-# One run on many GPUs or machines (docs/ci.md).
+# One run on many GPUs or machines (docs/baselines-and-ci.md).
 .PHONY: merge slurm slurm-build
 merge: $(KERNELGATE) ## Judge the shards whose results.json files are in SHARDS
 	@$(KERNELGATE) merge $(SHARDS) --report $(BUILD)/report $(call option,filter,FILTER) $(JUDGING) $(ARGS)

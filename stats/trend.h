@@ -1,4 +1,17 @@
-/* Steps and creep in one case's times over a series of runs (docs/history.md). */
+/* Steps and creep in one case's times over a series of runs. It looks for the places where the
+ * series changes level, and then drops those that noise can explain:
+ *
+ *   series.h     takes logarithms, and estimates each run's standard error
+ *   smoothing.h  replaces lone outliers
+ *   segments.h   proposes cuts, where the CUSUM statistic exceeds sqrt(2 ln n) + 1.75
+ *   levels.h     keeps those whose sides a sign test or a rank test sets apart
+ *   placement.h  moves each to its likeliest run
+ *   wander.h     drops those that correlated noise explains
+ *
+ * A cut that remains is a step if it exceeds the margin and one standard error, unless a ramp fits
+ * it better. Its size is the Hodges-Lehmann shift of up to 25 runs a side. The other cuts are
+ * summed, but for small jumps at a change of machine, and are creep if that exceeds the wandering.
+ */
 #ifndef STATS_TREND_H
 #define STATS_TREND_H
 

@@ -42,9 +42,12 @@ def edit(path, old, new):
     Path(path).write_text(text.replace(old, new))
 
 
-def code_blocks(page):
-    """The language and text of each fenced block."""
-    return re.findall(r"^```(\w*)\n(.*?)^```$", (ROOT / "docs" / page).read_text(), re.M | re.S)
+def code_blocks(page, section=None):
+    """The language and text of each fenced block, of the page or of one of its main sections."""
+    text = (ROOT / "docs" / page).read_text()
+    if section:
+        text = text.split(f"\n## {section}\n")[1].partition("\n## ")[0]
+    return re.findall(r"^```(\w*)\n(.*?)^```$", text, re.M | re.S)
 
 
 def write_example(page, name):

@@ -177,7 +177,7 @@ def test_actionlint_on_the_action_and_the_manuals_workflow():
     shutil.copytree(ACTION, "action")
     git(".", "init")
     Path(".github/workflows").mkdir(parents=True)
-    write_example("ci.md", "workflow.yml")
+    write_example("baselines-and-ci.md", "workflow.yml")
     edit("workflow.yml", "OWNER/kernelgate/ci/github/action@main", "./action")
     Path("workflow.yml").rename(".github/workflows/manual.yml")
     action = yaml.safe_load((ACTION / "action.yml").read_text())

@@ -53,7 +53,7 @@ def test_a_module_is_built_and_gated_and_goes_with_its_target(quiet_machine):
 def test_the_manuals_example_builds_for_the_gpu():
     for name in ("gate.c", "series.cu", "series.h"):
         shutil.copy(ROOT / "templates/project" / name, ".")
-    write_example("toolkits.md", "CMakeLists.txt")
+    write_example("writing-workloads.md", "CMakeLists.txt")
     shell(BUILD, CUDACXX=NVCC, CUDAARCHS="90")
     assert "series_launch" in shell("nm build/modules/cuda/series.so | grep ' t '")
     assert "series/sum" in shell("kernelgate list --device cpu --load build/modules/cuda/series.so")

@@ -15,15 +15,14 @@ FETCH = {"archive": 'make -C "$ORIGIN" dist; tar -xf "$ORIGIN"/build/kernelgate-
 
 
 def tutorial_script():
-    """Runs each block in one shell, and prints a marker with its exit status after it."""
+    """Runs each line in one shell, and prints a marker with its exit status after it."""
     script, expected = "set +e\n", []
-    for language, text in code_blocks("tutorial.md"):
-        if language == "sh":
-            script += f"{{ {' && '.join(text.splitlines())}; }}; echo \"@status $?\"\n"
-            script += f"{WIDE_CPU_MARGIN}\n" if "kernelgate init" in text else ""
-            expected.append("")
-        else:
-            expected[-1] = text.strip()
+    for _, text in code_blocks("writing-workloads.md", "Tutorial"):
+        for line in text.splitlines():
+            command, _, ending = line.partition(" # ")
+            script += f"{command}; echo \"@status $?\"\n"
+            script += f"{WIDE_CPU_MARGIN}\n" if "kernelgate init" in command else ""
+            expected.append(ending)
     return script, expected
 
 

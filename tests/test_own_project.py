@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from projects import WIDE_CPU_MARGIN, commit, edit, shell, write_example
+from projects import WIDE_CPU_MARGIN, commit, edit, shell
 from support import BUILD, ROOT, kernelgate
 
-PAGE = "writing-workloads.md"
+EXAMPLES = ROOT / "templates/examples"
 LIBRARY = r"""
 #include <time.h>
 static long now_us(void) {
@@ -36,6 +36,19 @@ static const kg_workload workload = {
     .reference = [](kg_run *run) { *KG_DATA(int, run, "y") = 42; },
     KG_CASES(cases)};
 KG_MODULE(&workload);
+"""
+PLAIN_CMAKE = """cmake_minimum_required(VERSION 3.19)
+project(mine C)
+execute_process(COMMAND kernelgate --include-dir OUTPUT_VARIABLE KERNELGATE_INCLUDE
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+add_library(gate MODULE gate.c)
+target_include_directories(gate PRIVATE "${KERNELGATE_INCLUDE}")
+target_link_libraries(gate PRIVATE m)
+set_target_properties(gate PROPERTIES LIBRARY_OUTPUT_DIRECTORY modules)
+if(DEFINED CMAKE_CUDA_ARCHITECTURES)
+  enable_language(CUDA)
+  target_sources(gate PRIVATE series.cu)
+endif()
 """
 BUILD_SCRIPT = """mkdir -p out
 cc -shared -fPIC answer.c -o out/libanswer.so
@@ -118,14 +131,13 @@ def test_the_example_has_what_its_workflows_call():
 
 
 @pytest.mark.skipif(not shutil.which("cmake"), reason="no CMake")
-def test_the_cmake_target(device):
+def test_a_cmake_project_without_the_package(device):
     kernelgate("init", ".")
-    write_example(PAGE, "CMakeLists.txt")
-    write_example(PAGE, "kernelgate.ini")
+    Path("CMakeLists.txt").write_text(PLAIN_CMAKE)
+    edit("kernelgate.ini", "= make modules", "= cmake -B build && cmake --build build")
     if device == "cuda":
         shell("cmake -B build -DCMAKE_CUDA_ARCHITECTURES=native")
-    build = Path("kernelgate.ini").read_text().partition("build = ")[2]
-    assert_checks_catch_a_broken_kernel(f"{build}kernelgate check --device {device}")
+    assert_checks_catch_a_broken_kernel(f"kernelgate check --device {device}")
 
 
 def test_a_stored_reference(device):
@@ -133,7 +145,7 @@ def test_a_stored_reference(device):
     shell("make check ARGS='--dump dumped --set columns=3'; mkdir expected", DEVICE=device)
     for path in Path("dumped").glob("series/*/y.bin"):
         path.rename(f"expected/{path.stat().st_size // 4}.bin")
-    write_example(PAGE, "stored.h")
+    shutil.copy(EXAMPLES / "stored.h", ".")
     edit("gate.c", '"series.h"', '"series.h"\n#include "stored.h"')
     edit("gate.c", ".reference = reference", ".reference = load_expected")
     assert_checks_catch_a_broken_kernel("make check ARGS='--set columns=3'", DEVICE=device)
@@ -142,7 +154,7 @@ def test_a_stored_reference(device):
 @pytest.mark.gpu
 def test_a_reference_on_the_gpu():
     kernelgate("init", ".")
-    write_example(PAGE, "reference.cu")
+    shutil.copy(EXAMPLES / "reference.cu", ".")
     edit("series.h", "KG_GPU_HOOK", "KG_GPU_HOOK(series_reference);\nKG_GPU_HOOK")
     edit("gate.c", ".reference = reference", ".gpu_reference = series_reference")
     assert_checks_catch_a_broken_kernel("make check", DEVICE="cuda")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from projects import code_blocks, shell
+from projects import shell, write_example
 from support import BUILD, by_name
 from traced import gate, judge, launches, measure, write_program
 
@@ -232,8 +232,7 @@ def test_a_suite_that_does_not_run_or_uses_no_gpu_never_passes():
 
 
 def test_the_documented_stand_in_serves_only_where_kernelgate_is_absent():
-    text, = [text for _, text in code_blocks("suites.md") if text.startswith("# conftest.py")]
-    Path("conftest.py").write_text(text)
+    write_example("getting-started.md", "conftest.py")
     suite('def test_call(kernelgate): assert kernelgate(lambda: launch("k", 7000) or 5) == 5; '
           'launch("checking", 90000)')
     assert "1 passed" in shell(" ".join(PYTEST))

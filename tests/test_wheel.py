@@ -56,13 +56,15 @@ def test_the_readmes_two_commands_gate_a_pytest_suite(environment, driver, monke
     install, init, regress = code_blocks("../README.md")[0][1].splitlines()
     assert install.startswith("pip install git+") and regress in first_screen
     assert "make setup regress" in first_screen and "make setup test" in first_screen
-    traced.write_program('def scale():\n    launch("k", 7000, 4)', "library.py")
-    Path("test_scale.py").write_text("import library\ndef test_scale():\n    library.scale()\n")
+    (_, commands), (_, shown), *_ = code_blocks("getting-started.md", "Gate a test suite")
+    assert commands.splitlines() == [line.partition("#")[0].strip() for line in (init, regress)]
+    traced.write_program('def scale():\n    launch("scale", 900000)\n    launch("check", 150000)',
+                         "library.py")
+    Path("test_ops.py").write_text("import library\ndef test_scale():\n    library.scale()\n")
     commit()
-    shell(init)
-    edit("library.py", "7000", "9000")
-    status, said = status_of(regress.partition("#")[0])
-    assert status == 1 and "test_scale.py::test_scale" in said
+    edit("library.py", "900000", "1600000")
+    status, said = status_of(commands.strip())
+    assert status == 1 and "".join(shown.splitlines(True)[-2:]) in said
 
 
 @pytest.mark.parametrize("source", ["git", "archive"])

@@ -6,7 +6,7 @@ import pytest
 
 from support import PLAIN, ROOT, kernelgate
 
-WORKLOADS = sorted(path.name for path in (ROOT / "kernels").iterdir())
+WORKLOADS = sorted(path.name for path in (ROOT / "kernels").iterdir() if path.is_dir())
 
 
 def listed(*options):
@@ -20,7 +20,7 @@ def test_every_folder_is_listed_and_has_a_known_answer():
 
 
 def test_every_workload_is_in_the_docs():
-    table = (ROOT / "docs/workloads.md").read_text()
+    table = (ROOT / "kernels/README.md").read_text()
     assert [name for name in WORKLOADS if f"| `{name}` |" not in table] == []
 
 

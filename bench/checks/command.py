@@ -1,4 +1,4 @@
-"""Measures what the gate's checks cost and catch. docs/checks.md holds the figures.
+"""Measures what the gate's checks cost and catch. docs/method.md holds the figures.
 
     python3 bench/checks [PART...] [--before REV|DIR] [--device cpu]
 

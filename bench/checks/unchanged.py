@@ -43,7 +43,8 @@ def run_edited(tree: Path, arguments: argparse.Namespace) -> bool:
                                   *arguments.make)
         return {**comparison, "is_clean": all(map(is_clean, measured_cases(tree)))}
 
-    workloads = arguments.workloads or sorted(path.name for path in tree.glob("kernels/*"))
+    workloads = arguments.workloads or sorted(path.name for path in tree.glob("kernels/*")
+                                              if path.is_dir())
     for workload in workloads:
         edit(tree / "kernels" / workload)
     build(tree, *arguments.make)

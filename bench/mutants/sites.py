@@ -62,7 +62,8 @@ def find_in(sources: dict[str, str]) -> Iterator[Site]:
 
 
 def find_all(kernels: Path) -> list[Site]:
-    return [site for folder in sorted(kernels.iterdir()) for site in find_in({
+    folders = sorted(filter(Path.is_dir, kernels.iterdir()))
+    return [site for folder in folders for site in find_in({
         str(path.relative_to(kernels)): path.read_text() for path in sorted(folder.glob("*"))
         if path.suffix in (".cu", ".cuh", ".h") and not path.name.startswith("peer_")})]
 

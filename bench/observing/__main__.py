@@ -1,4 +1,4 @@
-"""Measures the observer on a GPU. docs/sides.md holds the figures.
+"""Measures the observer on a GPU. docs/method.md holds the figures.
 
     python3 -m bench.observing [PART...]
 

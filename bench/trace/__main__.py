@@ -1,4 +1,4 @@
-"""Measures the gate on traced programs. docs/tracing.md holds the figures.
+"""Measures the gate on traced programs. docs/method.md holds the figures.
 
     python3 bench/trace [EXPERIMENT...] [--runs N] [--keep DIR]
 

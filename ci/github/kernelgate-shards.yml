@@ -3,6 +3,7 @@
 #
 # Before a self-hosted runner serves a public repository, require approval for all external
 # contributors (Settings > Actions), and give the environment `gpu-forks` required reviewers.
+# kernelgate.yml has the other steps. This one needs the make targets regress, record and merge.
 name: kernelgate
 
 on:

@@ -1,8 +1,18 @@
 # Gates pull requests, and records each push to main. Copy it to .github/workflows/, and
 # ci/kernelgate-ci/ to the same place in your repository.
 #
-# Before a self-hosted runner serves a public repository, require approval for all external
-# contributors (Settings > Actions), and give the environment `gpu-forks` required reviewers.
+# 1. Give a self-hosted runner the label `gpu`. Node 24 needs version 2.327.1 or newer, and LFS files
+#    need git-lfs.
+# 2. In Settings > Actions, let workflows create pull requests, and require approval for all external
+#    contributors. A fork can edit this file, so that setting is what guards the runner.
+# 3. Create the environment `gpu-forks`, with required reviewers. Without them it holds nothing back.
+# 4. Make `gate` a required check. It reports in a merge queue too, and a cancelled run does not pass.
+#
+# In a private repository, step 4 needs Pro or Team, and step 3 and the merge queue need Enterprise.
+# Jobs on the GPU only read. Those that write run on hosted runners, and build nothing.
+# Checks of a pull request that GitHub's own token opened wait for "Approve workflows to run". To
+# avoid that, store another token as the secret KERNELGATE_TOKEN.
+# For a second device model, copy this file with another `name`, runner label and KEY.
 name: kernelgate
 
 on:

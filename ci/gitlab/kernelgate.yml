@@ -1,13 +1,20 @@
 # Gates merge requests, records the default branch, and refreshes the baseline on request. Include
 # it from .gitlab-ci.yml, and copy ci/kernelgate-ci/ to the same place in your repository.
 #
+#   include:
+#     - local: ci/gitlab/kernelgate.yml
+#
+# Tag the GPU's runner `gpu`. LFS files need git-lfs there.
 # Two masked variables hold access tokens. A job whose token is not set is left out.
 #   KERNELGATE_COMMENT_TOKEN  role Reporter, scope api
 #   KERNELGATE_TOKEN          role Developer, scopes api and write_repository; protect it
+# Every branch can read the first. On GitLab.com's free tier, which has no project access tokens, use
+# personal ones of accounts made for this purpose.
 # Plain ones say what to gate. Without them, it is `make regress`, or else what kernelgate.ini names.
 #   KERNELGATE_TRACE          the command to trace, which no shell reads
 #   KERNELGATE_BUILD_COMMAND  a shell command that builds a checkout: this one, and the base's
 #   KERNELGATE_TRACE_PRELOAD  Python modules to import once for all rounds, such as torch
+# GitLab expands $ in those unless they have `expand: false`.
 # And three are switches.
 #   KERNELGATE_PAIRED         1 compares with the target branch, so that no stored baseline is needed
 #   KERNELGATE_CHANGED        1 has merge requests measure only the cases that they change
@@ -15,7 +22,8 @@
 
 # Without these rules, a merge request's pipeline would hold only the jobs below, and your own tests
 # would no longer block the merge. If you have workflow rules, yours replace these: put the first two
-# at their top.
+# at their top. A job of yours that is limited to branches needs the first among its own rules, or
+# `merge_requests` in its `only`.
 workflow:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"

@@ -1,5 +1,5 @@
 /* Two sides of a program may differ in how often and in what company they launch a kernel. This
- * makes their rounds comparable, before anything is judged (docs/tracing.md). */
+ * makes their rounds comparable, before anything is judged (docs/method.md). */
 #ifndef ALIGN_ALIGNMENT_H
 #define ALIGN_ALIGNMENT_H
 

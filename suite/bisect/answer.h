@@ -1,4 +1,4 @@
-/* A bisection in words and in JSON (docs/bisect.md). */
+/* A bisection in words and in JSON (docs/reference.md). */
 #ifndef BISECT_ANSWER_H
 #define BISECT_ANSWER_H
 

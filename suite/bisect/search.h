@@ -1,4 +1,4 @@
-/* Finds the commit that made a case slower or wrong (docs/bisect.md). It knows neither git nor
+/* Finds the commit that made a case slower or wrong (docs/method.md). It knows neither git nor
  * processes. */
 #ifndef BISECT_SEARCH_H
 #define BISECT_SEARCH_H

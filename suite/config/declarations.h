@@ -1,4 +1,4 @@
-/* Deliberate changes, declared in a project's kernelgate-changes.ini (docs/settings.md). */
+/* Deliberate changes, declared in a project's kernelgate-changes.ini (docs/baselines-and-ci.md). */
 #ifndef CONFIG_DECLARATIONS_H
 #define CONFIG_DECLARATIONS_H
 

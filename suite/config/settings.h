@@ -1,4 +1,4 @@
-/* A project's kernelgate.ini (docs/settings.md), and the command line's overrides of it. */
+/* A project's kernelgate.ini (docs/reference.md), and the command line's overrides of it. */
 #ifndef CONFIG_SETTINGS_H
 #define CONFIG_SETTINGS_H
 

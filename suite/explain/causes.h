@@ -1,4 +1,6 @@
-/* Which kernels made a case slower, and why, from its `profile` (docs/causes.md). */
+/* Which kernels made a case slower, and why, from its `profile` (docs/results.md).
+ * Those times come from one process a side, so a kernel that did not change is listed only if it
+ * moved by 1%, by 32 ns a launch, and by a tenth of the largest loss. */
 #ifndef EXPLAIN_CAUSES_H
 #define EXPLAIN_CAUSES_H
 

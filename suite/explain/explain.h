@@ -1,5 +1,5 @@
 /* After the verdicts: traces slower cases once more on both sides, keeps what it finds as their
- * `profile`, and renews their clues (docs/causes.md). It changes no verdict, and whatever goes
+ * `profile`, and renews their clues (docs/results.md). It changes no verdict, and whatever goes
  * wrong in it is only a notice. */
 #ifndef EXPLAIN_EXPLAIN_H
 #define EXPLAIN_EXPLAIN_H

@@ -1,4 +1,5 @@
-/* Theoretical occupancy, by the rules of the toolkit's cuda_occupancy.h for Volta and later. */
+/* Theoretical occupancy, by the rules of the toolkit's cuda_occupancy.h for Volta and later.
+ * It assumes that all shared memory is available, and that there are no clusters. */
 #include "explain/kernel_change.h"
 
 #include "util/text.h"

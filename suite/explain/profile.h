@@ -1,4 +1,5 @@
-/* From two surveys to a case's `profile` (docs/formats.md): each kernel beside its counterpart. */
+/* From two surveys to a case's `profile` (docs/reference.md): each kernel beside its counterpart.
+ */
 #ifndef EXPLAIN_PROFILE_H
 #define EXPLAIN_PROFILE_H
 

@@ -1,5 +1,6 @@
-/* The checks that follow a gate's last round, so that they disturb no timing (docs/checks.md). They
- * write into the candidate's results, which then hold the verdict by themselves. */
+/* The checks that follow a gate's last round, so that they disturb no timing
+ * (docs/writing-workloads.md). They write into the candidate's results, which then hold the verdict
+ * by themselves. */
 #ifndef GATE_SCREENING_H
 #define GATE_SCREENING_H
 

@@ -1,5 +1,5 @@
 /* A device's recorded runs as one series for each measure of a case, with the steps and the creep
- * found in each (docs/history.md). The history owns everything that it points to. */
+ * found in each (docs/baselines-and-ci.md). The history owns everything that it points to. */
 #ifndef HISTORY_HISTORY_H
 #define HISTORY_HISTORY_H
 

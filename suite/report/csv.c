@@ -1,4 +1,4 @@
-/* A comparison for spreadsheets (docs/reports.md). */
+/* A comparison for spreadsheets (docs/results.md). */
 #include "report/escape.h"
 #include "report/figures.h"
 #include "report/report.h"

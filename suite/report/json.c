@@ -1,4 +1,4 @@
-/* A comparison for programs (docs/formats.md). */
+/* A comparison for programs (docs/reference.md). */
 #include "report/figures.h"
 #include "report/report.h"
 #include "util/text.h"

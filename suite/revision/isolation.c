@@ -199,7 +199,7 @@ static bool check_shared(struct isolation *isolation, const struct watch *user, 
 static bool check_files(struct isolation *isolation, const struct watch *watch, GError **error) {
     if (watch->blindness)
         return FAIL(error,
-                    "the base cannot be shown to run its own code, since %s; see docs/sides.md",
+                    "the base cannot be shown to run its own code, since %s; see docs/method.md",
                     watch->blindness);
     g_autoptr(View) view = view_new(watch->plan, NULL);
     g_autoptr(GPtrArray) paths = watch_paths(watch, WAS_READ);

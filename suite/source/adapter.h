@@ -1,4 +1,4 @@
-/* What tells a traced command's tests apart (docs/suites.md). */
+/* What tells a traced command's tests apart (docs/reference.md). */
 #ifndef SOURCE_ADAPTER_H
 #define SOURCE_ADAPTER_H
 

@@ -1,4 +1,4 @@
-/* Rounds of someone else's benchmark program (docs/importing.md). */
+/* Rounds of someone else's benchmark program (docs/getting-started.md). */
 #include "source/program.h"
 
 #include "store/import.h"

@@ -1,4 +1,4 @@
-/* Rounds of someone else's CUDA program or test suite, as it is (docs/tracing.md). */
+/* Rounds of someone else's CUDA program or test suite, as it is (docs/getting-started.md). */
 #include "source/program.h"
 
 #include "inject/tracer.h"

@@ -1,4 +1,4 @@
-/* Other tools' benchmark results, read by scripts/import_results.py (docs/importing.md). */
+/* Other tools' benchmark results, read by scripts/import_results.py (docs/reference.md). */
 #ifndef STORE_IMPORT_H
 #define STORE_IMPORT_H
 

@@ -1,4 +1,4 @@
-/* A run or a baseline in memory, and its JSON form (docs/formats.md). Each struct owns what it
+/* A run or a baseline in memory, and its JSON form (docs/reference.md). Each struct owns what it
  * points to, but for interned strings. A string or an array that is not known is null. */
 #ifndef STORE_RESULTS_H
 #define STORE_RESULTS_H

@@ -1,4 +1,4 @@
-/* From a recording to cases with one round each (docs/tracing.md). */
+/* From a recording to cases with one round each (docs/reference.md). */
 #ifndef TRACE_CASES_H
 #define TRACE_CASES_H
 

@@ -1,4 +1,4 @@
-/* The timeline of one round, reduced to measures (docs/tracing.md). */
+/* The timeline of one round, reduced to measures (docs/method.md). */
 #ifndef TRACE_RECORDING_H
 #define TRACE_RECORDING_H
 

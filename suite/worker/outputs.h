@@ -23,7 +23,7 @@ char *outputs_prove_check(struct case_run *run);
 /* kept_result.c: launches once on other inputs, and leaves those in place. */
 char *outputs_find_kept(struct case_run *run, const struct sample_request *request);
 
-/* accuracy.c: the "outputs" of a case that has just passed a check (docs/formats.md). */
+/* accuracy.c: the "outputs" of a case that has just passed a check (docs/reference.md). */
 GArray *outputs_describe(const struct case_run *run);
 
 /* dump.c */

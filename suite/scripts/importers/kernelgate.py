@@ -1,4 +1,4 @@
-"""Our own results format, which any program can write. See docs/formats.md."""
+"""Our own results format, which any program can write. See docs/reference.md."""
 from __future__ import annotations
 
 import math

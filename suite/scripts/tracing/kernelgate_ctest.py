@@ -1,4 +1,4 @@
-"""Runs the tests of a ctest command one by one. See docs/suites.md.
+"""Runs the tests of a ctest command one by one. See docs/reference.md.
 
 Each is handed to ctest again, as a project of one test, so that ctest itself applies its
 properties and says whether it passed. Only the fixtures are arranged here.

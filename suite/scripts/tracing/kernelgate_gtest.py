@@ -1,4 +1,4 @@
-"""Runs each case of a GoogleTest program in a process of its own. See docs/suites.md."""
+"""Runs each case of a GoogleTest program in a process of its own. See docs/reference.md."""
 from __future__ import annotations
 
 import json

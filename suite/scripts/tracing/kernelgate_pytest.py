@@ -1,4 +1,4 @@
-"""The plug-in that kernelgate loads into a traced pytest. See docs/suites.md.
+"""The plug-in that kernelgate loads into a traced pytest. See docs/reference.md.
 
 It gives each test's body a scope in the trace. Outcomes are taken from the reports that pytest
 logs, since only those have been through the plug-ins that fork, rerun or divide a test.
