@@ -4,7 +4,7 @@
 set -euo pipefail
 
 to_run=(gcc g++ make git pkg-config libgsl-dev libjansson-dev libglib2.0-dev libpng-dev
-  libelf-dev libiberty-dev gnuplot-nox fonts-dejavu-core python3)
+  libelf-dev libiberty-dev gnuplot-nox fonts-dejavu-core python3 python3-venv)
 to_test=(python3-pytest python3-pytest-xdist python3-hypothesis python3-scipy python3-yaml
   python3-pytest-benchmark libbenchmark-dev hyperfine cmake cmark-gfm python3-pip git-lfs
   libgtest-dev)
