@@ -94,3 +94,16 @@ def test_the_default_excuses_nothing_where_all_code_is_harness():
     verdicts("--base=HEAD", status=1)
     Path("kernelgate.ini").write_text("[general]\nharness = bench/l*.py\n")
     verdicts("--base=HEAD", status=0)
+
+
+@pytest.mark.skipif(not NVCC, reason="no nvcc")
+@pytest.mark.parametrize("symbol, status", [("sweep", 0), ("_Z5sweepPi", 1)])
+def test_other_machine_code_from_the_harness_is_a_variant_only_under_a_jit(symbol, status):
+    linkage = "" if symbol.startswith("_Z") else 'extern "C"'
+    Path("k.cu").write_text(f"{linkage} __global__ void sweep(int *x) {{ *x = SIZE; }}")
+    shell(f"for n in 1 2; do {NVCC} -arch=sm_90 -cubin -DSIZE=$n k.cu -o $n.cubin; done")
+    edit("lib.py", 'launch("sweep",', 'code = open(f"{size}.cubin", "rb").read(); '
+         f'cuda.fake_load(code, len(code)); launch("{symbol}",')
+    commit_all()
+    edit("bench/run.py", "solve(1)", "solve(2)")
+    judge("--rounds=6", "--base=HEAD", program=PROGRAM, status=status)

@@ -2,7 +2,6 @@
 #include "commands/setup.h"
 #include "explain/account.h"
 #include "explain/explain.h"
-#include "explain/kernel_edits.h"
 #include "gate/revisions.h"
 #include "gate/screening.h"
 #include "report/pictures.h"
@@ -113,7 +112,7 @@ static bool open_sides(struct regression *run, const struct options *options, GE
     run->setup->request.pictures = run->pictures;
     run->revisions = revisions_new(&run->setup->request);
     run->gate = (struct gate){.candidate = side_open(&run->setup->request, error),
-                              .harness = {revisions_harnessed, kernel_was_edited, run->revisions},
+                              .harness = {revisions_harnessed, run->revisions},
                               .rules = run->rules,
                               .first_rounds = run->setup->rounds};
     return run->gate.candidate &&

@@ -2,7 +2,7 @@
 #ifndef EXPLAIN_ASSEMBLY_H
 #define EXPLAIN_ASSEMBLY_H
 
-#include "explain/cubins.h"
+#include "trace/cubins.h"
 #include "util/ownership.h"
 
 struct assembly;

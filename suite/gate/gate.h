@@ -33,8 +33,6 @@ struct harnessed {
 /* For gate/harness.h. It keeps owning what it finds. */
 struct harness_finder {
     struct harnessed (*find)(void *data, const struct source *candidate, const struct source *base);
-    bool (*changes_kernel)(struct source *base, const char *base_name, struct source *candidate,
-                           const char *name, const char *kernel, const GPtrArray *files);
     void *data;
 };
 

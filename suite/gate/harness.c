@@ -1,5 +1,6 @@
 #include "gate/harness.h"
 
+#include "source/harness.h"
 #include "stats/stats.h"
 #include "store/launches.h"
 #include "util/text.h"
@@ -40,9 +41,8 @@ struct retrial {
     struct harnessed harnessed;
 };
 
-/* `edited` remembers each kernel's answer, which takes a run of both sides. */
 static bool has_lost_by_its_code(const struct gate *gate, const struct retrial *retrial,
-                                 const char *listed, json_t *edited) {
+                                 const char *listed) {
     const struct entrant *entrant = retrial->entrant;
     double before =
         launch_ns(results_find(entrant->partner->results, entrant->partner_name), listed);
@@ -51,27 +51,21 @@ static bool has_lost_by_its_code(const struct gate *gate, const struct retrial *
     g_autofree char *kernel = listed ? g_strdup(listed) : case_kernel(retrial->judged->candidate);
     if (!kernel || !before || after <= before * (1 + margin) + TRACE_TICK_NS)
         return false;
-    struct source *source = side_source(gate->candidate, entrant->name);
-    g_autofree char *key = program_case_name(source->request.program, kernel);
-    if (!json_object_get(edited, key))
-        json_object_set_new_nocheck(
-            edited, key,
-            json_boolean(gate->harness.changes_kernel(
-                side_source(entrant->partner, entrant->partner_name), entrant->partner_name, source,
-                entrant->name, kernel, retrial->harnessed.files)));
-    return json_is_true(json_object_get(edited, key));
+    return harness_changes_kernel(side_source(entrant->partner, entrant->partner_name),
+                                  side_source(gate->candidate, entrant->name), kernel,
+                                  retrial->harnessed.files);
 }
 
 /* A harness can hold kernels too. One whose code changed answers to the true base. */
-static bool is_held(const struct gate *gate, const struct retrial *retrial, json_t *edited) {
+static bool is_held(const struct gate *gate, const struct retrial *retrial) {
     const struct case_result *result =
         results_find(gate->candidate->results, retrial->entrant->name);
     const char *kernel;
     json_t *figures;
     json_object_foreach (case_round(result, 0)->kernel_launches, kernel, figures)
-        if (has_lost_by_its_code(gate, retrial, kernel, edited))
+        if (has_lost_by_its_code(gate, retrial, kernel))
             return true;
-    return has_lost_by_its_code(gate, retrial, NULL, edited);
+    return has_lost_by_its_code(gate, retrial, NULL);
 }
 
 /* The base's source for a program that has a new test, or null. Any case of it will find that. */
@@ -159,12 +153,11 @@ GPtrArray *harness_pair_again(struct schedule *schedule) {
     g_autoptr(Comparison) draft =
         comparison_draft(gate_base(gate), gate->candidate->results, gate->rules);
     g_autoptr(GArray) retrials = find_retrials(schedule, draft);
-    g_autoptr(json_t) edited = json_object();
     GPtrArray *names = g_ptr_array_new();
     for (size_t i = 0; i < retrials->len; i++) {
         const struct retrial *retrial = &g_array_index(retrials, struct retrial, i);
         struct entrant *entrant = retrial->entrant;
-        if (retrial->judged && is_held(gate, retrial, edited))
+        if (retrial->judged && is_held(gate, retrial))
             continue;
         results_find(gate->candidate->results, entrant->name)->harness =
             name_files(retrial->harnessed.files);

@@ -21,7 +21,7 @@
  * two numbers that `enum trace_event` explains, and the innermost ranges of process and thread.
  * Work is followed by the number of its shape, which counts the block's TRACE_SHAPE lines from 0.
  *
- * If the folder holds TRACE_SURVEY_FILE, the process also saves each cubin that it loads.
+ * If the folder holds TRACE_FACTS_FILE or TRACE_SURVEY_FILE, the process also saves its cubins.
  * If it holds TRACE_STACKS_FILE, the events whose letters are in that follow a TRACE_STACK line.
  * Only some launches have one, but any after a long pause does. */
 #ifndef INJECT_TRACER_H
@@ -39,6 +39,7 @@
 #define TRACE_SUFFIX ".trace"
 #define TRACE_SURVEY_FILE "survey"
 #define TRACE_STACKS_FILE "stacks"
+#define TRACE_FACTS_FILE "facts"
 #define TRACE_CUBIN_SUFFIX ".cubin"
 
 /* The names of work that is no kernel. No symbol has a space. */

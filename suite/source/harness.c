@@ -1,8 +1,10 @@
 #include "source/harness.h"
 
 #include "observe/places.h"
+#include "observe/variables.h"
 #include "util/files.h"
 #include "util/git.h"
+#include "util/text.h"
 
 #include <fnmatch.h>
 
@@ -41,6 +43,31 @@ GPtrArray *harness_edits(const struct request *candidate, const char *commit) {
             g_ptr_array_add(edits, g_steal_pointer(&path));
     }
     return edits;
+}
+
+static bool is_named_in(const char *root, const GPtrArray *files, const char *name) {
+    g_autoptr(GRegex) last_word = g_regex_new("(\\w+)(<.*|\\(.*)?$", 0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(last_word, name, 0, &match))
+        return true;
+    g_autofree char *word = g_match_info_fetch(match, 1);
+    g_autoptr(GHashTable) found = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < files->len; i++) {
+        g_autofree char *path = g_build_filename(root, files->pdata[i], NULL);
+        variables_find_in_file((char *[]){word, NULL}, path, found);
+    }
+    return g_hash_table_size(found);
+}
+
+/* C++ gives each variant a symbol of its own. A JIT compiler's code changes with the arguments. */
+bool harness_changes_kernel(const struct source *base, const struct source *candidate,
+                            const char *kernel, const GPtrArray *files) {
+    const json_t *before = json_object_get(base->kernel_codes, kernel);
+    const json_t *after = json_object_get(candidate->kernel_codes, kernel);
+    if (before && after &&
+        (json_equal(before, after) || json_is_true(json_object_get(after, "is_mangled"))))
+        return !json_equal(before, after);
+    return is_named_in(candidate->request.root, files, kernel);
 }
 
 static bool read_other_code(const struct request *candidate, const char *root,

@@ -7,6 +7,7 @@
 #include "store/launches.h"
 #include "trace/suite.h"
 #include "trace/survey.h"
+#include "util/files.h"
 #include "util/text.h"
 
 struct trace {
@@ -20,6 +21,7 @@ struct trace {
 /* What one round left. */
 struct attempt {
     const struct survey *survey; /* null in a round */
+    bool saves_cubins;
     char *failure, *uncollected;
     struct suite suite;
     struct recording *recording;
@@ -54,6 +56,8 @@ static bool run_to_the_end(struct launcher *launcher, const json_t *cases, struc
     if (cases && launcher->adapter && !suite_ask_for(launcher->folder, cases, error))
         return false;
     if (attempt->survey && !survey_ask(attempt->survey, launcher->folder, error))
+        return false;
+    if (attempt->saves_cubins && !cubins_ask(launcher->folder, error))
         return false;
     do {
         begun = json_object_size(suite->outcomes);
@@ -122,13 +126,16 @@ static bool put_cases(struct trace *trace, const struct attempt *attempt, bool i
 static struct results *run(struct source *source, const json_t *cases, char **failure,
                            GError **error) {
     struct trace *trace = source->state;
-    g_auto(Attempt) attempt = {0};
+    g_auto(Attempt) attempt = {.saves_cubins = !cases};
     if (!run_to_the_end(trace->launcher, cases, &attempt, error))
         return NULL;
+    g_autoptr(GPtrArray) cubins = file_list(trace->launcher->folder, TRACE_CUBIN_SUFFIX);
+    trace->layout.cubins = cases ? NULL : cubins_open(cubins);
     if (!cases && !attempt.failure && !attempt.recording->remarks.obstacle) {
         g_autoptr(json_t) failed = suite_failures(&attempt.suite);
         gint64 start_us = g_get_monotonic_time();
         attempt_clear(&attempt);
+        attempt.saves_cubins = false;
         if (!run_to_the_end(trace->launcher, cases, &attempt, error))
             return NULL;
         json_object_update(attempt.suite.outcomes, failed);
@@ -141,6 +148,8 @@ static struct results *run(struct source *source, const json_t *cases, char **fa
     g_clear_pointer(&round->machine.field[MACHINE_TOOLKIT], g_free); /* ours, not the program's */
     if (!put_cases(trace, &attempt, !cases, round, error))
         return NULL;
+    g_clear_pointer(&trace->layout.cubins, cubins_free);
+    source->kernel_codes = trace->layout.codes;
     *failure = g_strdup(attempt.failure ? attempt.failure : attempt.uncollected);
     return g_steal_pointer(&round);
 }

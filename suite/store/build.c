@@ -31,7 +31,8 @@ static GArray *kernels_from_json(const json_t *list) {
         struct built_kernel kernel = {json_interned(entry, "name"),
                                       json_integer_value(json_object_get(entry, "registers")),
                                       json_integer_value(json_object_get(entry, "local_bytes")),
-                                      json_integer_value(json_object_get(entry, "shared_bytes"))};
+                                      json_integer_value(json_object_get(entry, "shared_bytes")),
+                                      json_interned(entry, "code")};
         if (kernel.name)
             g_array_append_val(kernels, kernel);
     }
@@ -52,10 +53,10 @@ struct build build_from_json(const json_t *object) {
 static json_t *kernels_to_json(const GArray *kernels) {
     json_t *list = kernels ? json_array() : NULL;
     ARRAY_FOREACH (struct built_kernel, kernel, kernels)
-        json_array_append_new(list,
-                              json_pack("{s:o, s:I, s:I, s:I}", "name", text_to_json(kernel->name),
-                                        "registers", kernel->registers, "local_bytes",
-                                        kernel->local_bytes, "shared_bytes", kernel->shared_bytes));
+        json_array_append_new(
+            list, json_pack("{s:o, s:I, s:I, s:I, s:s*}", "name", text_to_json(kernel->name),
+                            "registers", kernel->registers, "local_bytes", kernel->local_bytes,
+                            "shared_bytes", kernel->shared_bytes, "code", kernel->code));
     return list;
 }
 

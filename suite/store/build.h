@@ -7,6 +7,7 @@
 struct built_kernel {
     const char *name;
     json_int_t registers, local_bytes, shared_bytes;
+    const char *code; /* a traced kernel's: a digest of its machine code */
 };
 
 struct build {

@@ -30,6 +30,8 @@ void layout_clear(struct layout *layout) {
     json_decref(layout->rest);
     json_decref(layout->chosen);
     g_strfreev(layout->patterns);
+    cubins_free(layout->cubins);
+    json_decref(layout->codes);
     *layout = (struct layout){0};
 }
 
@@ -53,14 +55,35 @@ const char *layout_idle_pattern(const struct layout *layout) {
     return NULL;
 }
 
+/* A JIT compiler gives one symbol to all its variants of a kernel. */
+const char *layout_code_of(const struct layout *layout, const struct usage *usage) {
+    const struct shape *first = &((struct shaped *)usage->shapes->pdata[0])->shape;
+    guint64 registers = first->numbers[SHAPE_REGISTERS];
+    for (size_t i = 1; i < usage->shapes->len; i++)
+        if (((struct shaped *)usage->shapes->pdata[i])->shape.numbers[SHAPE_REGISTERS] != registers)
+            registers = 0;
+    return layout->cubins ? cubins_digest(layout->cubins, first->symbol, registers) : NULL;
+}
+
+static void add_name(struct layout *layout, const char *symbol, const char *name) {
+    const char *digest = layout->cubins ? cubins_digest(layout->cubins, symbol, 0) : NULL;
+    g_hash_table_insert(layout->names, g_strdup(symbol), g_strdup(name));
+    if (digest)
+        json_object_set_new(layout->codes, name,
+                            json_pack("{s:s, s:b}", "digest", digest, "is_mangled",
+                                      g_str_has_prefix(symbol, "_Z")));
+}
+
 bool layout_learn(struct layout *layout, const struct recording *recording) {
     const struct extent *whole = g_hash_table_lookup(recording->extents, "");
     g_autoptr(GHashTable) symbols = g_hash_table_new(g_str_hash, g_str_equal);
     GHashTableIter iterator;
     void *symbol, *name;
     bool has_kernel = false;
-    if (!layout->names)
+    if (!layout->names) {
         layout->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+        layout->codes = json_object();
+    }
     for (g_hash_table_iter_init(&iterator, whole->usages);
          g_hash_table_iter_next(&iterator, &symbol, NULL);) {
         has_kernel = has_kernel || work_is_kernel(symbol);
@@ -71,7 +94,7 @@ bool layout_learn(struct layout *layout, const struct recording *recording) {
     for (g_hash_table_iter_init(&iterator, names);
          g_hash_table_iter_next(&iterator, &symbol, &name);)
         if (!g_hash_table_contains(layout->names, symbol))
-            g_hash_table_insert(layout->names, g_strdup(symbol), g_strdup(name));
+            add_name(layout, symbol, name);
     return has_kernel;
 }
 
@@ -149,7 +172,8 @@ static void describe_kernel(struct making *making, const struct work *work,
         build_add_kernel(&result->build,
                          (struct built_kernel){work->name, usage_most(usage, SHAPE_REGISTERS),
                                                usage_most(usage, SHAPE_LOCAL_BYTES),
-                                               usage_most(usage, SHAPE_SHARED_BYTES)});
+                                               usage_most(usage, SHAPE_SHARED_BYTES),
+                                               layout_code_of(making->layout, usage)});
     put_sizes(making, result, usage);
 }
 

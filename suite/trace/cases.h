@@ -3,15 +3,18 @@
 #define TRACE_CASES_H
 
 #include "store/results.h"
+#include "trace/cubins.h"
 #include "trace/recording.h"
 
 /* What a program's first round decides for all its rounds. */
 struct layout {
-    GHashTable *names; /* of its kernels, by symbol */
-    json_t *ranges;    /* those that are cases, as keys */
-    json_t *rest;      /* the names of the kernels that are too small to judge alone */
-    json_t *chosen;    /* by test, as keys: the kernels that are cases within it */
-    char **patterns;   /* the `kernels` setting, or null */
+    GHashTable *names;     /* of its kernels, by symbol */
+    json_t *ranges;        /* those that are cases, as keys */
+    json_t *rest;          /* the names of the kernels that are too small to judge alone */
+    json_t *chosen;        /* by test, as keys: the kernels that are cases within it */
+    char **patterns;       /* the `kernels` setting, or null */
+    struct cubins *cubins; /* those that it loaded, until its cases are made */
+    json_t *codes; /* by kernel: the "digest" of its machine code, and whether it "is_mangled" */
 };
 
 void layout_clear(struct layout *layout);
@@ -21,6 +24,9 @@ void layout_narrow(struct layout *layout, const char *setting);
 bool layout_wants(const struct layout *layout, const char *kernel);
 /* The first of its patterns that matches no kernel so far, or null. */
 const char *layout_idle_pattern(const struct layout *layout);
+
+/* Interned, or null: a digest of the machine code of a kernel's launches. */
+const char *layout_code_of(const struct layout *layout, const struct usage *usage);
 
 /* Names the recording's kernels that have no name yet. Returns whether it has any kernel. */
 bool layout_learn(struct layout *layout, const struct recording *recording);

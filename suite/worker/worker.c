@@ -173,7 +173,7 @@ static void list(struct worker *worker) {
 static void note_kernel(void *data, const struct kernel_resources *kernel) {
     struct build *build = &((struct case_run *)data)->result->build;
     if (build->kernels && build->kernels->len < MOST_KERNELS_LISTED)
-        build_add_kernel(build, (struct built_kernel){kernel->name, kernel->registers,
+        build_add_kernel(build, (struct built_kernel){kernel->name, .registers = kernel->registers,
                                                       (json_int_t)kernel->local_bytes,
                                                       (json_int_t)kernel->shared_bytes});
 }

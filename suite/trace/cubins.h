@@ -1,6 +1,6 @@
 /* The kernels in the cubins that a process loaded. */
-#ifndef EXPLAIN_CUBINS_H
-#define EXPLAIN_CUBINS_H
+#ifndef TRACE_CUBINS_H
+#define TRACE_CUBINS_H
 
 #include "util/error.h"
 
@@ -9,11 +9,15 @@ struct kernel_code {
     size_t size;
     guint32 index; /* of its symbol */
     guint32 registers, stack_bytes;
+    const char *callees; /* a digest of the functions that it may call */
 };
 
 struct cubins;
 
-/* It borrows the paths, and passes over any that is no cubin. */
+/* The processes that trace into this folder will save their cubins there. */
+bool cubins_ask(const char *folder, GError **error);
+
+/* It passes over any file that is no cubin. Digests can be had after the files are removed. */
 struct cubins *cubins_open(const GPtrArray *paths);
 void cubins_free(struct cubins *cubins);
 
@@ -23,5 +27,8 @@ const struct kernel_code *cubins_find(const struct cubins *cubins, const char *i
                                       guint32 registers);
 
 char *kernel_code_digest(const struct kernel_code *code);
+/* Interned, or null: one digest for all the kernels of that identity that have those registers, or
+ * where none has, for all. */
+const char *cubins_digest(const struct cubins *cubins, const char *identity, guint32 registers);
 
 #endif
