@@ -19,8 +19,16 @@ static void *take_ranges(void *data) {
     return NULL;
 }
 
+/* Asked once: the answer is in a file, and the observer stops a worker at each that it opens. */
+static size_t count_cores(void) {
+    static gsize cores;
+    if (g_once_init_enter(&cores))
+        g_once_init_leave(&cores, MIN(g_get_num_processors(), MOST_THREADS));
+    return cores;
+}
+
 void parallel_for(size_t count, size_t grain, kg_range_task *task, void *data) {
-    size_t cores = MIN(g_get_num_processors(), MOST_THREADS);
+    size_t cores = count_cores();
     struct shared_ranges ranges = {task, data, count,
                                    MAX(grain, count / (cores * RANGES_PER_THREAD)), 0};
     size_t threads = MIN(cores, count / ranges.step), started = 0;
