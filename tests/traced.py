@@ -26,6 +26,7 @@ def install(home, monkeypatch):
     (home / "scripts").symlink_to(ROOT / "suite/scripts")
     (home / "plots").symlink_to(ROOT / "plots")
     for name, value in {"FAKE_HOME": home, "FAKE_CUDA": FAKE_CUDA, "KERNELGATE_CUPTI": FAKE_CUDA,
+                        "KERNELGATE_NCU": home / "ncu",
                         "FAKE_CARD": "card", "FAKE_OWNER": OWNER,
                         "PYTHONPATH": ROOT / "tests/tracing",
                         "PYTHONDONTWRITEBYTECODE": 1, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1}.items():

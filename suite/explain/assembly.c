@@ -1,8 +1,9 @@
 #include "explain/assembly.h"
 
 #include "explain/listing.h"
-#include "source/program.h"
 #include "util/files.h"
+#include "util/process.h"
+#include "util/progress.h"
 #include "util/text.h"
 #include "util/toolkit.h"
 
@@ -17,27 +18,39 @@ static const char *const side_keys[] = {"before", "after"};
 struct listing {
     const struct kernel_code *code;
     char *path; /* of its text: nvdisasm's, and then the normalised one */
-    json_t *counts;
+    GArray *instructions;
+};
+
+struct order {
+    json_t *entry;
+    const struct kernel_code *codes[2];
 };
 
 struct assembly {
-    GHashTable *listings; /* by the code's digest */
-    json_t *entries;
+    GHashTable *listings; /* by the code: equal ones can still come from other lines */
+    GArray *orders;
     char *tool, *scratch;
 };
 
 static void listing_free(void *data) {
     struct listing *listing = data;
     g_free(listing->path);
-    json_decref(listing->counts);
+    array_release(listing->instructions);
     g_free(listing);
 }
 
 struct assembly *assembly_new(void) {
-    struct assembly assembly = {
-        .listings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, listing_free),
-        .entries = json_array()};
+    struct assembly assembly = {.listings = g_hash_table_new_full(NULL, NULL, NULL, listing_free),
+                                .orders = ARRAY_NEW(struct order)};
     return g_memdup2(&assembly, sizeof assembly);
+}
+
+void assembly_free(struct assembly *assembly) {
+    g_hash_table_unref(assembly->listings);
+    g_array_unref(assembly->orders);
+    g_free(assembly->tool);
+    g_free(assembly->scratch);
+    g_free(assembly);
 }
 
 static const char *digest_in(const json_t *entry, int side) {
@@ -45,42 +58,34 @@ static const char *digest_in(const json_t *entry, int side) {
 }
 
 void assembly_ask(struct assembly *assembly, json_t *entry, const struct kernel_code *codes[2]) {
-    json_array_append(assembly->entries, entry);
+    g_array_append_val(assembly->orders, ((struct order){entry, {codes[0], codes[1]}}));
     for (int side = 0; side < 2 && g_hash_table_size(assembly->listings) < MOST_LISTINGS; side++)
         g_hash_table_insert(
-            assembly->listings, g_strdup(digest_in(entry, side)),
+            assembly->listings, (void *)codes[side],
             g_memdup2(&(struct listing){.code = codes[side]}, sizeof(struct listing)));
 }
 
-/* The shell only redirects. Returns whether the tool ended with status 0. */
-static bool run_into(const char *output, const char *const *words) {
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "/bin/sh", "-c", "exec \"$@\" >\"$0\" 2>/dev/null", output,
-                            NULL);
-    g_strv_builder_addv(builder, (const char **)words);
-    g_auto(GStrv) argv = g_strv_builder_end(builder);
-    GPid pid;
-    if (!process_start((const char *const *)argv, (struct place){0}, -1, -1, &pid, NULL))
-        return false;
-    g_autofree char *ending = process_finish(pid, TOOL_TIMEOUT_S);
-    return !ending;
+const GArray *assembly_listing(const struct assembly *assembly, const struct kernel_code *code) {
+    const struct listing *listing = g_hash_table_lookup(assembly->listings, code);
+    return listing ? listing->instructions : NULL;
 }
 
 static void disassemble(void *item, void *data) {
     struct listing *listing = item;
     const struct assembly *assembly = data;
-    g_autofree char *digest = kernel_code_digest(listing->code);
     g_autofree char *index = g_strdup_printf("%u", listing->code->index);
-    listing->path = g_build_filename(assembly->scratch, digest, NULL);
-    if (!run_into(listing->path,
-                  (const char *const[]){assembly->tool, "--print-code", "--cuda-function-index",
-                                        index, listing->code->path, NULL}))
+    listing->path = g_strdup_printf("%s/%p", assembly->scratch, item);
+    if (!process_run_into(listing->path,
+                          (const char *const[]){assembly->tool, "--print-code",
+                                                "--cuda-function-index", index, listing->code->path,
+                                                "--print-line-info-inline", NULL},
+                          TOOL_TIMEOUT_S))
         return;
     g_autofree char *text = file_read_text(listing->path, LISTING_LIMIT_MIB, NULL);
-    g_autofree char *normalised = listing_normalise(text ? text : "");
-    g_autoptr(json_t) counts = listing_count(normalised);
-    if (json_object_size(counts) && file_write(listing->path, normalised, strlen(normalised), NULL))
-        listing->counts = g_steal_pointer(&counts);
+    g_autoptr(GString) normalised = g_string_new(NULL);
+    g_autoptr(GArray) instructions = listing_read(text ? text : "", normalised);
+    if (instructions->len && file_write(listing->path, normalised->str, normalised->len, NULL))
+        listing->instructions = g_steal_pointer(&instructions);
 }
 
 /* nvdisasm takes half a second to start. */
@@ -104,25 +109,28 @@ static void write_diff(json_t *entry, const struct listing *const listings[2], c
     GStatBuf written;
     if (!file_check_writable(path, NULL))
         return;
-    run_into(path, (const char *const[]){"diff", "-u", "--label=base", "--label=candidate",
-                                         listings[0]->path, listings[1]->path, NULL});
+    process_run_into(path,
+                     (const char *const[]){"diff", "-u", "--label=base", "--label=candidate",
+                                           listings[0]->path, listings[1]->path, NULL},
+                     TOOL_TIMEOUT_S);
     if (g_stat(path, &written) == 0 && written.st_size > 0)
         json_object_set_new(entry, "diff", json_string(name));
     else
         g_unlink(path);
 }
 
-static bool fill_in(const struct assembly *assembly, json_t *entry, const char *folder) {
+static bool fill_in(const struct assembly *assembly, const struct order *order,
+                    const char *folder) {
     const struct listing *const listings[] = {
-        g_hash_table_lookup(assembly->listings, digest_in(entry, 0)),
-        g_hash_table_lookup(assembly->listings, digest_in(entry, 1))};
-    if (!listings[0] || !listings[1] || !listings[0]->counts || !listings[1]->counts)
+        g_hash_table_lookup(assembly->listings, order->codes[0]),
+        g_hash_table_lookup(assembly->listings, order->codes[1])};
+    if (!listings[0] || !listings[1] || !listings[0]->instructions || !listings[1]->instructions)
         return false;
     for (int side = 0; side < 2; side++)
-        json_object_set(json_object_get(entry, side_keys[side]), "instructions",
-                        listings[side]->counts);
-    if (folder)
-        write_diff(entry, listings, folder);
+        json_object_set_new(json_object_get(order->entry, side_keys[side]), "instructions",
+                            listing_count(listings[side]->instructions));
+    if (folder && !g_str_equal(digest_in(order->entry, 0), digest_in(order->entry, 1)))
+        write_diff(order->entry, listings, folder);
     return true;
 }
 
@@ -133,22 +141,17 @@ static bool fill_in_all(struct assembly *assembly, const char *folder, GError **
         return false;
     disassemble_all(assembly);
     bool has_any = false;
-    for (size_t i = 0; i < json_array_size(assembly->entries); i++)
-        has_any |= fill_in(assembly, json_array_get(assembly->entries, i), folder);
+    ARRAY_FOREACH (struct order, order, assembly->orders)
+        has_any |= fill_in(assembly, order, folder);
     file_remove_tree(assembly->scratch);
     return has_any || FAIL(error, "%s cannot read them; use the one of the compiler's toolkit",
                            assembly->tool);
 }
 
-void assembly_finish(struct assembly *assembly, const char *folder) {
+void assembly_make(struct assembly *assembly, const char *folder) {
     g_autoptr(GError) trouble = NULL;
-    if (json_array_size(assembly->entries) && !fill_in_all(assembly, folder, &trouble))
+    if (assembly->orders->len && !fill_in_all(assembly, folder, &trouble))
         notice("the kernels' instructions are not compared: %s", trouble->message);
-    g_hash_table_unref(assembly->listings);
-    json_decref(assembly->entries);
-    g_free(assembly->tool);
-    g_free(assembly->scratch);
-    g_free(assembly);
 }
 
 const char *assembly_diff_named(const char *clue) {

@@ -3,6 +3,7 @@
 #include "explain/account.h"
 #include "explain/assembly.h"
 #include "explain/profile.h"
+#include "explain/profiling.h"
 #include "util/progress.h"
 #include "util/text.h"
 #include "util/timesheet.h"
@@ -21,6 +22,7 @@ struct visit {
 struct subject {
     struct judged_case *judged;
     struct visit *base, *candidate;
+    struct suspect suspect;
 };
 
 static void visit_free(void *data) {
@@ -40,17 +42,20 @@ static struct visit *visit_to(GPtrArray *visits, struct source *source) {
     return visits->pdata[visits->len - 1];
 }
 
-static struct visit *book(GPtrArray *visits, struct source *source, const char *name, int repeats) {
-    struct visit *visit = visit_to(visits, source);
+static json_t *listed_by(const struct source *source, const char *name) {
     size_t index;
     json_t *listed;
-    json_array_foreach (source->listed, index, listed) {
-        if (g_strcmp0(json_text(listed, "name"), name) != 0)
-            continue;
-        json_t *entry = json_deep_copy(listed);
-        json_object_set_new(entry, "repeats", json_integer(repeats));
-        json_array_append_new(visit->cases, entry);
-    }
+    json_array_foreach (source->listed, index, listed)
+        if (g_strcmp0(json_text(listed, "name"), name) == 0)
+            return listed;
+    return NULL;
+}
+
+static struct visit *book(GPtrArray *visits, struct source *source, const char *name, int repeats) {
+    struct visit *visit = visit_to(visits, source);
+    json_t *entry = json_deep_copy(listed_by(source, name));
+    json_object_set_new(entry, "repeats", json_integer(repeats));
+    json_array_append_new(visit->cases, entry);
     return visit;
 }
 
@@ -87,7 +92,7 @@ static void add_subject(GArray *subjects, GPtrArray *visits, const struct gate *
     double enough = ENOUGH_NS / case_median(judged->candidate, MEASURE_TIME);
     int repeats = (int)CLAMP(enough, FEWEST_REPEATS, MOST_REPEATS);
     struct subject subject = {judged, book(visits, base, judged->base->name, repeats),
-                              book(visits, candidate, judged->name, repeats)};
+                              .candidate = book(visits, candidate, judged->name, repeats)};
     g_array_append_val(subjects, subject);
 }
 
@@ -101,7 +106,7 @@ static bool make_visits(const GPtrArray *visits, GError **error) {
     return true;
 }
 
-static void put_profile(const struct comparison *comparison, const struct subject *subject,
+static void put_profile(const struct comparison *comparison, struct subject *subject,
                         struct assembly *assembly) {
     const struct judged_case *judged = subject->judged;
     struct profiled sides[] = {
@@ -109,8 +114,39 @@ static void put_profile(const struct comparison *comparison, const struct subjec
         {judged->candidate, subject->candidate->survey, subject->candidate->cubins}};
     struct case_result *result = results_find(comparison->candidate, judged->name);
     json_decref(result->opaque.profile);
-    result->opaque.profile =
-        profile_new(sides, judged->alignment.footing == FOOTING_PER_LAUNCH, assembly);
+    result->opaque.profile = profile_new(sides, judged->alignment.footing == FOOTING_PER_LAUNCH,
+                                         assembly, &subject->suspect);
+}
+
+static struct whereabouts whereabouts_of(const struct visit *visit, const char *name) {
+    return (struct whereabouts){visit->source, visit->survey, listed_by(visit->source, name)};
+}
+
+static void examine_suspects(const struct comparison *comparison, GArray *subjects,
+                             const struct assembly *assembly) {
+    struct profiling *profiling = profiling_new();
+    bool lacks_lines = false;
+    ARRAY_FOREACH (struct subject, subject, subjects)
+        if (subject->suspect.entry)
+            profiling_ask(
+                profiling, &subject->suspect,
+                (struct whereabouts[]){whereabouts_of(subject->base, subject->judged->base->name),
+                                       whereabouts_of(subject->candidate, subject->judged->name)});
+    profiling_run(profiling);
+    ARRAY_FOREACH (struct subject, subject, subjects) {
+        for (int side = 0; side < 2; side++) {
+            const struct source *source = (side ? subject->candidate : subject->base)->source;
+            subject->suspect.roots[side] = source->request.root;
+            subject->suspect.launches[side] = profiling_launches(profiling, source);
+        }
+        if (subject->suspect.entry)
+            lacks_lines |=
+                suspect_examine(&subject->suspect, assembly, comparison, subject->judged);
+    }
+    if (lacks_lines)
+        notice("for the slower kernels' source lines, build with nvcc -lineinfo, which changes no "
+               "machine code; NVCC_APPEND_FLAGS=-lineinfo adds it to any build");
+    profiling_free(profiling);
 }
 
 static void explain(const struct gate *gate, const struct comparison *comparison,
@@ -130,7 +166,9 @@ static void explain(const struct gate *gate, const struct comparison *comparison
     struct assembly *assembly = assembly_new();
     for (size_t i = 0; i < subjects->len; i++)
         put_profile(comparison, &g_array_index(subjects, struct subject, i), assembly);
-    assembly_finish(assembly, folder);
+    assembly_make(assembly, folder);
+    examine_suspects(comparison, subjects, assembly);
+    assembly_free(assembly);
     for (size_t i = 0; i < subjects->len; i++)
         clues_gather(comparison, g_array_index(subjects, struct subject, i).judged);
 }

@@ -7,6 +7,11 @@
 
 enum { MOST_INSTRUCTIONS_NAMED = 6 };
 
+struct kernel_change kernel_change_of(const json_t *entry, const json_t *sm) {
+    return (struct kernel_change){json_object_get(entry, "before"), json_object_get(entry, "after"),
+                                  sm, json_text(entry, "diff"), json_object_get(entry, "counters")};
+}
+
 bool kernel_differs_in(const struct kernel_change *change, const char *key) {
     const json_t *before = json_object_get(change->before, key),
                  *after = json_object_get(change->after, key);

@@ -4,13 +4,20 @@
 
 #include "util/error.h"
 
+/* A profile is one process a side. Unchanged kernels differ by less than this between two. */
+#define NOISE_SHARE 0.01
+#define NOISE_NS_A_LAUNCH 32
+
 struct kernel_change {
     const json_t *before, *after; /* one may be null, but only for kernel_has_changed */
     const json_t *sm;             /* may be null */
     const char *diff;             /* may be null */
+    const json_t *counters;       /* may be null */
 };
 
 /* kernel_change.c */
+/* For one of a profile's "kernels". */
+struct kernel_change kernel_change_of(const json_t *entry, const json_t *sm);
 /* In anything but its time. */
 bool kernel_has_changed(const struct kernel_change *change);
 /* False if either side does not know it. */
@@ -28,6 +35,11 @@ double kernel_count(const json_t *kernel, const char *pattern);
 
 /* likeliest.c: the end of a sentence, such as "likely because its block changed (256 -> 32)". */
 char *kernel_likeliest_cause(const struct kernel_change *change);
+struct instruction_kind {
+    const char *pattern, *what; /* the first is empty for all instructions */
+};
+/* Those that that cause lies in, or null if it is not in the code. */
+const struct instruction_kind *kernel_suspected_instructions(const struct kernel_change *change);
 
 /* occupancy.c */
 struct occupancy {

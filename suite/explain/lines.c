@@ -44,16 +44,16 @@ void lines_gather(struct judged_case *judged) {
         g_array_sort(judged->lines, measured_first);
 }
 
-char *line_amount(const struct source_line *line, double value) {
-    if (line->unit != UNIT_COUNT)
-        return measure_text(line->unit == UNIT_NS ? MEASURE_TIME : MEASURE_MEMORY, value);
+char *line_amount(enum unit unit, double value) {
+    if (unit != UNIT_COUNT)
+        return measure_text(unit == UNIT_NS ? MEASURE_TIME : MEASURE_MEMORY, value);
     return value < 1e5 ? g_strdup_printf("%.5g", value) : g_strchomp(text_scaled(value, ""));
 }
 
 char *line_verdict(const struct source_line *line) {
     GString *text = g_string_new(line->is_measured ? NULL : "likely ");
-    g_autofree char *before = line_amount(line, line->before);
-    g_autofree char *after = line_amount(line, line->after);
+    g_autofree char *before = line_amount(line->unit, line->before);
+    g_autofree char *after = line_amount(line->unit, line->after);
     g_string_append(text, line->cause);
     if (line->before || line->after)
         g_string_append_printf(text, ", %s -> %s%s%s", before, after, line->counted ? " " : "",

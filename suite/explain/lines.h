@@ -13,7 +13,7 @@ void lines_keep(const struct comparison *comparison, const struct judged_case *j
 void lines_gather(struct judged_case *judged);
 
 /* Such as "235 M" or "1.792 GiB". The caller frees each of these. */
-char *line_amount(const struct source_line *line, double value);
+char *line_amount(enum unit unit, double value);
 /* Such as "bank conflicts, 0 -> 235 M wavefronts; 85% of the added time". */
 char *line_verdict(const struct source_line *line);
 /* The same, after "tiles.cu:12: ". */

@@ -1,5 +1,6 @@
 #include "explain/profile.h"
 
+#include "explain/kernel_change.h"
 #include "trace/cases.h"
 #include "util/text.h"
 
@@ -129,7 +130,7 @@ static const char *longest_shape(const json_t *kernel, const json_t *other, bool
 }
 
 /* A kernel may have many shapes. It shows one that changed, if any gave way to another. */
-static json_t *describe_kernel(const struct couple *couple, int side) {
+static json_t *describe_kernel(const struct couple *couple, int side, double *launch_ns) {
     const json_t *kernel = couple->kernels[side], *other = couple->kernels[!side];
     if (!kernel)
         return NULL;
@@ -140,6 +141,8 @@ static json_t *describe_kernel(const struct couple *couple, int side) {
                               (json_int_t)json_amount(kernel, "ns"), "launches",
                               json_amount(kernel, "launches"));
     json_object_update_new(facts, json_loads(shape, 0, NULL));
+    *launch_ns = json_amount(json_object_get(kernel, "shapes"), shape) /
+                 json_amount(json_object_get(kernel, "counts"), shape);
     return facts;
 }
 
@@ -158,28 +161,54 @@ static const struct kernel_code *add_code(json_t *facts, const json_t *kernel,
     return code;
 }
 
+/* Copies have no registers. */
+static bool is_slower_per_launch(const struct suspect *found) {
+    return json_amount(json_object_get(found->entry, "before"), "registers") &&
+           json_amount(json_object_get(found->entry, "after"), "registers") &&
+           found->launch_ns[1] > found->launch_ns[0] * (1 + NOISE_SHARE) + NOISE_NS_A_LAUNCH;
+}
+
+/* Launches that were added are not in that loss. */
+static double share_of_loss(const GArray *couples, const struct couple *couple) {
+    const json_t *before = couple->kernels[0], *after = couple->kernels[1];
+    double all_ns = 0, own_ns = json_amount(after, "ns") - json_amount(before, "ns") *
+                                                               json_amount(after, "launches") /
+                                                               json_amount(before, "launches");
+    ARRAY_FOREACH (struct couple, other, couples)
+        all_ns += fmax(0, loss_ns(other));
+    return fmin(own_ns, loss_ns(couple)) / all_ns;
+}
+
 static json_t *describe_couples(const GArray *couples, const struct profiled sides[2],
-                                struct assembly *assembly) {
+                                struct assembly *assembly, struct suspect *suspect) {
     json_t *entries = json_array();
     for (size_t i = 0, asked = 0; i < couples->len; i++) {
         const struct couple *couple = &g_array_index(couples, struct couple, i);
+        struct suspect found = {.sm = sides[1].survey->limits};
         json_t *facts[2];
-        const struct kernel_code *codes[2];
         for (int side = 0; side < 2; side++) {
-            facts[side] = describe_kernel(couple, side);
-            codes[side] = add_code(facts[side], couple->kernels[side], sides[side].cubins);
+            facts[side] = describe_kernel(couple, side, &found.launch_ns[side]);
+            found.codes[side] = add_code(facts[side], couple->kernels[side], sides[side].cubins);
+            found.identities[side] = json_interned(couple->kernels[side], "symbol");
         }
-        json_t *entry = json_pack("{s:o*, s:o*}", "before", facts[0], "after", facts[1]);
-        if (codes[0] && codes[1] &&
-            !g_str_equal(json_text(facts[0], "code"), json_text(facts[1], "code")) &&
+        found.entry = json_pack("{s:o*, s:o*}", "before", facts[0], "after", facts[1]);
+        bool is_suspect = i == 0 && loss_ns(couple) > 0 && is_slower_per_launch(&found);
+        if (is_suspect) {
+            found.share = share_of_loss(couples, couple);
+            *suspect = found;
+        }
+        if (found.codes[0] && found.codes[1] &&
+            (is_suspect ||
+             !g_str_equal(json_text(facts[0], "code"), json_text(facts[1], "code"))) &&
             asked++ < KERNELS_DISASSEMBLED)
-            assembly_ask(assembly, entry, codes);
-        json_array_append_new(entries, entry);
+            assembly_ask(assembly, found.entry, found.codes);
+        json_array_append_new(entries, found.entry);
     }
     return entries;
 }
 
-json_t *profile_new(const struct profiled sides[2], bool per_launch, struct assembly *assembly) {
+json_t *profile_new(const struct profiled sides[2], bool per_launch, struct assembly *assembly,
+                    struct suspect *suspect) {
     g_autoptr(json_t) before = kernels_of(&sides[0], sides[1].result, per_launch);
     g_autoptr(json_t) after = kernels_of(&sides[1], sides[0].result, per_launch);
     if (json_array_size(before) == 0 || json_array_size(after) == 0)
@@ -187,5 +216,5 @@ json_t *profile_new(const struct profiled sides[2], bool per_launch, struct asse
     g_autoptr(GArray) couples = match_kernels(before, after);
     g_autofree char *digest = case_digest(sides[0].result);
     return json_pack("{s:s, s:O*, s:o}", "stands_for", digest, "sm", sides[1].survey->limits,
-                     "kernels", describe_couples(couples, sides, assembly));
+                     "kernels", describe_couples(couples, sides, assembly, suspect));
 }

@@ -3,8 +3,7 @@
 #ifndef EXPLAIN_PROFILE_H
 #define EXPLAIN_PROFILE_H
 
-#include "explain/assembly.h"
-#include "store/results.h"
+#include "explain/suspect.h"
 #include "trace/survey.h"
 
 struct profiled {
@@ -14,7 +13,8 @@ struct profiled {
 };
 
 /* The base, then the candidate. Null if either was not traced. The instructions are filled in when
- * `assembly` finishes. */
-json_t *profile_new(const struct profiled sides[2], bool per_launch, struct assembly *assembly);
+ * `assembly` is made. `suspect` gets what the surveys know of it. */
+json_t *profile_new(const struct profiled sides[2], bool per_launch, struct assembly *assembly,
+                    struct suspect *suspect);
 
 #endif

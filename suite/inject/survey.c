@@ -13,7 +13,6 @@
 enum { MOST_SAVED_BYTES = 1 << 30 };
 
 bool is_surveying;
-static bool saves_cubins;
 
 bool survey_find_path(char path[PATH_MAX], const char *name) {
     const char *folder = getenv(TRACE_FOLDER_VARIABLE);
@@ -23,15 +22,14 @@ bool survey_find_path(char path[PATH_MAX], const char *name) {
 /* A file says so, since the fork of a preloaded Python cannot be given a new environment. */
 void survey_open(void) {
     char path[PATH_MAX];
-    is_surveying = survey_find_path(path, TRACE_SURVEY_FILE) && access(path, F_OK) == 0;
-    saves_cubins =
-        is_surveying || (survey_find_path(path, TRACE_FACTS_FILE) && access(path, F_OK) == 0);
+    is_surveying = (survey_find_path(path, TRACE_SURVEY_FILE) && access(path, F_OK) == 0) ||
+                   (survey_find_path(path, TRACE_FACTS_FILE) && access(path, F_OK) == 0);
 }
 
 void survey_save(const struct loaded_module *module) {
     static atomic_size_t saved_bytes;
     char path[PATH_MAX];
-    if (!saves_cubins || atomic_fetch_add(&saved_bytes, module->size) > MOST_SAVED_BYTES ||
+    if (!is_surveying || atomic_fetch_add(&saved_bytes, module->size) > MOST_SAVED_BYTES ||
         !survey_find_path(path, "XXXXXX" TRACE_CUBIN_SUFFIX))
         return;
     int file = mkostemps(path, strlen(TRACE_CUBIN_SUFFIX), O_CLOEXEC);

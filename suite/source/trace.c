@@ -10,13 +10,7 @@
 #include "util/files.h"
 #include "util/text.h"
 
-struct trace {
-    struct program_state program; /* first, so that the two pointers convert */
-    struct launcher *launcher;
-    struct layout layout;
-    json_t *test_counts;
-    bool has_failed_test;
-};
+#include <glib/gstdio.h>
 
 /* What one round left. */
 struct attempt {
@@ -25,6 +19,16 @@ struct attempt {
     char *failure, *uncollected;
     struct suite suite;
     struct recording *recording;
+};
+
+struct trace {
+    struct program_state program; /* first, so that the two pointers convert */
+    struct launcher *launcher;
+    struct layout layout;
+    json_t *test_counts;
+    bool has_failed_test;
+    struct attempt first; /* with the cubins, it spares a survey its run */
+    char *cubin_folder;
 };
 
 static void attempt_clear(struct attempt *attempt) {
@@ -122,6 +126,20 @@ static bool put_cases(struct trace *trace, const struct attempt *attempt, bool i
     return true;
 }
 
+static bool keep_cubins(struct trace *trace, GError **error) {
+    if (!(trace->cubin_folder = file_make_scratch(error)))
+        return false;
+    g_autoptr(GPtrArray) saved = file_list(trace->launcher->folder, TRACE_CUBIN_SUFFIX);
+    for (size_t i = 0; i < saved->len; i++) {
+        g_autofree char *path =
+            g_strconcat(trace->cubin_folder, strrchr(saved->pdata[i], '/'), NULL);
+        g_rename(saved->pdata[i], path);
+    }
+    g_autoptr(GPtrArray) kept = file_list(trace->cubin_folder, TRACE_CUBIN_SUFFIX);
+    trace->layout.cubins = cubins_open(kept);
+    return true;
+}
+
 /* The first run fills the JIT compilers' caches, so it counts only if it went wrong. */
 static struct results *run(struct source *source, const json_t *cases, char **failure,
                            GError **error) {
@@ -129,16 +147,18 @@ static struct results *run(struct source *source, const json_t *cases, char **fa
     g_auto(Attempt) attempt = {.saves_cubins = !cases};
     if (!run_to_the_end(trace->launcher, cases, &attempt, error))
         return NULL;
-    g_autoptr(GPtrArray) cubins = file_list(trace->launcher->folder, TRACE_CUBIN_SUFFIX);
-    trace->layout.cubins = cases ? NULL : cubins_open(cubins);
+    if (!cases && !keep_cubins(trace, error))
+        return NULL;
     if (!cases && !attempt.failure && !attempt.recording->remarks.obstacle) {
         g_autoptr(json_t) failed = suite_failures(&attempt.suite);
+        g_autoptr(json_t) limits = json_incref(attempt.recording->remarks.limits);
         gint64 start_us = g_get_monotonic_time();
         attempt_clear(&attempt);
         attempt.saves_cubins = false;
         if (!run_to_the_end(trace->launcher, cases, &attempt, error))
             return NULL;
         json_object_update(attempt.suite.outcomes, failed);
+        attempt.recording->remarks.limits = g_steal_pointer(&limits);
         source->round_s = (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC;
     }
     trace->has_failed_test |= attempt.suite.has_failure;
@@ -151,6 +171,10 @@ static struct results *run(struct source *source, const json_t *cases, char **fa
     g_clear_pointer(&trace->layout.cubins, cubins_free);
     source->kernel_codes = trace->layout.codes;
     *failure = g_strdup(attempt.failure ? attempt.failure : attempt.uncollected);
+    if (!cases) {
+        trace->first = attempt;
+        attempt = (struct attempt){0};
+    }
     return g_steal_pointer(&round);
 }
 
@@ -164,16 +188,29 @@ static void find_scope(struct survey *survey, const struct attempt *attempt, con
         survey_set_scope(survey, name, cases_range_of(own_name), 1);
 }
 
+static void find_scopes(struct survey *survey, const struct attempt *attempt, const json_t *cases,
+                        const json_t *own) {
+    for (size_t i = 0; i < json_array_size(cases); i++)
+        find_scope(survey, attempt, json_text(json_array_get(cases, i), "name"),
+                   suite_test_of(json_array_get(own, i)));
+}
+
 static bool survey_cases(struct source *source, const json_t *cases, struct survey *survey,
                          GError **error) {
     struct trace *trace = source->state;
     g_auto(Attempt) attempt = {.survey = survey};
     g_autoptr(json_t) own = program_own_cases(source, cases);
+    if (!survey->stacks && trace->first.recording) {
+        find_scopes(survey, &trace->first, cases, own);
+        if (json_object_size(survey->scopes) == json_array_size(cases)) {
+            survey_take(survey, trace->first.recording, trace->cubin_folder);
+            return true;
+        }
+        json_object_clear(survey->scopes);
+    }
     if (!run_to_the_end(trace->launcher, own, &attempt, error))
         return false;
-    for (size_t i = 0; i < json_array_size(cases); i++)
-        find_scope(survey, &attempt, json_text(json_array_get(cases, i), "name"),
-                   suite_test_of(json_array_get(own, i)));
+    find_scopes(survey, &attempt, cases, own);
     survey_take(survey, attempt.recording, trace->launcher->folder);
     return true;
 }
@@ -228,6 +265,10 @@ static void close_trace(struct source *source) {
     launcher_free(trace->launcher);
     layout_clear(&trace->layout);
     json_decref(trace->test_counts);
+    attempt_clear(&trace->first);
+    if (trace->cubin_folder)
+        file_remove_tree(trace->cubin_folder);
+    g_free(trace->cubin_folder);
     program_close(source);
 }
 

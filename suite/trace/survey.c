@@ -144,3 +144,8 @@ json_t *survey_kernels(const struct survey *survey, const char *name, const char
     }
     return kernels;
 }
+
+int survey_count_shapes(const struct survey *survey, const char *symbol) {
+    const json_t *sums = json_object_get(json_object_get(survey->ranges, ""), symbol);
+    return MAX(1, (int)json_object_size(json_object_get(sums, "shapes")));
+}

@@ -1,5 +1,5 @@
-/* One more traced run of some cases, which also keeps each launch's shape and the machine code. It
- * is no round, and no verdict depends on it. */
+/* A traced run of some cases, with each launch's shape and the machine code. A source makes one
+ * more run for it, unless its first holds all that. No verdict depends on it. */
 #ifndef TRACE_SURVEY_H
 #define TRACE_SURVEY_H
 
@@ -31,5 +31,8 @@ void survey_take(struct survey *survey, struct recording *recording, const char 
  * {"grid", "block", "registers", "local_bytes", "shared_bytes"}, and its values their summed times.
  * "counts" has their launches. With a `size` (trace/shapes.h), only launches of that count. */
 json_t *survey_kernels(const struct survey *survey, const char *name, const char *size);
+
+/* In how many shapes the whole run launched a kernel; at least 1. */
+int survey_count_shapes(const struct survey *survey, const char *symbol);
 
 #endif

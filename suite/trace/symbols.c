@@ -55,6 +55,21 @@ char *symbol_identity(const char *symbol) {
     }
 }
 
+char *symbol_pattern(const char *identity) {
+    g_autoptr(GRegex) local_name = g_regex_new("(\\d+)(_GLOBAL__N_)", G_REGEX_RAW, 0, NULL);
+    GString *pattern = g_string_new("(__nv_static_\\w+)?");
+    for (const char *rest = identity; *rest;) {
+        g_autoptr(GMatchInfo) match = NULL;
+        int digits = (int)strlen(rest), name = digits;
+        bool is_local = g_regex_match(local_name, rest, 0, &match) &&
+                        g_match_info_fetch_pos(match, 1, &digits, &name);
+        g_autofree char *literal = g_regex_escape_string(rest, digits);
+        g_string_append_printf(pattern, "%s%s", literal, is_local ? "\\w+" : "");
+        rest += name + (is_local ? MIN(number_in(match, 1), strlen(rest + name)) : 0);
+    }
+    return g_string_free(pattern, FALSE);
+}
+
 static void cut_parameters(char *name) {
     int depth = 0;
     for (char *at = g_str_has_suffix(name, ")") ? strchr(name, '\0') : name; at-- > name;) {

@@ -7,6 +7,9 @@
 /* In UTF-8, and without the hashes that nvcc puts into the names of file-local things. */
 char *symbol_identity(const char *symbol);
 
+/* A regular expression for the whole of each symbol that has this identity. */
+char *symbol_pattern(const char *identity);
+
 /* For a table with identities as its keys, one from each to its name. A name that is shortened, or
  * that two symbols would share, ends in ~ and a digest of its symbol. */
 GHashTable *symbols_name(GHashTable *identities);

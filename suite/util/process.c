@@ -138,6 +138,20 @@ char **process_environment_without_make(char **environment) {
                        : environment;
 }
 
+/* The shell only redirects. */
+bool process_run_into(const char *output, const char *const *words, double timeout_s) {
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "/bin/sh", "-c", "exec \"$@\" >\"$0\" 2>/dev/null", output,
+                            NULL);
+    g_strv_builder_addv(builder, (const char **)words);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    GPid pid;
+    if (!process_start((const char *const *)argv, (struct place){0}, -1, -1, &pid, NULL))
+        return false;
+    g_autofree char *ending = process_finish(pid, timeout_s);
+    return !ending;
+}
+
 bool process_run_shell(const char *command, struct place place, double timeout_s, GError **error) {
     GPid pid;
     if (!process_start((const char *const[]){"/bin/sh", "-c", command, NULL}, place, -1, -1, &pid,

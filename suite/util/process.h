@@ -34,6 +34,9 @@ char *process_describe_status(int status);
  * variables of its command line stay. */
 char **process_environment_without_make(char **environment);
 
+/* Runs a tool with its stdout in a file, and no stderr. Returns whether it ended with status 0. */
+bool process_run_into(const char *output, const char *const *words, double timeout_s);
+
 /* Runs a user's shell command to its end. */
 bool process_run_shell(const char *command, struct place place, double timeout_s, GError **error);
 
