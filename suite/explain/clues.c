@@ -2,6 +2,7 @@
 #include "explain/account.h"
 
 #include "explain/causes.h"
+#include "explain/host.h"
 #include "explain/lines.h"
 #include "judge/drift.h"
 #include "store/identity.h"
@@ -188,6 +189,7 @@ void clues_gather(const struct comparison *comparison, struct judged_case *judge
     if (judged->lines)
         g_ptr_array_add(judged->clues,
                         line_describe(&g_array_index(judged->lines, struct source_line, 0)));
+    host_add_clues(judged);
     bool is_explained = causes_add_clues(judged);
     add_code_clue(judged, is_explained);
     if (!is_paired)

@@ -2,6 +2,7 @@
 
 #include "explain/account.h"
 #include "explain/assembly.h"
+#include "explain/host.h"
 #include "explain/profile.h"
 #include "explain/profiling.h"
 #include "util/progress.h"
@@ -59,14 +60,13 @@ static struct visit *book(GPtrArray *visits, struct source *source, const char *
     return visit;
 }
 
-/* The source that can trace the case, or null. */
-static struct source *surveyor_of(const struct side *side, const char *name) {
+struct source *explain_surveyor(const struct side *side, const char *name) {
     struct source *source = side ? side_source(side, name) : NULL;
     return source && source->kind->survey && source->request.device->index != DEVICE_CPU ? source
                                                                                          : NULL;
 }
 
-static struct side *find_base(const struct gate *gate, const struct judged_case *judged) {
+struct side *explain_find_base(const struct gate *gate, const struct judged_case *judged) {
     if (gate->base_side)
         return gate->base_side;
     const struct case_result *stored =
@@ -76,17 +76,17 @@ static struct side *find_base(const struct gate *gate, const struct judged_case 
     g_autoptr(GError) obstacle = NULL;
     struct side *side = gate->finder.find(gate->finder.data, stored, judged->candidate, &obstacle);
     if (!side)
-        notice("%s: its kernels are not compared: %s", judged->name, obstacle->message);
+        notice("%s: it is not traced for the cause: %s", judged->name, obstacle->message);
     return side;
 }
 
 static void add_subject(GArray *subjects, GPtrArray *visits, const struct gate *gate,
                         struct judged_case *judged) {
-    struct source *candidate = surveyor_of(gate->candidate, judged->name);
+    struct source *candidate = explain_surveyor(gate->candidate, judged->name);
     if (!judged->compared || judged->is_identical || judged->is_first_seen || !candidate ||
         !clues_concern_kernels(judged))
         return;
-    struct source *base = surveyor_of(find_base(gate, judged), judged->base->name);
+    struct source *base = explain_surveyor(explain_find_base(gate, judged), judged->base->name);
     if (!base)
         return;
     double enough = ENOUGH_NS / case_median(judged->candidate, MEASURE_TIME);
@@ -154,6 +154,7 @@ static void explain(const struct gate *gate, const struct comparison *comparison
     g_autoptr(GPtrArray) visits = g_ptr_array_new_with_free_func(visit_free);
     g_autoptr(GArray) subjects = g_array_new(FALSE, FALSE, sizeof(struct subject));
     g_autoptr(GError) trouble = NULL;
+    host_explain(gate, comparison, cases);
     for (size_t i = 0; i < cases->len; i++)
         add_subject(subjects, visits, gate, cases->pdata[i]);
     if (subjects->len == 0)

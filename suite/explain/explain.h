@@ -14,4 +14,8 @@ void explain_failures(const struct gate *gate, const struct comparison *comparis
 void explain_one(const struct gate *gate, const struct comparison *comparison,
                  struct judged_case *judged);
 
+/* For its parts: the side with a case's base, and the source that can trace a case; or null. */
+struct side *explain_find_base(const struct gate *gate, const struct judged_case *judged);
+struct source *explain_surveyor(const struct side *side, const char *name);
+
 #endif

@@ -5,7 +5,7 @@
 
 enum { SOURCE_LIMIT_MIB = 16, LONGEST_CODE = 160 };
 
-static char *read_code(const char *root, const struct source_line *line) {
+char *lines_read_code(const char *root, const struct source_line *line) {
     g_autofree char *path = g_build_filename(root, line->file, NULL);
     g_autofree char *text = file_read_text(path, SOURCE_LIMIT_MIB, NULL);
     const char *start = text ? skip_byte_order_mark(text) : NULL;
@@ -19,7 +19,7 @@ static char *read_code(const char *root, const struct source_line *line) {
 
 void lines_keep(const struct comparison *comparison, const struct judged_case *judged,
                 const char *root, struct source_line line) {
-    g_autofree char *digest = case_digest(judged->base), *code = read_code(root, &line);
+    g_autofree char *digest = case_digest(judged->base), *code = lines_read_code(root, &line);
     line.stands_for = digest;
     line.code = code;
     lines_add(&results_find(comparison->candidate, judged->name)->lines, line);

@@ -9,6 +9,9 @@
 void lines_keep(const struct comparison *comparison, const struct judged_case *judged,
                 const char *root, struct source_line line);
 
+/* Its text, or null. The caller frees it. */
+char *lines_read_code(const char *root, const struct source_line *line);
+
 /* Gives the case those of its results' lines that stand for its base: the measured ones first. */
 void lines_gather(struct judged_case *judged);
 

@@ -14,7 +14,7 @@ enum { OLDEST_MINOR = 10, INSTRUCTION_BYTES = 2, REFERENCE_TAGS = 3 };
 enum { TYPE = 8, LENGTH = 16, CONTENTS = 32, CODE_BYTES = 144, MOST_FRAME_BYTES = 104 };
 enum { MOST_LETTERS = 4096, MOST_TABLE_BYTES = 1 << 20 };
 
-/* Offsets. tests/test_sites.py reads frames of each release that is installed. */
+/* Offsets. tests/test_stacks.py reads frames of each release that is installed. */
 static const struct layout {
     int thread_frame, c_frame;             /* the second is -1 where there is no such step */
     int previous, code, instruction;       /* in a frame */
@@ -140,7 +140,7 @@ uint32_t python_name(const char *string, bool is_own) {
     bool is_compact = state >> 5 & 1, is_ascii = state >> 6 & 1;
     if (!is_compact || width > sizeof(uint32_t) || length > MOST_LETTERS)
         return 0;
-    char *letters = calloc(2 * length + 1, sizeof(uint32_t));
+    char *letters = calloc(1, (2 * length + 1) * sizeof(uint32_t));
     const char *from = string + (is_ascii ? layout->ascii_letters : layout->other_letters);
     uint32_t number = 0;
     if (letters && copy(letters, from, length * width, is_own)) {

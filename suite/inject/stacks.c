@@ -180,7 +180,7 @@ uint32_t stacks_take(enum trace_event kind, const char *call) {
     if (kind == TRACE_WORK)
         space_launches(start_ns);
     uint32_t number = number_stack(&stack);
-    if ((!number || (spent_ns += now_ns() - start_ns) > MOST_SPENT_NS) &&
+    if ((!number || atomic_fetch_add(&spent_ns, now_ns() - start_ns) > MOST_SPENT_NS) &&
         !atomic_exchange(&has_stopped, true))
         output_line("unstacked", NULL);
     return number;

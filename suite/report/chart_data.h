@@ -8,7 +8,8 @@
  * charts of one case have a row. */
 typedef const char *chart_writer(GString *data, const struct contents *contents,
                                  const struct row *row);
-chart_writer changes_data, speedups_data, limits_data, rounds_data, trend_data, overview_data;
+chart_writer changes_data, speedups_data, limits_data, rounds_data, trend_data, overview_data,
+    timeline_data;
 
 /* What the writers share. */
 

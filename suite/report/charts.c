@@ -1,6 +1,7 @@
 #include "report/charts.h"
 
 #include "report/chart_data.h"
+#include "report/timelines.h"
 #include "util/advice.h"
 #include "util/files.h"
 #include "util/parallel.h"
@@ -53,9 +54,9 @@ static void claim_kind(struct claims *claims, const char *folder, const char *in
                        const char *suffix, const char *mark) {
     g_autofree char *place = g_build_filename(folder, inner, NULL);
     g_autoptr(GPtrArray) paths = file_list(place, suffix);
-    g_autoptr(GRegex) names =
-        g_regex_new("^(changes|speedups|overview|limits|(trend|rounds)_.*_\\.[0-9a-f]{12})$",
-                    G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) names = g_regex_new(
+        "^(changes|speedups|overview|limits|(trend|rounds|timeline)_.*_\\.[0-9a-f]{12})$",
+        G_REGEX_RAW, 0, NULL);
     for (size_t i = 0; i < paths->len; i++) {
         g_autofree char *name = g_path_get_basename(paths->pdata[i]);
         name[strlen(name) - strlen(suffix)] = '\0';
@@ -131,6 +132,11 @@ static void plan_row(struct plan *plan, struct row *row, size_t index) {
         row->rounds.why_not = plan->how_to_draw;
     else if (row->judged)
         plan_chart(plan, &row->rounds, "rounds", rounds_data, row);
+    g_auto(Steps) steps;
+    if (steps_of_row(&steps, row)) {
+        row->timeline = chart;
+        plan_chart(plan, &row->timeline, "timeline", timeline_data, row);
+    }
 }
 
 static void plan_charts(struct plan *plan, struct contents *contents) {

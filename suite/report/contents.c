@@ -58,6 +58,7 @@ void contents_forget_charts(struct contents *contents) {
     for (struct row *row = contents->rows; row < contents->rows + contents->row_count; row++) {
         g_clear_pointer(&row->rounds.name, g_free);
         g_clear_pointer(&row->trend.name, g_free);
+        g_clear_pointer(&row->timeline.name, g_free);
     }
 }
 

@@ -21,7 +21,7 @@ struct row {
     const char *name;
     const struct judged_case *judged;    /* null in a report on a history alone */
     const struct history_series *series; /* null if the case was never recorded */
-    struct chart rounds, trend;
+    struct chart rounds, trend, timeline;
 };
 
 struct contents {

@@ -3,6 +3,7 @@
 #include "explain/assembly.h"
 #include "report/charts.h"
 #include "report/pictures.h"
+#include "report/timelines.h"
 #include "store/results.h"
 #include "util/files.h"
 
@@ -46,8 +47,10 @@ static void claim_files(struct claims *claims, const char *folder, enum report_p
 static struct claims claim_parts(const char *folder, enum report_parts parts) {
     struct claims claims = claims_new();
     claim_files(&claims, folder, parts);
-    if (parts & PART_PAGE)
+    if (parts & PART_PAGE) {
         charts_claim(&claims, folder);
+        timelines_claim(&claims, folder);
+    }
     if (parts & PART_EVIDENCE) {
         g_autofree char *pictures = g_build_filename(folder, PICTURES_FOLDER, NULL);
         pictures_claim(&claims, pictures);

@@ -2,6 +2,7 @@
 #include "report/figures.h"
 #include "report/html.h"
 #include "report/shifts.h"
+#include "report/timelines.h"
 #include "util/text.h"
 
 enum { MOST_ECHOES = 12 };
@@ -72,6 +73,14 @@ static void add_rounds(GString *html, const struct case_result *result, enum mea
     html_add(html, details ? SEPARATOR : "", details, "</p>\n");
 }
 
+static void add_timeline(struct page *page, const struct row *row) {
+    g_autofree char *path = timelines_path(row);
+    html_add_chart(page, &row->timeline, "One step of the base and of the new code");
+    if (path)
+        html_add(page->html, "<p class=dim>To look closer, open <a download href=\"", path,
+                 "\">both timelines</a> in Perfetto (ui.perfetto.dev).</p>\n");
+}
+
 void page_add_shifts(GString *html, const struct history_series *series, const char *start,
                      const char *end) {
     g_autoptr(GArray) shifts = shifts_of(series);
@@ -96,6 +105,7 @@ void page_add_details(struct page *page, const struct branch *branch) {
     }
     for (size_t i = 0; i < judged->clues->len; i++)
         html_add_prose(html, "<p>• ", judged->clues->pdata[i], "</p>\n");
+    add_timeline(page, row);
     add_echoes(html, branch);
     page_add_pictures(page, judged);
     add_measures(html, judged);

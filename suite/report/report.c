@@ -3,6 +3,7 @@
 #include "explain/account.h"
 #include "history/record.h"
 #include "report/charts.h"
+#include "report/timelines.h"
 #include "util/advice.h"
 #include "util/files.h"
 #include "util/progress.h"
@@ -80,7 +81,7 @@ static bool write_for_people(struct contents *contents, const char *folder, GErr
     page_render(contents, page);
     if (contents->comparison)
         summary_render(contents, summary);
-    return write_text(page, folder, PAGE_FILE, error) &&
+    return timelines_write(contents, error) && write_text(page, folder, PAGE_FILE, error) &&
            (!contents->comparison || write_text(summary, folder, SUMMARY_FILE, error));
 }
 

@@ -140,6 +140,7 @@ static void case_result_clear(void *data) {
     build_clear(&result->build);
     json_decref(result->opaque.memo);
     json_decref(result->opaque.profile);
+    json_decref(result->opaque.host);
     g_free(result->inputs);
     provenance_clear(&result->provenance);
     g_free(result->pair_stands_for);

@@ -112,6 +112,7 @@ struct provenance {
 struct opaque_json {
     json_t *memo;    /* source/pass.c: what need not be learnt again of the same code */
     json_t *profile; /* explain/: its kernels beside the base's, if it was slower */
+    json_t *host;    /* explain/host.h: its calls and steps beside the base's */
 };
 
 struct case_result {

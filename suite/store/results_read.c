@@ -217,6 +217,7 @@ static bool read_case(struct case_result *result, const json_t *object, GError *
     result->lines = lines_from_json(optional(object, "lines"));
     result->opaque.memo = json_incref((json_t *)optional(object, "memo"));
     result->opaque.profile = json_incref((json_t *)optional(object, "profile"));
+    result->opaque.host = json_incref((json_t *)optional(object, "host"));
     return read_string(object, "message", &result->message, error) &&
            read_string(object, "problem", &result->problem, error) &&
            read_string(object, "inputs", &result->inputs, error) &&

@@ -137,6 +137,7 @@ json_t *case_to_json(const struct case_result *result) {
     put_new(object, "build", build_to_json(&result->build));
     put_json(object, "memo", result->opaque.memo);
     put_json(object, "profile", result->opaque.profile);
+    put_json(object, "host", result->opaque.host);
     put_new(object, "lines", lines_to_json(result->lines));
     put_new(object, "outputs", outputs_to_json(result->outputs));
     put_new(object, "warnings", interned_to_json(result->checks.warnings));

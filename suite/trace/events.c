@@ -107,6 +107,7 @@ static bool add_stack(struct reader *reader, struct process *process, char *at) 
     for (const char *letter = at; *letter; letter++)
         tabs += *letter == '\t';
     struct stack *stack = g_malloc0(sizeof *stack + tabs * sizeof *stack->frames);
+    stack->index = reader->remarks->stacks->len;
     g_ptr_array_add(reader->remarks->stacks, stack);
     g_ptr_array_add(process->stacks, stack);
     if (!read_numbers(&at, numbers, 1) || !(stack->call = numbered(process->names, numbers[0])))

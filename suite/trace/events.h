@@ -14,7 +14,7 @@ struct frame {
 
 struct stack {
     const char *call;
-    size_t count;
+    size_t index, count; /* the first is its place among all */
     struct frame frames[];
 };
 
