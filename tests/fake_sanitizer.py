@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Stands in for compute-sanitizer. It runs the program, and reports in the real tool's words what
-the module has planted in it, as "PLANT case tool function line;". TROUBLE makes it misbehave."""
+the module has planted in it, as "PLANT case tool function line;", or what a program's launches
+through tracing/checked.py have. TROUBLE makes it misbehave."""
 import argparse
 import json
 import os
@@ -26,15 +27,30 @@ RACE = """Error: Race reported between Read access at {function}(float *)+0x2c0{
 def parse_options():
     parser = argparse.ArgumentParser(allow_abbrev=False)
     for name in ("tool", "log-file", "target-processes", "show-backtrace", "print-limit",
-                 "report-api-errors", "padding", "max-connections"):
+                 "report-api-errors", "padding", "max-connections", "launch-timeout"):
         parser.add_argument(f"--{name}")
+    parser.add_argument("--kernel-name", action="append")
+    for name in ("launch-skip", "launch-count"):
+        parser.add_argument(f"--{name}", type=int, default=0)
     parser.add_argument("command", nargs=argparse.REMAINDER)
     return parser.parse_args()
 
 
-def records(tool, case):
-    plants = re.findall(rf"PLANT {case['name']} {tool} (\S+) (\d+);",
-                        Path(case["module"]).read_bytes().decode("latin-1"))
+def planted_in_module(options):
+    case, = json.loads(Path(options.command[-2]).read_text())["cases"]
+    return case["name"], re.findall(rf"PLANT {case['name']} {options.tool} (\S+) (\d+);",
+                                    Path(case["module"]).read_bytes().decode("latin-1"))
+
+
+def met_by_program(options):
+    """What it checked, as "symbol:blocks", and the faults in that."""
+    path = Path(options.launches)
+    launches = list(map(json.loads, path.read_text().splitlines())) if path.exists() else []
+    return (" ".join(dict.fromkeys(f"{symbol}:{blocks}" for symbol, blocks, *_ in launches)),
+            [(function, line) for *_, function, line in launches if line])
+
+
+def records(tool, plants):
     form = FAULT if tool == "memcheck" else RACE
     return [form.format(function=function, thread=thread,
                         place=f" in kernels.cu:{line}" if int(line) else "")
@@ -49,12 +65,9 @@ def summary(tool, count):
 
 def main():
     options = parse_options()
-    job = json.loads(Path(options.command[-2]).read_text())
-    case, = job["cases"]
+    options.launches = f"{options.log_file}.launches"
     trouble = os.environ.get("TROUBLE", "")
     trouble = os.environ.get(f"TROUBLE_{options.tool}", trouble)
-    with open(os.environ["SANITIZER_CALLS"], "a") as calls:
-        print(options.tool, case["name"], file=calls)
     if trouble == "refuses":
         return 255
     with open(options.log_file.replace("%%", "%"), "w", buffering=1) as log:
@@ -62,17 +75,22 @@ def main():
             log.writelines(f"========= {line}\n" for line in text.splitlines())
 
         say("COMPUTE-SANITIZER")
-        if trouble != "launches nothing":
-            subprocess.run(options.command, env={**os.environ, "UNDER_SANITIZER": "1"})
-        found = records(options.tool, case)
+        status = trouble != "launches nothing" and subprocess.call(
+            options.command, env={**os.environ, "UNDER_SANITIZER": json.dumps(vars(options))})
+        checked, plants = (met_by_program if options.kernel_name else planted_in_module)(options)
+        with open(os.environ["SANITIZER_CALLS"], "a") as calls:
+            print(options.tool, checked, file=calls)
+        found = records(options.tool, plants)
         say("".join(found))
+        if status:
+            say("Target application returned an error")
         if trouble == "hangs":
             time.sleep(120)
         if trouble.startswith("says "):
             say(trouble[len("says "):])
         if trouble != "is cut short":
             say(summary(options.tool, len(found) + (trouble == "miscounts")))
-    return 7 if trouble == "exits badly" else 0
+    return 7 if trouble == "exits badly" else status
 
 
 sys.exit(main())

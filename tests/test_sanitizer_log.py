@@ -52,6 +52,10 @@ def test_a_clean_log(summary, end):
       "a.cu:74", "    Device Frame: sum(int *)+0x80 in a.cu:73"],
      ["Invalid __global__ read of size 2 bytes in __ldg at sm_32_intrinsics.hpp:123, called from "
       "follow at a.cu:110, called from sum at a.cu:74"]),
+    (["Invalid __global__ write of size 4 bytes",
+      "    at void ops::<unnamed>::blur<(int)3>(float *)+0xb0 in a.cu:23", "",
+      "Target application returned an error"],
+     ["Invalid __global__ write of size 4 bytes in ops::blur at a.cu:23"]),
     (["Out-of-range shared or local address", "    at 0x3b0 in void ops::blur<int>(T1 *)"],
      ["Out-of-range shared or local address in ops::blur"]),
     (["Warning: Race reported between Read access at scan(int *)+0x260",

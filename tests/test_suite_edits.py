@@ -46,7 +46,7 @@ def edit_the_tests():
 def test_edits_to_tests_alone_pass(project):
     edit_the_tests()
     edit("test_s.py", "def test_exact", "def test_added(): op(3)\ndef test_exact")
-    comparison = judge(*QUICK, "--strict", program=PYTEST)
+    comparison = judge(*QUICK, "--strict", "--sanitize=none", program=PYTEST)
     assert verdicts(comparison) == {"test_op[shape0]": "new", "test_op[shape1]": "same",
                                     "test_exact": "new", "test_added": "new", "test_renamed": "new"}
     assert [line for line in comparison["gate_edits"] if "deleted" in line] == [

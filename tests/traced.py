@@ -28,6 +28,7 @@ def install(home, monkeypatch):
     for name, value in {"FAKE_HOME": home, "FAKE_CUDA": FAKE_CUDA, "KERNELGATE_CUPTI": FAKE_CUDA,
                         "KERNELGATE_NCU": home / "ncu",
                         "FAKE_CARD": "card", "FAKE_OWNER": OWNER,
+                        "KERNELGATE_SANITIZER": home / "absent",  # the real one needs a real driver
                         "PYTHONPATH": ROOT / "tests/tracing",
                         "PYTHONDONTWRITEBYTECODE": 1, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1}.items():
         monkeypatch.setenv(name, str(value))

@@ -8,6 +8,9 @@
     sometimes  output that is wrong in one launch of ten fails 20 of 20 runs
     power      a GEMM at the power limit gets a baseline, passes 5 of 5 unchanged runs, and with 3%
                more work is slower in 5 of 5
+    traced     a lost barrier and a lost bounds mask that the tests miss exit 3 with their lines,
+               under ctest and under pytest with Triton; a harmless edit passes, with at most 30 s
+               of sanitizing
 
 It builds this tree, and works on copies. It prints each run as it ends, and exits 0 if every part
 holds. The limits are for an H100; --device cpu only tries the scripts out.
@@ -22,10 +25,11 @@ from pathlib import Path
 
 from bench.checks.overhead import overhead
 from bench.checks.projects import power, sometimes
+from bench.checks.traced import ROWS, traced
 from bench.checks.unchanged import unchanged
 from bench.gating import ROOT, Failure, build
 
-PARTS = {part.__name__: part for part in (unchanged, overhead, sometimes, power)}
+PARTS = {part.__name__: part for part in (unchanged, overhead, sometimes, power, traced)}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -40,6 +44,9 @@ def parse_arguments() -> argparse.Namespace:
     add("--runs", type=int, help="in place of each part's own number")
     add("--rounds", type=int, default=4, help="in each of the overhead's four turns a side")
     add("--percent", type=int, default=3, help="more work for the GEMM")
+    add("--row", action="append", choices=ROWS, dest="rows", help="of `traced`; can be repeated")
+    add("--python", default=sys.executable, help="for `traced`: with PyTorch, Triton and pytest")
+    add("--keep", type=Path, metavar="DIR", help="for the reports and tools' logs of `traced`")
     arguments = parser.parse_args()
     if not set(arguments.parts) <= set(PARTS):
         parser.error(f"choose parts among {', '.join(PARTS)}")
@@ -76,7 +83,7 @@ def run_part(part: Callable[[argparse.Namespace, Path], bool],
 
 def main() -> None:
     arguments = parse_arguments()
-    build(ROOT, *arguments.make)
+    build(ROOT, "runner" if arguments.parts == ["traced"] else "all", *arguments.make)
     sys.exit(not all([run_part(PARTS[name], arguments) for name in arguments.parts]))
 
 

@@ -13,5 +13,7 @@ void screen_small_for_losses(const struct gate *gate);
 
 /* Fails each case in which compute-sanitizer finds what it does not in the base. */
 void screen_with_sanitizers(const struct gate *gate);
+/* The part of that for one source's changed kernels, if it is a traced program. */
+void screen_kernels(const struct gate *gate, const struct source *source);
 
 #endif

@@ -1,6 +1,5 @@
 #include "sanitize/log.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 #define PREFIX "========="
@@ -9,8 +8,11 @@
 #define CLEAN_SUMMARY SUMMARY "0 (?:errors|hazards displayed \\(0 errors, 0 warnings\\))$"
 #define RACE "^(?:\\w+: )?(?:\\(.*?\\) )?Race reported between (\\w+) access at (.+)$"
 #define RACE_PARTNER "^and (\\w+) access at (.+?)(?: \\[[\\d,]+ hazards?\\])?(?: \\(inv.*\\))?$"
+#define PROGRAM_FAILED "^(?:Error: )?Target application returned an error$"
 
 enum { LONGEST_QUOTE = 200 };
+
+const char *const sanitizer_tool_names[TOOLS] = {"memcheck", "racecheck"};
 
 struct site {
     char *function;
@@ -19,7 +21,6 @@ struct site {
 
 struct reader {
     struct sanitizer_log log;
-    GHashTable *seen; /* the defects' texts */
     bool has_banner, has_summary, counts_none;
 };
 
@@ -37,9 +38,11 @@ static bool matches(const char *pattern, const char *text) {
 /* Without its result, parameters and template arguments, which tuning changes. A lambda goes by the
  * function around it. */
 static char *bare_name(const char *signature) {
-    g_autoptr(GString) outside = g_string_new(NULL);
+    g_autoptr(GString) outside = g_string_new(NULL), named = g_string_new(signature);
     int depth = 0;
-    for (const char *at = signature; *at; at++) {
+    g_string_replace(named, "<unnamed>::", "", 0);
+    g_string_replace(named, "(anonymous namespace)::", "", 0);
+    for (const char *at = named->str; *at; at++) {
         depth += *at == '<' || *at == '(' || *at == '[';
         if (depth == 0)
             g_string_append_c(outside, *at);
@@ -79,16 +82,35 @@ static void defect_clear(void *data) {
     g_free(defect->text);
     g_free(defect->identity);
     g_free(defect->lines);
+    g_free(defect->kind);
+    g_free(defect->function);
+}
+
+struct sanitizer_log sanitizer_log_new(void) {
+    struct sanitizer_log log = {.defects = g_array_new(FALSE, FALSE, sizeof(struct defect))};
+    g_array_set_clear_func(log.defects, defect_clear);
+    return log;
+}
+
+void sanitizer_log_add(struct sanitizer_log *log, const struct defect *defect) {
+    for (size_t i = 0; i < log->defects->len; i++)
+        if (g_str_equal(sanitizer_log_defect(log, i)->text, defect->text))
+            return;
+    struct defect copy = {g_strdup(defect->text), g_strdup(defect->identity),
+                          g_strdup(defect->lines), g_strdup(defect->kind),
+                          g_strdup(defect->function)};
+    g_array_append_val(log->defects, copy);
 }
 
 /* Takes the defect. */
 static void add_defect(struct reader *reader, struct defect defect) {
-    if (g_hash_table_contains(reader->seen, defect.text)) {
-        defect_clear(&defect);
-        return;
-    }
-    g_hash_table_add(reader->seen, defect.text);
-    g_array_append_val(reader->log.defects, defect);
+    sanitizer_log_add(&reader->log, &defect);
+    defect_clear(&defect);
+}
+
+static GString *add_line(GString *lines, const struct site *site) {
+    g_string_append_printf(lines, "%s%s", site->line, *site->line ? "\n" : "");
+    return lines;
 }
 
 static void doubt_line(struct reader *reader, const char *line) {
@@ -112,7 +134,8 @@ static void add_race(struct reader *reader, char **one, char **other) {
                    g_strdup_printf("a %s in %s races with a %s in %s", first_kind, first_place,
                                    second_kind, second_place),
                    g_strjoin(" ", first_kind, first.function, second_kind, second.function, NULL),
-                   g_strconcat(first.line, second.line, NULL)});
+                   g_string_free(add_line(add_line(g_string_new(NULL), &first), &second), FALSE),
+                   g_strdup("a race in shared memory"), g_strdup(first.function)});
 }
 
 static void read_race(struct reader *reader, char **race, char **details) {
@@ -140,7 +163,7 @@ static void read_fault(struct reader *reader, const char *heading, char **detail
     const char *at = last_after(details, "at ");
     g_auto(Site) site = site_of(at ? at : "?");
     g_autofree char *place = describe_site(&site), *outermost = g_strdup(site.function);
-    GString *text = g_string_new(NULL), *lines = g_string_new(site.line);
+    GString *text = g_string_new(NULL), *lines = add_line(g_string_new(NULL), &site);
     g_string_printf(text, "%s in %s", heading, place);
     for (; *details; details++) {
         const char *frame = last_after((char *[]){*details, NULL}, "Device Frame:");
@@ -150,14 +173,15 @@ static void read_fault(struct reader *reader, const char *heading, char **detail
         g_autofree char *caller_place = describe_site(&caller);
         if (!g_str_equal(caller.function, outermost))
             g_string_append_printf(text, ", called from %s", caller_place);
-        g_string_append(lines, caller.line);
+        add_line(lines, &caller);
         g_free(outermost);
         outermost = g_strdup(caller.function);
     }
     g_auto(GStrv) kind = g_strsplit(heading, " of size ", 2);
     add_defect(reader, (struct defect){g_string_free(text, FALSE),
                                        g_strjoin(" ", kind[0], site.function, outermost, NULL),
-                                       g_string_free(lines, FALSE)});
+                                       g_string_free(lines, FALSE), g_strdup(heading),
+                                       g_strdup(outermost)});
 }
 
 static void read_summary(struct reader *reader, const char *heading) {
@@ -178,6 +202,8 @@ static void read_record(struct reader *reader, const char *heading, char **detai
         reader->has_banner = true;
     else if (!*details && matches(SUMMARY, heading))
         read_summary(reader, heading);
+    else if (!*details && matches(PROGRAM_FAILED, heading))
+        reader->log.program_failed = true;
     else if (*heading || *details)
         doubt_line(reader, *heading ? heading : *details);
 }
@@ -204,10 +230,7 @@ static void read_records(struct reader *reader, char **lines) {
 }
 
 struct sanitizer_log sanitizer_log_parse(const char *text) {
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    struct reader reader = {.log.defects = g_array_new(FALSE, FALSE, sizeof(struct defect)),
-                            .seen = seen};
-    g_array_set_clear_func(reader.log.defects, defect_clear);
+    struct reader reader = {.log = sanitizer_log_new()};
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     read_records(&reader, lines);
     if (!reader.log.doubt && !(reader.has_banner && reader.has_summary))

@@ -13,7 +13,10 @@
 
 enum { FEWEST_AT_ONCE = 2, MOST_AT_ONCE = 8, CORES_A_PROBE = 2, LOG_LIMIT_MIB = 64 };
 
-const char *const sanitizer_tool_names[TOOLS] = {"memcheck", "racecheck"};
+static const char *const allocator_variables[] = {
+    [ALLOCATOR_UNCACHED] = "PYTORCH_NO_CUDA_MEMORY_CACHING=1",
+    [ALLOCATOR_IN_STREAM] = "PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync",
+    [ALLOCATOR_USUAL] = NULL};
 
 struct batch {
     const char *program;
@@ -29,101 +32,143 @@ char *probes_find_program(void) {
     return named && *named ? g_find_program_in_path(named) : toolkit_find_program(PROGRAM);
 }
 
-/* Null if the case was launched and seen to end. */
-static char *complaint_in(const json_t *outcome) {
+static void forget_outcome(struct probe *probe) {
+    sanitizer_log_clear(&probe->log);
+    g_clear_pointer(&probe->outcomes, json_decref);
+}
+
+void probe_clear(struct probe *probe) {
+    forget_outcome(probe);
+    g_clear_pointer(&probe->cases, json_decref);
+    g_clear_pointer(&probe->filters, g_ptr_array_unref);
+}
+
+char *probe_complaint(const struct probe *probe, const char *name) {
+    const json_t *outcome = json_object_get(probe->outcomes, name);
     const char *message = json_text(outcome, "message");
-    if (g_strcmp0(json_text(outcome, "status"), case_status_names[CASE_OK]) == 0 ||
-        json_is_true(json_object_get(outcome, "wrong_output")))
+    if (g_strcmp0(json_text(outcome, "status"), case_status_names[CASE_OK]) == 0)
         return NULL;
-    return message ? g_strconcat("the case stopped under it: ", message, NULL)
-                   : g_strdup("the case did not reach its end under it");
+    const char *what = probe->filters ? name : "the case";
+    return message ? g_strconcat(what, " stopped under it: ", message, NULL)
+                   : g_strconcat(what, " did not reach its end under it", NULL);
 }
 
 /* A tool upsets the threads' usual order, and so can bring out a race that it does not see. */
 static void note_wrong_output(struct probe *probe, const json_t *result) {
     if (probe->log.defects->len || !json_is_true(json_object_get(result, "wrong_output")))
         return;
-    struct defect defect = {g_strconcat(json_text(result, "message"),
-                                        ". It is right without the tool, so look for a race", NULL),
-                            g_strdup("wrong output"), g_strdup("unknown")};
-    g_array_append_val(probe->log.defects, defect);
+    g_autofree char *text = g_strconcat(json_text(result, "message"),
+                                        ". It is right without the tool, so look for a race", NULL);
+    sanitizer_log_add(&probe->log, &(struct defect){text, "wrong output", "unknown\n", "", ""});
 }
 
 /* Takes the doubt, in place of any other. */
 static void set_doubt(struct probe *probe, char *doubt) {
     if (!probe->log.defects)
-        probe->log = sanitizer_log_parse("");
+        probe->log = sanitizer_log_new();
     g_free(probe->log.doubt);
     probe->log.doubt = doubt;
 }
 
 static void doubt_for_time(struct probe *probe) {
-    set_doubt(probe,
-              g_strdup_printf("it timed out; raise sanitize_budget (%g s a workload) in %s, "
-                              "or give the case a smaller small_size",
-                              probe->source->request.settings->sanitize_budget_s, SETTINGS_FILE));
+    set_doubt(probe, g_strdup_printf("it timed out; raise sanitize_budget (%g s%s) in %s, or %s",
+                                     probe->source->request.settings->sanitize_budget_s,
+                                     probe->filters ? "" : " a workload", SETTINGS_FILE,
+                                     probe->filters ? "launch the kernel at a smaller size too"
+                                                    : "give the case a smaller small_size"));
 }
 
-/* Each of the log, the worker and the exit status must say that all went well. */
-static void read_outcome(struct probe *probe, const char *log, const struct wrapping *run) {
+char *probe_any_complaint(const struct probe *probe) {
+    char *complaint = NULL;
+    for (size_t i = 0; !complaint && i < json_array_size(probe->cases); i++) {
+        const char *name = json_text(json_array_get(probe->cases, i), "name");
+        const json_t *outcome = json_object_get(probe->outcomes, name);
+        if (probe->filters || !json_is_true(json_object_get(outcome, "wrong_output")))
+            complaint = probe_complaint(probe, name);
+    }
+    return complaint;
+}
+
+/* Each of the log, the cases and the exit status must say that all went well. What a failed test
+ * means is for the caller to say, since others may have shown as much. */
+static void read_outcome(struct probe *probe, const char *log, const char *ending) {
     g_autofree char *text = file_read_text(log, LOG_LIMIT_MIB, NULL);
-    const json_t *outcome = json_object_get(run->outcomes, json_text(probe->listed, "name"));
-    const char *ending = run->ending;
-    g_autofree char *complaint = complaint_in(outcome);
+    g_autofree char *complaint = probe_any_complaint(probe);
     probe->log = sanitizer_log_parse(text ? text : "");
-    note_wrong_output(probe, outcome);
+    if (!probe->filters)
+        note_wrong_output(probe, json_object_iter_value(json_object_iter(probe->outcomes)));
+    if (!ending && probe->log.program_failed)
+        ending = "said that the program failed";
     if (ending && !(text && *text))
         set_doubt(probe, g_strdup_printf("it %s, and left no report", ending));
-    else if (complaint && (!probe->log.doubt || is_crowded_out(complaint)))
+    else if (complaint && (is_crowded_out(complaint) || (!probe->log.doubt && !probe->filters)))
         set_doubt(probe, g_steal_pointer(&complaint));
-    else if (ending && !probe->log.doubt && probe->log.defects->len == 0)
+    else if (ending && !complaint && !probe->log.doubt && probe->log.defects->len == 0)
         set_doubt(probe, g_strconcat("it ", ending, NULL));
 }
 
-/* Libraries probe the API with calls that fail, and the worker sees the failures that matter.
- * Padding keeps an overrun out of the next buffer. Each running tool needs a port of its own. At
- * the timed size, the reference could use up the tool's time. */
+/* Libraries probe the API with calls that fail, and the program sees the failures that matter.
+ * Padding keeps an overrun out of the next buffer. Each running tool needs a port of its own. */
+static char **tool_words(const struct probe *probe, const char *program, const char *log) {
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_autoptr(GString) log_pattern = g_string_new(log);
+    g_autofree char *skip = g_strdup_printf("--launch-skip=%d", probe->skip),
+                    *count = g_strdup_printf("--launch-count=%d", probe->count);
+    g_string_replace(log_pattern, "%", "%%", 0);
+    g_strv_builder_add_many(words, program, "--tool", sanitizer_tool_names[probe->tool],
+                            "--log-file", log_pattern->str, NULL);
+    for (size_t i = 0; probe->filters && i < probe->filters->len; i++)
+        g_strv_builder_add_many(words, "--kernel-name", probe->filters->pdata[i], NULL);
+    if (probe->filters) /* or it gives up on a program that is slow to start CUDA */
+        g_strv_builder_add(words, "--launch-timeout=86400");
+    if (probe->count)
+        g_strv_builder_add_many(words, skip, count, NULL);
+    g_strv_builder_add_many(words, "--target-processes=all", "--show-backtrace=device",
+                            "--print-limit=1000", "--report-api-errors=no", "--padding=512",
+                            "--max-connections=256", NULL);
+    return g_strv_builder_end(words);
+}
+
+/* At the timed size, a module's reference could use up the tool's time. */
 static bool run_in(const char *scratch, struct probe *probe, const char *program, double limit_s,
                    GError **error) {
     g_autofree char *log = g_build_filename(scratch, "log", NULL);
-    g_autoptr(GString) log_pattern = g_string_new(log);
-    g_string_replace(log_pattern, "%", "%%", 0);
-    const char *const argv[] = {program,
-                                "--tool",
-                                sanitizer_tool_names[probe->tool],
-                                "--log-file",
-                                log_pattern->str,
-                                "--target-processes=all",
-                                "--show-backtrace=device",
-                                "--print-limit=1000",
-                                "--report-api-errors=no",
-                                "--padding=512",
-                                "--max-connections=256",
-                                NULL};
-    g_autoptr(json_t) cases = json_pack("[O]", probe->listed);
-    g_auto(Wrapping)
-        run = {argv, .limit_s = limit_s, .is_small = true,
-               .compares = !probe->is_known_wrong &&
-                           json_is_true(json_object_get(probe->listed, "has_small_size"))};
-    if (!probe->source->kind->run_wrapped(probe->source, cases, &run, error))
+    g_auto(GStrv) words = tool_words(probe, program, log);
+    const json_t *has_small_size =
+        json_object_get(json_array_get(probe->cases, 0), "has_small_size");
+    const char *variables[] = {allocator_variables[probe->allocator], NULL};
+    g_auto(Wrapping) run = {(const char *const *)words, probe->filters ? variables : NULL, limit_s,
+                            .is_small = true,
+                            .compares = !probe->is_known_wrong && json_is_true(has_small_size)};
+    if (!probe->source->kind->run_wrapped(probe->source, probe->cases, &run, error))
         return false;
-    read_outcome(probe, log, &run);
-    if (run.is_late)
+    probe->outcomes = json_incref(run.outcomes);
+    read_outcome(probe, log, run.ending);
+    if (run.is_late) {
         doubt_for_time(probe);
+        g_clear_pointer(&probe->outcomes, json_decref);
+    }
     return true;
+}
+
+/* A program must run whole, and a suite must at least start. */
+static double limit_for(const struct probe *probe) {
+    double budget_s = probe->source->request.settings->sanitize_budget_s;
+    double own_s = probe->filters ? probe->source->opening_s : 0;
+    return budget_s + (probe->source->measures_all ? own_s : MIN(own_s, budget_s));
 }
 
 static void run_probe(void *data, void *shared) {
     struct probe *probe = data;
     const struct batch *batch = shared;
-    double limit_s =
-        MIN(probe->source->request.settings->sanitize_budget_s, batch->deadline_s - now_s());
-    sanitizer_log_clear(&probe->log);
+    double limit_s = MIN(limit_for(probe), batch->deadline_s - now_s());
+    forget_outcome(probe);
     if (limit_s <= 0) {
         doubt_for_time(probe);
         return;
     }
-    progress_detail("%s: %s", sanitizer_tool_names[probe->tool], json_text(probe->listed, "name"));
+    progress_detail("%s: %s", sanitizer_tool_names[probe->tool],
+                    json_text(json_array_get(probe->cases, 0), "name"));
     g_autoptr(GError) error = NULL;
     g_autofree char *scratch = file_make_scratch(&error);
     if (!scratch || !run_in(scratch, probe, batch->program, limit_s, &error))
@@ -137,8 +182,9 @@ static double budget_for(const GPtrArray *probes) {
     double budget_s = 0;
     for (size_t i = 0; i < probes->len; i++) {
         const struct probe *probe = probes->pdata[i];
-        if (g_hash_table_add(workloads, (char *)json_text(probe->listed, "workload")))
-            budget_s += probe->source->request.settings->sanitize_budget_s;
+        const char *workload = json_text(json_array_get(probe->cases, 0), "workload");
+        if (probe->filters || g_hash_table_add(workloads, (char *)workload))
+            budget_s += limit_for(probe);
     }
     return budget_s;
 }
@@ -164,9 +210,9 @@ void probes_run(const GPtrArray *probes) {
     for (size_t i = 0; i < probes->len; i++) {
         struct probe *probe = probes->pdata[i];
         if (!program)
-            set_doubt(probe,
-                      g_strdup("it was not found; put it on the PATH, name it in " PROGRAM_VARIABLE
-                               ", or set SANITIZE=none"));
+            set_doubt(probe, g_strdup("it was not found; it comes with the CUDA toolkit. Put it on "
+                                      "the PATH, name it in " PROGRAM_VARIABLE
+                                      ", or set `sanitize = none` in " SETTINGS_FILE));
         else if (probe->log.defects->len == 0 && is_crowded_out(probe->log.doubt))
             run_probe(probe, &batch);
     }

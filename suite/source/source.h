@@ -20,6 +20,7 @@ struct source {
     char *failure;  /* how a program ended that failed, and so may have left cases out, or null */
     const char *timer;
     const json_t *kernel_codes; /* as in trace/cases.h, or null */
+    const GArray *kernel_uses;  /* as in trace/uses.h; null unless it is a traced program */
     double opening_s, round_s;  /* where they are long enough for the gate to count them; else 0 */
     bool measures_all;          /* a round for one case costs as much as a round for all */
     struct watch *watch;        /* this and the next two are null if it is not observed */

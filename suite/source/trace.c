@@ -7,6 +7,7 @@
 #include "store/launches.h"
 #include "trace/suite.h"
 #include "trace/survey.h"
+#include "trace/uses.h"
 #include "util/files.h"
 #include "util/text.h"
 
@@ -253,6 +254,7 @@ static bool open_trace(struct source *source, GError **error) {
     source->timer = TRACE_TIMER;
     trace->test_counts = json_object();
     layout_narrow(&trace->layout, source->request.program->kernels);
+    source->kernel_uses = trace->layout.uses = ARRAY_NEW(struct kernel_use);
     trace->program.keeps_controls = true;
     trace->launcher = launcher_new(&source->request, error);
     bool is_open = trace->launcher && program_open(source, error) && check_patterns(source, error);

@@ -5,6 +5,7 @@
 #include "trace/rounds.h"
 #include "trace/shapes.h"
 #include "trace/symbols.h"
+#include "trace/uses.h"
 #include "util/text.h"
 
 #include <math.h>
@@ -29,6 +30,7 @@ void layout_clear(struct layout *layout) {
     json_decref(layout->ranges);
     json_decref(layout->rest);
     json_decref(layout->chosen);
+    array_release(layout->uses);
     g_strfreev(layout->patterns);
     cubins_free(layout->cubins);
     json_decref(layout->codes);
@@ -164,9 +166,8 @@ static void put_sizes(struct making *making, const struct case_result *kernel,
     }
 }
 
-/* Its build, and its sizes. */
-static void describe_kernel(struct making *making, const struct work *work,
-                            struct case_result *result) {
+static void add_to_build(const struct making *making, const struct work *work,
+                         struct case_result *result) {
     const struct usage *usage = work->usage;
     if (usage_most(usage, SHAPE_REGISTERS))
         build_add_kernel(&result->build,
@@ -174,7 +175,12 @@ static void describe_kernel(struct making *making, const struct work *work,
                                                usage_most(usage, SHAPE_LOCAL_BYTES),
                                                usage_most(usage, SHAPE_SHARED_BYTES),
                                                layout_code_of(making->layout, usage)});
-    put_sizes(making, result, usage);
+}
+
+static void describe_kernel(struct making *making, const struct work *work,
+                            struct case_result *result) {
+    add_to_build(making, work, result);
+    put_sizes(making, result, work->usage);
 }
 
 static void put_program_kernel(struct making *making, const struct work *work) {
@@ -195,9 +201,13 @@ static void put_kernels(struct making *making) {
     g_autoptr(GArray) work = origin_work(&making->origin, making->origin.whole);
     for (size_t i = 0; i < work->len; i++)
         put_program_kernel(making, work_at(work, i));
-    put_part(making, round_of_rest(&making->origin, work, making->layout->rest), "total",
-             json_object_size(making->layout->rest) == 0)
-        ->role = ROLE_REST;
+    struct case_result *rest =
+        put_part(making, round_of_rest(&making->origin, work, making->layout->rest), "total",
+                 json_object_size(making->layout->rest) == 0);
+    rest->role = ROLE_REST;
+    for (size_t i = 0; making->is_first && i < work->len; i++)
+        if (json_object_get(making->layout->rest, work_at(work, i)->name))
+            add_to_build(making, work_at(work, i), rest);
 }
 
 static void put_copies(const struct making *making) {
@@ -232,6 +242,8 @@ void cases_of_program(struct layout *layout, const struct recording *recording,
     put_ranges(&making);
     put_kernels(&making);
     put_copies(&making);
+    if (making.is_first)
+        uses_add(layout, &making.origin, NULL);
 }
 
 /* A kernel's successor is looked for within its test alone. */
@@ -289,6 +301,8 @@ void cases_of_test(struct layout *layout, const struct recording *recording, str
     cases_put_test(round, result, &test);
     size_t first = round->cases->len;
     put_test_kernels(&making, &test);
+    if (test.is_first)
+        uses_add(layout, &making.origin, &test);
     for (size_t i = first; i < round->cases->len; i++)
         identity_set_test_values(results_case(round, i), test.values);
 }

@@ -12,6 +12,7 @@ struct layout {
     json_t *ranges;        /* those that are cases, as keys */
     json_t *rest;          /* the names of the kernels that are too small to judge alone */
     json_t *chosen;        /* by test, as keys: the kernels that are cases within it */
+    GArray *uses;          /* see trace/uses.h */
     char **patterns;       /* the `kernels` setting, or null */
     struct cubins *cubins; /* those that it loaded, until its cases are made */
     json_t *codes; /* by kernel: the "digest" of its machine code, and whether it "is_mangled" */
@@ -40,6 +41,7 @@ struct test {
     double repeats;     /* the runs of its scope, of which its cases stand for one */
     bool is_first;      /* round */
     const char *values; /* a digest of what its name has only the positions of, or null */
+    double seconds;     /* by the host's clock, with its fixtures */
 };
 /* Takes the test's own case. */
 void cases_put_test(struct results *round, struct case_result *result, const struct test *test);

@@ -21,6 +21,7 @@ void tally_add(struct tally *sum, const struct tally *tally);
 struct shaped {
     struct shape shape;
     bool is_octave; /* it stands for all sizes from its grid's or copy's to under twice that */
+    double earlier; /* the kernel's launches before its first */
     struct tally tally;
 };
 
@@ -28,6 +29,8 @@ struct shaped {
 struct usage {
     struct tally tally;
     GPtrArray *shapes; /* struct shaped, by their first launch */
+    size_t process;    /* of the last launch */
+    bool is_of_several_processes;
 };
 
 /* What the calls from one stack spent within one range. */

@@ -38,7 +38,8 @@ static struct shaped *find(const struct usage *usage, const struct shaped *like)
 }
 
 struct shaped *usage_shaped(struct usage *usage, const struct shape *shape) {
-    struct shaped fresh = {.shape = *shape}, *found = find(usage, &fresh);
+    struct shaped fresh = {.shape = *shape, .earlier = usage->tally.launches},
+                  *found = find(usage, &fresh);
     fresh.is_octave = !found && usage->shapes->len >= MOST_KEPT;
     found = fresh.is_octave ? find(usage, &fresh) : found;
     if (!found)

@@ -145,8 +145,9 @@ void suite_put_cases(const struct suite *suite, struct layout *layout,
         choose_kernels(suite, layout, recording);
     json_object_foreach (suite->outcomes, name, outcome) {
         struct case_result *result = case_without_times(name, outcome, recording);
-        struct test test = {name, json_text(outcome, "scope"), json_amount(outcome, "repeats"),
-                            is_first, json_text(outcome, "values")};
+        struct test test = {
+            name,     json_text(outcome, "scope"),  json_amount(outcome, "repeats"),
+            is_first, json_text(outcome, "values"), json_amount(outcome, "seconds")};
         if (result)
             cases_put_test(round, result, &test);
         else

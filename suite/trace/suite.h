@@ -8,6 +8,7 @@
  *   refusal                why no test can be run
  *   begin                  a test's name
  *   test, status, message, assertion, scope, repeats    how it ended, and where its work is
+ *   seconds                beside those: since it began
  *   values                 beside those: a digest of its parameters, if its name has their
  * positions found, absent          one of the tests in the folder's `sought`. With that file, none
  * is run */

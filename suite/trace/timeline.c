@@ -135,10 +135,13 @@ static void clip_to_stream(struct process *process, void *stream, struct launch 
     g_hash_table_insert(process->stream_ends, stream, as_pointer(MAX(end, launch->end)));
 }
 
-static void add_tallies(struct launch *launch, struct extent *extent, const struct shape *shape) {
+static void add_tallies(struct launch *launch, struct extent *extent, const struct event *event) {
+    const struct shape *shape = event->shape;
     struct usage *usage = g_hash_table_lookup(extent->usages, shape->symbol);
     if (!usage)
         g_hash_table_insert(extent->usages, (char *)shape->symbol, usage = usage_new());
+    usage->is_of_several_processes |= usage->shapes->len && usage->process != event->process;
+    usage->process = event->process;
     launch->tallies[launch->count++] = &extent->busy;
     launch->tallies[launch->count++] = &usage->tally;
     launch->tallies[launch->count++] = &usage_shaped(usage, shape)->tally;
@@ -163,7 +166,7 @@ void timeline_take(struct timeline *timeline, const struct event *event, const G
     process->has_launched_kernel = process->has_launched_kernel || work_is_kernel(launch->symbol);
     clip_to_stream(process, as_pointer(event->second), launch);
     for (size_t i = 0; i < extents->len; i++)
-        add_tallies(launch, extents->pdata[i], event->shape);
+        add_tallies(launch, extents->pdata[i], event);
     g_sequence_insert_sorted(timeline->edges, launch, next_first, NULL);
     pass_edges(timeline, event->time);
 }

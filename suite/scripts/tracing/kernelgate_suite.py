@@ -5,6 +5,7 @@ import collections
 import hashlib
 import json
 import os
+import time
 from pathlib import Path
 from typing import Any, Callable
 
@@ -13,6 +14,7 @@ SCOPE_VARIABLE = "KERNELGATE_TRACE_SCOPE"
 FOLDER = Path(os.environ["KERNELGATE_TRACE_FOLDER"])
 # A suite that a test starts is that test's work.
 IS_NESTED = SCOPE_VARIABLE in os.environ
+beginnings: dict[str, float] = {}
 
 
 def text(value: str) -> str:
@@ -21,6 +23,10 @@ def text(value: str) -> str:
 
 def tell(**fields: Any) -> None:
     """Any line, even an empty one, starts the timeout anew."""
+    if "begin" in fields:
+        beginnings[fields["begin"]] = time.monotonic()
+    if fields.get("test") in beginnings:
+        fields["seconds"] = time.monotonic() - beginnings.pop(fields["test"])
     if not IS_NESTED:
         with open(FOLDER / "tests", "ab", buffering=0) as file:
             file.write(json.dumps(fields).encode() + b"\n")
