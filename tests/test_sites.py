@@ -70,7 +70,7 @@ def places(case):
 @pytest.mark.sanitized
 def test_a_new_wait_is_named_and_those_that_only_moved_are_not():
     moved = training("wait()", head="# one\n# two\n").replace("log()", "report()")
-    case = after_edit(training(), moved.replace("    wait()\ndef", "    wait()  # edited\ndef"))
+    case = after_edit(training(), moved.replace("    wait()\ndef", "    wait();\ndef"))
     assert case["clues"][0] == ("program.py:8: a wait for the GPU, 0 -> 20 waits; "
                                 "100% of the added waits")
     assert places(case) == [("program.py", 8, True)]
@@ -83,6 +83,15 @@ def test_a_new_wait_is_named_and_those_that_only_moved_are_not():
 def test_of_two_like_lines_the_added_one_is_named():
     case = after_edit(training(backward="wait()"), training("wait()", "wait()"))
     assert places(case) == [("program.py", 6, True)]
+
+
+def test_a_site_that_may_only_have_moved_is_only_likely():
+    write_program(training())
+    commit_all()
+    write_program("def log():\n    wait()\ndef check():\n    wait()", "logs.py")
+    write_program(training("check()").replace("def log():\n    wait()", "from logs import *"))
+    assert [(file, is_measured) for file, _, is_measured in places(finding())] == [
+        ("logs.py", False)]
 
 
 def test_a_helpers_new_caller_is_named_in_its_place():
@@ -123,7 +132,7 @@ def test_a_thread_without_frames_works_for_the_line_of_the_main_one():
 def test_idle_time_is_laid_to_the_launch_that_ends_it():
     case = after_edit(training("host(1000000)"), training("host(1500000)"))
     assert case["measure"] == "elapsed" and places(case) == [("program.py", 7, True)]
-    assert case["clues"][0].startswith("program.py:7: the GPU idles before the work of this line")
+    assert case["clues"][0].startswith("program.py:7: the GPU idles before the work launched here")
     assert case["lines"][0]["after"] - case["lines"][0]["before"] == pytest.approx(1e7, rel=0.01)
 
 
@@ -171,7 +180,7 @@ def test_only_what_is_held_at_the_peak_counts():
     assert len(case["lines"]) == 1
 
 
-def test_a_tests_sites_are_its_own_and_named_from_the_settings_folder():
+def test_a_tests_sites_are_its_own_and_named_from_the_root():
     Path("checks").mkdir()
     Path("checks/kernelgate.ini").write_text(
         f"[general]\ntrace = {sys.executable} -m pytest -p no:cacheprovider\npreload = pytest\n")
@@ -188,7 +197,7 @@ def test_c(): launch("k", 9000); wait()''', "checks/test_s.py")
         cases = by_name(judge(*QUICK, program=None, status=1))
     assert [[(line["file"], line["line"], line["code"], line["after"])
              for line in cases[f"test_s.py::test_{name}"]["lines"]] for name in "abc"] == [
-                 [("../model.py", 4, "wait()", 2)], [("../model.py", 4, "wait()", 1)], []]
+                 [("model.py", 4, "wait()", 2)], [("model.py", 4, "wait()", 1)], []]
 
 
 def native_finding(flags, edit):

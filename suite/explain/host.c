@@ -148,16 +148,17 @@ static void keep_facts(struct inquiry *inquiry, struct witness witnesses[2], siz
 
 static void make_visit(const struct comparison *comparison, const struct visit *visit,
                        size_t *timelines) {
-    const struct request *request = &visit->sources[1]->request;
-    g_autoptr(Edits) edits = edits_new(request->root, visit->sources[0]->request.commit);
+    const char *roots[] = {visit->sources[0]->request.root, visit->sources[1]->request.root};
     g_autoptr(GError) trouble = NULL;
     struct witness witnesses[2] = {0};
     progress("Tracing %u case%s for the call sites", visit->cases->len, plural(visit->cases->len));
     if (!hear(&witnesses[0], visit, 0, &trouble) || !hear(&witnesses[1], visit, 1, &trouble))
         notice("the call sites are not compared: %s", trouble->message);
+    struct line_map *map = line_map_new(roots, trouble ? NULL : witnesses[1].survey->folder);
     for (size_t i = 0; !trouble && i < visit->cases->len; i++) {
         struct judged_case *judged = visit->cases->pdata[i];
-        struct inquiry inquiry = {comparison, judged, .request = request, edits};
+        struct inquiry inquiry = {comparison, judged, .root = roots[1],
+                                  visit->sources[0]->request.commit, map};
         if (find_spenders(&inquiry, witnesses))
             keep_facts(&inquiry, witnesses, timelines);
         else
@@ -165,6 +166,7 @@ static void make_visit(const struct comparison *comparison, const struct visit *
                    judged->name);
         clues_gather(comparison, judged);
     }
+    line_map_free(map);
     witness_clear(&witnesses[0]);
     witness_clear(&witnesses[1]);
 }

@@ -19,8 +19,8 @@ struct inquiry {
     const struct comparison *comparison;
     const struct judged_case *judged;
     struct spender sides[2];
-    const struct request *request; /* the candidate's */
-    struct edits *edits;
+    const char *root, *commit; /* the candidate's tree; and the base's, which may be null */
+    struct line_map *map;
     bool lacks_stacks, hides_memory_use;
     bool is_stretched; /* by the stacks of a pool's pieces */
     json_t *unplaced;  /* gains a sentence for each site without a line */

@@ -2,7 +2,7 @@
 #include "explain/host.h"
 
 #include "explain/lines.h"
-#include "util/files.h"
+#include "util/git.h"
 #include "util/text.h"
 
 #include <math.h>
@@ -27,7 +27,7 @@ static const struct wording {
                        "cu\\w*(Malloc|MemAlloc)"},
     [DEED_HOLD] = {"more memory is allocated here and held at the peak", MEASURE_MEMORY, NULL,
                    "cu\\w*(Malloc|MemAlloc)"},
-    [DEED_IDLE] = {"the GPU idles before the work of this line", MEASURE_ELAPSED, NULL, NULL},
+    [DEED_IDLE] = {"the GPU idles before the work launched here", MEASURE_ELAPSED, NULL, NULL},
 };
 
 bool host_loses(const struct judged_case *judged, enum measure measure) {
@@ -41,22 +41,31 @@ double host_rise(const struct judged_case *judged, enum measure measure) {
     return base ? case_median(judged->candidate, measure) - case_median(base, measure) : 0;
 }
 
-static char *from_project(const struct request *request, const char *file) {
-    g_autofree char *path = g_build_filename(request->root, file, NULL);
-    g_autofree char *folder = g_strdup(request->project);
-    GString *name = g_string_new(NULL);
-    for (; !path_below(folder, path) && strrchr(folder, '/'); *strrchr(folder, '/') = '\0')
-        g_string_append(name, "../");
-    return g_string_free(g_string_append(name, path + strlen(folder) + 1), FALSE);
-}
-
 static void keep(const struct inquiry *inquiry, const struct caller *place,
                  struct source_line line) {
-    g_autofree char *file = from_project(inquiry->request, place->file);
-    line.file = file;
+    line.file = place->file;
     line.number = place->line;
     line.within = place->function;
-    lines_keep(inquiry->comparison, inquiry->judged, inquiry->request->project, line);
+    lines_keep(inquiry->comparison, inquiry->judged, inquiry->root, line);
+}
+
+/* Zero unless the edit has exactly one. */
+static struct caller find_added_call(const struct inquiry *inquiry, const char *calls) {
+    g_auto(GStrv) changed =
+        inquiry->commit ? git_changed_paths(inquiry->root, inquiry->commit, ".") : NULL;
+    g_autofree char *pattern = g_strconcat(NOT_COMMENTED "\\b", calls, NULL);
+    struct caller added = {0};
+    int count = 0;
+    for (char **printed = changed; printed && *printed; printed++) {
+        g_autofree char *file = git_unquote(*printed);
+        int found =
+            g_regex_match_simple(NATIVE_SOURCES, file, G_REGEX_RAW, 0)
+                ? line_map_find_added(inquiry->map, g_intern_string(file), pattern, &added.line)
+                : 0;
+        added.file = found ? g_intern_string(file) : added.file;
+        count += found;
+    }
+    return count == 1 ? added : (struct caller){0};
 }
 
 /* The edit may show the line that the binary does not. */
@@ -67,10 +76,8 @@ static void keep_unplaced(const struct inquiry *inquiry, const struct caller *pl
                                             place->function ? place->function : "",
                                             place->function ? " in " : "", place->file, verdict);
     json_array_append_new(inquiry->unplaced, text_to_json(text));
-    if (!wordings[deed].calls)
-        return;
-    g_autofree char *pattern = g_strconcat(NOT_COMMENTED "\\b", wordings[deed].calls, NULL);
-    struct caller added = edits_find_added(inquiry->edits, NATIVE_SOURCES, pattern);
+    struct caller added =
+        wordings[deed].calls ? find_added_call(inquiry, wordings[deed].calls) : (struct caller){0};
     if (added.file)
         keep(inquiry, &added, (struct source_line){.cause = line.cause, .measure = line.measure});
 }
@@ -78,7 +85,7 @@ static void keep_unplaced(const struct inquiry *inquiry, const struct caller *pl
 /* The variable that a line of the candidate assigns to, or null. */
 static char *find_variable(const struct inquiry *inquiry, const struct caller *place) {
     g_autofree char *code = lines_read_code(
-        inquiry->request->root, &(struct source_line){.file = place->file, .number = place->line});
+        inquiry->root, &(struct source_line){.file = place->file, .number = place->line});
     g_auto(GStrv) parts =
         g_regex_split_simple("^[^=(]*?(\\w+) *=(?!=)", code ? code : "", G_REGEX_RAW, 0);
     return *parts ? g_strdup(parts[1]) : NULL;
@@ -89,12 +96,11 @@ static void guess_keeper(const struct inquiry *inquiry, const struct caller *pla
     g_autofree char *variable = find_variable(inquiry, place);
     if (!variable)
         return;
-    g_autofree char *file = g_regex_escape_string(place->file, -1);
-    g_autofree char *files = g_strconcat("^", file, "$", NULL);
     g_autofree char *pattern = g_strconcat(NOT_COMMENTED "\\b", variable, "\\b", NULL);
     g_autofree char *cause = g_strdup_printf("keeps `%s` of line %d alive", variable, place->line);
-    struct caller added = edits_find_added(inquiry->edits, files, pattern);
-    if (added.file && added.line != place->line)
+    struct caller added = {.file = place->file};
+    if (line_map_find_added(inquiry->map, place->file, pattern, &added.line) == 1 &&
+        added.line != place->line)
         keep(inquiry, &added, (struct source_line){.cause = cause, .measure = MEASURE_MEMORY});
 }
 
@@ -107,7 +113,8 @@ static bool is_measured(const struct inquiry *inquiry, const struct site *site, 
     if (deed == DEED_IDLE &&
         (inquiry->is_stretched || 2 * site->asides[1] > site->amounts[1] - site->amounts[0]))
         return false;
-    return !inquiry->lacks_stacks && !(deed == DEED_HOLD && inquiry->hides_memory_use);
+    return !inquiry->lacks_stacks && !site->is_doubtful &&
+           !(deed == DEED_HOLD && inquiry->hides_memory_use);
 }
 
 static void name_site(const struct inquiry *inquiry, const struct site *site, enum deed deed) {
@@ -136,7 +143,7 @@ static void name_site(const struct inquiry *inquiry, const struct site *site, en
 static GArray *find_sites(const struct inquiry *inquiry, enum deed deed) {
     double rise = host_rise(inquiry->judged, wordings[deed].measure);
     double least = rise * (deed == DEED_IDLE ? LEAST_IDLE_SHARE : LEAST_SHARE);
-    return sites_that_grew(inquiry->sides, deed, rise > 0 ? least : INFINITY, inquiry->edits);
+    return sites_that_grew(inquiry->sides, deed, rise > 0 ? least : INFINITY, inquiry->map);
 }
 
 static void name_sites(struct inquiry *inquiry, enum deed deed) {

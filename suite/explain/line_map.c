@@ -163,3 +163,23 @@ bool line_map_is_edited(struct line_map *map, struct source_place place) {
             return true;
     return false;
 }
+
+int line_map_follow(struct line_map *map, struct source_place place, bool *is_edited) {
+    const struct edits *edits = edits_of(map, place.file);
+    *is_edited = false;
+    ARRAY_FOREACH (struct hunk, hunk, edits->hunks)
+        *is_edited |= place.number >= hunk->first[0] && place.number < hunk->end[0];
+    return successor(edits, place.number);
+}
+
+int line_map_find_added(struct line_map *map, const char *file, const char *pattern, int *number) {
+    const struct edits *edits = edits_of(map, file);
+    int count = 0, last = (int)g_strv_length(edits->lines[1]);
+    ARRAY_FOREACH (struct hunk, hunk, edits->hunks)
+        for (int line = MAX(1, hunk->first[1]); line < hunk->end[1] && line <= last; line++)
+            if (g_regex_match_simple(pattern, edits->lines[1][line - 1], G_REGEX_RAW, 0)) {
+                *number = line;
+                count++;
+            }
+    return count;
+}

@@ -17,5 +17,9 @@ struct source_place *line_map_place(struct line_map *map, int side, const GArray
 
 /* Whether one of those lines differs from the base's. */
 bool line_map_is_edited(struct line_map *map, struct source_place place);
+/* Where a line of the base is now; or if it was edited, the one that took its place. */
+int line_map_follow(struct line_map *map, struct source_place place, bool *is_edited);
+/* How many of an interned file's new or edited lines match. Sets `number` to the last of them. */
+int line_map_find_added(struct line_map *map, const char *file, const char *pattern, int *number);
 
 #endif
