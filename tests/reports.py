@@ -1,7 +1,9 @@
 """Builds reports, and reads each of their forms back with a parser for that form."""
 import csv
+import hashlib
 import json
 import shutil
+import struct
 import subprocess
 from html.parser import HTMLParser
 from pathlib import Path
@@ -13,6 +15,17 @@ from support import MACHINE, case, kernelgate, steady, write_results
 
 OUT = Path("out")
 PEAKS = {"peak_bytes_per_s": 2e12, "peak_flops": 50e12}
+CONFLICTS = {"file": "src/tiles.cu", "line": 12, "code": "sum += as[y][k] * bs[x][k];",
+             "within": "product", "cause": "shared-memory bank conflicts", "measured": True,
+             "before": 0, "after": 235e6, "unit": "count", "counted": "excess wavefronts",
+             "measure": "time", "share": 0.85}
+
+
+def with_lines(entry, base, *lines):
+    """A case with source lines that were found against that base."""
+    times = [taken["samples_ns"][0] for taken in base["rounds"]]
+    digest = hashlib.md5(struct.pack(f"<{len(times)}f", *times)).hexdigest()[:16]
+    return {**entry, "lines": [{**line, "stands_for": digest} for line in lines]}
 
 
 def demanding(name, level, traffic=1e6, **demands):

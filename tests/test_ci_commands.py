@@ -13,7 +13,8 @@ import yaml
 import traced
 from ci_service import TOKEN, Service, git
 from projects import edit, program, shell, write_example
-from support import ROOT
+from reports import CONFLICTS, OUT, report, with_lines
+from support import ROOT, case, steady
 
 SCRIPT = ROOT / "ci/kernelgate-ci"
 ACTION = ROOT / "ci/github/action"
@@ -65,9 +66,9 @@ def repository(service, gpu_runner):
           ORG=str(service.bare.parent), GIT_CONFIG_GLOBAL=str(Path("authors").absolute()))
 
 
-def assert_slower_by_half(service, report):
+def assert_slower_by_half(service, folder):
     assert re.search(r"kernel/k .* \+(49\.9|50\.[01])%", service.log)
-    assert "Slower" in (report / "summary.md").read_text() and not list(Path().rglob("ran"))
+    assert "Slower" in (folder / "summary.md").read_text() and not list(Path().rglob("ran"))
 
 
 @needs_lfs
@@ -186,3 +187,22 @@ def test_actionlint_on_the_action_and_the_manuals_workflow():
         "on": {"workflow_call": {"inputs": inputs}},
         "jobs": {"steps": {"runs-on": "self-hosted", "steps": action["runs"]["steps"]}}}))
     shell("actionlint")
+
+
+@needs_lfs
+def test_a_failing_gate_marks_its_source_lines_on_both_services(service, repository):
+    base = case("w/a", steady(1000))
+    report([base], [with_lines(case("w/a", steady(2000)), base, CONFLICTS)], status=1,
+           env={"PATH": "/nonexistent"})
+    Path("bin").mkdir()
+    Path("bin/kernelgate").write_text(
+        f"#!/bin/sh\nmkdir -p build; cp -r '{OUT.absolute()}' build/report; exit 1\n")
+    Path("bin/kernelgate").chmod(0o755)
+    service.base["PATH"] = f"{Path('bin').absolute()}:{service.base['PATH']}"
+    git(".", "clone", "-b", "topic", service.bare.as_uri(), "job")
+    assert not service.run_action(Path("job"), PULL, {"command": "true"}, GITHUB_BASE_REF="main")
+    assert "\n::error file=src/tiles.cu,line=12," in "\n" + service.log
+    assert service.run_gitlab("topic", MERGE_REQUEST) == {"kernelgate": False}
+    [(folder, _)] = service.artifacts["kernelgate"]
+    job = yaml.safe_load((ROOT / "ci/gitlab/kernelgate.yml").read_text())["kernelgate"]
+    assert '"begin": 12' in (folder / job["artifacts"]["reports"]["codequality"]).read_text()

@@ -10,8 +10,8 @@ from urllib.parse import quote
 import pytest
 
 from browser import CONTROL, ENTER, Reader, chromium
-from reports import (GEMM, OUT, PEAKS, TEST, demanding, luminance, program, read, record, rendered,
-                     report, two_machines)
+from reports import (CONFLICTS, GEMM, OUT, PEAKS, TEST, demanding, luminance, program, read, record,
+                     rendered, report, two_machines, with_lines)
 from support import BUILD, ROOT, case, kernelgate, steady
 
 KERNEL = "void at::native::reduce<512, 1, Op<float, unsigned int>>(Op<float, unsigned int>)"
@@ -64,7 +64,11 @@ def limits():
 
 
 def traced_tests():
-    report(program(), program(changed=True), status=1, env={"PATH": "/nonexistent"})
+    base, changed = program(), program(changed=True)
+    changed[3] = with_lines(changed[3], base[3], CONFLICTS, {
+        **CONFLICTS, "line": 9, "after": 32.5e6, "share": 0.1, "within": GEMM,
+        "code": "bs[x][y] = b[(at + y) * n + column]; /* " + "long_" * 20})
+    report(base, changed, status=1, env={"PATH": "/nonexistent"})
 
 
 def many_faults():
@@ -341,3 +345,16 @@ def test_a_row_shows_every_measure(reader, made):
                               "allocations", "copied"]
     assert rows["waits"] == ["0", "3", "+3", "", "0", "larger"]
     assert rows["copied"] == ["0 B", "4.000 KiB", "+4.000 KiB", "", "", ""] and reader.fits()
+
+
+def test_a_slower_test_leads_to_its_source_line(reader, made):
+    reader.visit(made(traced_tests)[0])
+    assert "src/tiles.cu:12: shared-memory bank conflicts" in reader.on_screen(".cause")[0]
+    reader.visit(made(traced_tests)[0], "#case=" + quote(TEST))
+    reader.tab_to(".cause a", TEST)
+    reader.press(ENTER)
+    reader.wait_for(lambda: reader.on_screen(".lines .place"))
+    where, code, cause, *costs = re.split(r"\s*[\n\t]\s*", reader.on_screen(".lines tr")[1].strip())
+    assert (where, code) == ("src/tiles.cu:12 in product", CONFLICTS["code"])
+    assert cause.startswith(CONFLICTS["cause"]) and costs == ["0", "235 M", "85%"]
+    assert reader.texts(".lines .place")[1] == "src/tiles.cu:9" and reader.fits()

@@ -119,9 +119,11 @@ jobs:
           echo "START=$start" >>"$GITHUB_ENV"
       - name: Merge and judge
         run: make -j"$(nproc)" merge SHARDS='build/shards/*/results.json' ARGS="${START:+--target $START} $ARGS"
-      - name: Write the job summary
+      - name: Write the job summary, and mark the source lines
         if: ${{ !cancelled() }}
-        run: python3 -B ci/kernelgate-ci summary >>"$GITHUB_STEP_SUMMARY"
+        run: |
+          python3 -B ci/kernelgate-ci summary >>"$GITHUB_STEP_SUMMARY"
+          python3 -B ci/kernelgate-ci annotate
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:

@@ -93,9 +93,11 @@ jobs:
         with:
           path: ${{ env.KERNELGATE_CACHE }}
           key: ${{ steps.builds.outputs.key }}
-      - name: Write the job summary
+      - name: Write the job summary, and mark the source lines
         if: ${{ !cancelled() }}
-        run: python3 -B ci/kernelgate-ci summary >>"$GITHUB_STEP_SUMMARY"
+        run: |
+          python3 -B ci/kernelgate-ci summary >>"$GITHUB_STEP_SUMMARY"
+          python3 -B ci/kernelgate-ci annotate
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:

@@ -71,13 +71,16 @@ kernelgate:
     - export KERNELGATE_PAGE_URL="$CI_JOB_URL/artifacts/file/build/report/index.html"
     - start=$(git merge-base HEAD "origin/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
     - python3 -B ci/kernelgate-ci complete-checkout "$start"
-    - python3 -B ci/kernelgate-ci regress "$start"
+    - python3 -B ci/kernelgate-ci regress "$start" || status=$?
+    - mkdir -p build && python3 -B ci/kernelgate-ci code-quality >build/code-quality.json
+    - exit "${status:-0}"
   artifacts:
     when: always
     expose_as: kernelgate report
     paths: [build/report/]
     reports:
       junit: build/report/junit.xml
+      codequality: build/code-quality.json
 
 kernelgate-comment:
   extends: .kernelgate-api
@@ -98,6 +101,8 @@ kernelgate-main:
     - start=$(python3 -B ci/kernelgate-ci base "$CI_COMMIT_BEFORE_SHA")
     - python3 -B ci/kernelgate-ci complete-checkout "$start"
     - python3 -B ci/kernelgate-ci regress "$start" --whole || status=$?
+    # GitLab shows a merge request's findings only beside a report of its target.
+    - mkdir -p build && echo '[]' >build/code-quality.json
     - python3 -B ci/kernelgate-ci record
     - python3 -B ci/kernelgate-ci collect
     - exit "${status:-0}"
@@ -106,6 +111,7 @@ kernelgate-main:
     paths: [build/report/, build/changes/]
     reports:
       junit: build/report/junit.xml
+      codequality: build/code-quality.json
 
 kernelgate-record:
   extends: .kernelgate-api

@@ -14,6 +14,7 @@ with contextlib.suppress(OSError):
     cached.unlink()
     cached.parent.rmdir()
 
+import annotating  # noqa: E402
 import checkout  # noqa: E402
 import recording  # noqa: E402
 import reporting  # noqa: E402
@@ -38,6 +39,8 @@ COMMANDS: list[tuple[Callable[..., None], list[str]]] = [
     (running.baseline, []),
     (running.record, []),
     (reporting.summary, ["--report"]),
+    (annotating.annotate, ["--report"]),
+    (annotating.code_quality, ["--report"]),
     (reporting.publish, ["place", "--report"]),
     (reporting.comment, ["number", "--report", "--key"]),
     (recording.collect, ["--changes"]),

@@ -69,3 +69,9 @@ char *line_describe(const struct source_line *line) {
     g_autofree char *verdict = line_verdict(line);
     return g_strdup_printf("%s:%d: %s", line->file, line->number, verdict);
 }
+
+bool lines_lead_with(const struct judged_case *judged, const char *clue) {
+    g_autofree char *own =
+        judged->lines ? line_describe(&g_array_index(judged->lines, struct source_line, 0)) : NULL;
+    return g_strcmp0(own, clue) == 0;
+}

@@ -15,6 +15,9 @@ char *lines_read_code(const char *root, const struct source_line *line);
 /* Gives the case those of its results' lines that stand for its base: the measured ones first. */
 void lines_gather(struct judged_case *judged);
 
+/* Whether a clue is the one that gives the case's first line. */
+bool lines_lead_with(const struct judged_case *judged, const char *clue);
+
 /* Such as "235 M" or "1.792 GiB". The caller frees each of these. */
 char *line_amount(enum unit unit, double value);
 /* Such as "bank conflicts, 0 -> 235 M wavefronts; 85% of the added time". */

@@ -34,6 +34,8 @@ void page_add_rows(struct page *page);
 void page_add_details(struct page *page, const struct branch *branch);
 void page_add_shifts(GString *html, const struct history_series *series, const char *start,
                      const char *end);
+/* page_lines.c */
+void page_add_source_lines(GString *html, const GArray *lines);
 /* page_pictures.c */
 void page_add_pictures(struct page *page, const struct judged_case *judged);
 

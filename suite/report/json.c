@@ -1,4 +1,5 @@
 /* A comparison for programs (docs/reference.md). */
+#include "explain/lines.h"
 #include "report/figures.h"
 #include "report/report.h"
 #include "util/text.h"
@@ -18,6 +19,16 @@ static json_t *lines(const GPtrArray *texts) {
     for (size_t i = 0; i < texts->len; i++)
         json_array_append_new(array, text_to_json(g_ptr_array_index(texts, i)));
     return array;
+}
+
+static json_t *source_lines(const GArray *kept) {
+    json_t *list = kept ? lines_to_json(kept) : json_array();
+    size_t index = 0;
+    ARRAY_FOREACH (struct source_line, line, kept) {
+        g_autofree char *text = line_verdict(line);
+        json_object_set_new(json_array_get(list, index++), "text", text_to_json(text));
+    }
+    return list;
 }
 
 static json_t *side(const struct case_result *result) {
@@ -84,8 +95,7 @@ static json_t *describe_case(const struct judged_case *judged) {
         "candidate", side(judged->candidate));
     json_object_update_new(object, describe_finding(time));
     json_object_set_new(object, "repeats", text_to_json(judged->repeats));
-    json_object_set_new(object, "lines",
-                        judged->lines ? lines_to_json(judged->lines) : json_array());
+    json_object_set_new(object, "lines", source_lines(judged->lines));
     json_object_set_new(object, "measures", describe_measures(judged));
     return object;
 }

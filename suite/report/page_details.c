@@ -1,4 +1,5 @@
 /* What an open row adds: where it stands in the tree, its clues, every measure, and its charts. */
+#include "explain/lines.h"
 #include "report/figures.h"
 #include "report/html.h"
 #include "report/shifts.h"
@@ -103,8 +104,10 @@ void page_add_details(struct page *page, const struct branch *branch) {
         add_path(html, branch->parent);
         g_string_append(html, "</p>\n");
     }
+    page_add_source_lines(html, judged->lines);
     for (size_t i = 0; i < judged->clues->len; i++)
-        html_add_prose(html, "<p>• ", judged->clues->pdata[i], "</p>\n");
+        if (!lines_lead_with(judged, judged->clues->pdata[i]))
+            html_add_prose(html, "<p>• ", judged->clues->pdata[i], "</p>\n");
     add_timeline(page, row);
     add_echoes(html, branch);
     page_add_pictures(page, judged);

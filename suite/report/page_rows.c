@@ -68,7 +68,13 @@ static void add_series_row(struct page *page, const struct row *row) {
 }
 
 static void add_remarks(GString *html, const struct explanation *explanation) {
-    html_add_prose(html, "", explanation->reason, "");
+    const char *finding = ((struct judged_case *)explanation->cases->pdata[0])->repeats;
+    bool links = finding && g_str_has_suffix(explanation->reason, finding);
+    g_autofree char *words =
+        g_strndup(explanation->reason, strlen(explanation->reason) - (links ? strlen(finding) : 0));
+    html_add_prose(html, "", words, "");
+    if (links)
+        html_add_case_link(html, finding, finding);
     if (explanation->excuse)
         html_add(html, SEPARATOR "allowed: ", explanation->excuse, "");
     g_string_append(html, "<span class=clues>");

@@ -1,6 +1,7 @@
 /* A comparison in Markdown, for a pull-request comment or a job summary. */
 #include "explain/account.h"
 #include "explain/assembly.h"
+#include "explain/lines.h"
 #include "report/charts.h"
 #include "report/escape.h"
 #include "report/figures.h"
@@ -125,6 +126,21 @@ static void add_clue(const struct summary *summary, const char *clue, const GPtr
     g_string_append_c(summary->text, '\n');
 }
 
+static void add_source_lines(GString *text, const GArray *lines) {
+    ARRAY_FOREACH (struct source_line, line, lines) {
+        g_autofree char *place = g_strdup_printf("%s:%d", line->file, line->number);
+        g_autofree char *verdict = line_verdict(line);
+        g_string_append(text, "  - ");
+        escape_markdown_code(text, place);
+        add_item(text, ": ", verdict);
+        if (line->code && *line->code) {
+            g_string_append(text, "    - ");
+            escape_markdown_code(text, line->code);
+            g_string_append_c(text, '\n');
+        }
+    }
+}
+
 static void add_explanation(const struct summary *summary, const struct explanation *explanation) {
     const struct judged_case *first = explanation->cases->pdata[0];
     g_autoptr(GPtrArray) names = clues_names(first);
@@ -135,7 +151,10 @@ static void add_explanation(const struct summary *summary, const struct explanat
     if (explanation->excuse)
         add_item(text, "  - allowed: ", explanation->excuse);
     for (size_t i = 0; i < explanation->clues->len; i++)
-        add_clue(summary, explanation->clues->pdata[i], names);
+        if (lines_lead_with(first, explanation->clues->pdata[i]))
+            add_source_lines(text, first->lines);
+        else
+            add_clue(summary, explanation->clues->pdata[i], names);
 }
 
 /* Those that begin with one of these rows. */

@@ -50,10 +50,12 @@ runs:
         KERNELGATE_PAIRED: ${{ inputs.paired }}
         ARGS: ${{ inputs.args }}
         BEFORE: ${{ github.event_name == 'push' && github.event.before || github.event.merge_group.base_sha }}
-    - name: Write the job summary
+    - name: Write the job summary, and mark the source lines
       if: ${{ !cancelled() }}
       shell: bash
-      run: python3 -B "$GITHUB_ACTION_PATH/../../kernelgate-ci" summary >>"$GITHUB_STEP_SUMMARY"
+      run: |
+        python3 -B "$GITHUB_ACTION_PATH/../../kernelgate-ci" summary >>"$GITHUB_STEP_SUMMARY"
+        python3 -B "$GITHUB_ACTION_PATH/../../kernelgate-ci" annotate
     - uses: actions/upload-artifact@v6
       if: ${{ !cancelled() }}
       with:
