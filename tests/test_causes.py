@@ -187,11 +187,9 @@ with nvtx_range("step"):
 def test_real_machine_code():
     causes = {"unrolled": "it spills registers or an array to local memory (0 -> ",
               "horner": "it now uses double precision (", "wide": "its loads are narrower ("}
-    for name in "plants.cu", "plants.h":
-        shutil.copy(ROOT / "bench/causes/project" / name, name)
     for planted in 0, 1:
-        Path("planted.h").write_text(f"#define PLANTED {planted}\n")
-        subprocess.run(["nvcc", "-arch=sm_90", "-cubin", "plants.cu", "-o", "k.cubin"], check=True)
+        subprocess.run(["nvcc", "-arch=sm_90", "-cubin", f"-DPLANTED={planted}", "-o", "k.cubin",
+                        ROOT / "tests/recordings/assembly/kernels.cu"], check=True)
         symbols = re.findall(rb"\0\.text\.(\w+)", Path("k.cubin").read_bytes())
         commit_module(work(**{symbol.decode(): 20000 + 9000 * planted for symbol in symbols
                               if any(name in symbol.decode() for name in causes)}))

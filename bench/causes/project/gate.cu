@@ -1,4 +1,4 @@
-#include "plants.h"
+#include "kernels.h"
 
 #include <kernelgate.h>
 #include <math.h>
@@ -23,14 +23,14 @@ template <auto queue> static void launch(kg_run *run) {
     queue(KG_DATA(float, run, "x"), KG_DATA(float, run, "y"), kg_stream(run));
 }
 
-#define WORKLOAD(plant, terms)                                                                     \
-    static const struct kg_case plant##_cases[] = {                                                \
-        {.name = "sum", .launch = launch<queue_##plant>}};                                         \
-    static const struct kg_workload plant##_workload = {.name = #plant,                            \
-                                                        .setup = setup,                            \
-                                                        .gpu_reference = reference<terms>,         \
-                                                        KG_CASES(plant##_cases)};
-#define ADDRESS(plant, terms) &plant##_workload,
+#define WORKLOAD(kernel, terms)                                                                    \
+    static const struct kg_case kernel##_cases[] = {                                               \
+        {.name = "sum", .launch = launch<queue_##kernel>}};                                        \
+    static const struct kg_workload kernel##_workload = {.name = #kernel,                          \
+                                                         .setup = setup,                           \
+                                                         .gpu_reference = reference<terms>,        \
+                                                         KG_CASES(kernel##_cases)};
+#define ADDRESS(kernel, terms) &kernel##_workload,
 
-PLANTS(WORKLOAD)
-KG_MODULE(PLANTS(ADDRESS));
+KERNELS(WORKLOAD)
+KG_MODULE(KERNELS(ADDRESS));

@@ -1,1 +1,0 @@
-#define PLANTED 0
