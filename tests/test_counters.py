@@ -70,7 +70,8 @@ def test_without_counters_the_edit_is_only_likely_and_the_remedy_is_said_once():
 
 def test_a_launch_that_did_not_show_the_loss_measures_nothing():
     commit_conflict(ns=TIMES["plain"])
-    found, _ = finding()
+    found, said = finding()
+    assert "does not show the loss" in said
     assert "conflicts" not in str(found) and "likely" in found["clues"][0]
 
 

@@ -74,6 +74,8 @@ def test_lost_tensor_cores():
     before = kernel(work=step("HGMMA.64x64x16.F32 R24, gdesc[UR4], R24", 4, math=9))
     after = kernel(work=step("FFMA R4, R2, R5, R4", 500, math=50, mio=200))
     assert diagnose(pages(before), pages(after))[0][0] == "lost tensor-core use"
+    constant = kernel(work=step("HFMA2.MMA R7, -RZ, RZ, 0, 0", 4, math=9))
+    assert "tensor" not in str(diagnose(pages(constant), pages(after)))
 
 
 def test_cache_misses_are_laid_to_the_load_that_is_waited_for():

@@ -8,7 +8,7 @@
 #define BARRIERS "^BAR\\b"
 #define FENCES "^MEMBAR\\b"
 #define SPECIAL_FUNCTIONS "^(CALL|MUFU)\\b"
-#define TENSOR_PRODUCTS "MMA"
+#define TENSOR_PRODUCTS "^\\w*MMA\\b" /* not HFMA2.MMA, which only sets a register */
 #define SCALAR_PRODUCTS "^(FFMA|HFMA2|DFMA|IMAD|IDP)\\b"
 
 #endif

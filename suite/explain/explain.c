@@ -24,6 +24,7 @@ struct subject {
     struct judged_case *judged;
     struct visit *base, *candidate;
     struct suspect suspect;
+    bool is_profiled;
 };
 
 static void visit_free(void *data) {
@@ -128,7 +129,7 @@ static void examine_suspects(const struct comparison *comparison, GArray *subjec
     bool lacks_lines = false;
     ARRAY_FOREACH (struct subject, subject, subjects)
         if (subject->suspect.entry)
-            profiling_ask(
+            subject->is_profiled = profiling_ask(
                 profiling, &subject->suspect,
                 (struct whereabouts[]){whereabouts_of(subject->base, subject->judged->base->name),
                                        whereabouts_of(subject->candidate, subject->judged->name)});
@@ -137,7 +138,7 @@ static void examine_suspects(const struct comparison *comparison, GArray *subjec
         for (int side = 0; side < 2; side++) {
             const struct source *source = (side ? subject->candidate : subject->base)->source;
             subject->suspect.roots[side] = source->request.root;
-            subject->suspect.launches[side] = profiling_launches(profiling, source);
+            subject->suspect.launches[side] = subject->is_profiled ? profiling_launches(profiling, source) : NULL;
         }
         if (subject->suspect.entry)
             lacks_lines |=

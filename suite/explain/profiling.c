@@ -53,17 +53,18 @@ static void ask_side(struct profiling *profiling, const struct whereabouts *side
     json_object_set_new(run->symbols, identity, json_true());
 }
 
-void profiling_ask(struct profiling *profiling, const struct suspect *suspect,
+bool profiling_ask(struct profiling *profiling, const struct suspect *suspect,
                    const struct whereabouts sides[2]) {
     double ms = suspect->launch_ns[1] / 1e6;
     if (profiling->kernels == MOST_KERNELS || profiling->ms + ms > MOST_MS) {
         profiling->left_out++;
-        return;
+        return false;
     }
     profiling->kernels++;
     profiling->ms += ms;
     for (int side = 0; side < 2; side++)
         ask_side(profiling, &sides[side], suspect->identities[side]);
+    return true;
 }
 
 void profiling_run(struct profiling *profiling) {

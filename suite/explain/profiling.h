@@ -18,8 +18,8 @@ struct whereabouts {
     json_t *listed; /* its case's entry */
 };
 
-/* The first to ask are served, for as long as that stays quick. */
-void profiling_ask(struct profiling *profiling, const struct suspect *suspect,
+/* The first to ask are served, for as long as that stays quick. Returns whether it is. */
+bool profiling_ask(struct profiling *profiling, const struct suspect *suspect,
                    const struct whereabouts sides[2]);
 /* Says once what keeps it from them. */
 void profiling_run(struct profiling *profiling);

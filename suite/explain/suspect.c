@@ -4,6 +4,7 @@
 #include "explain/lines.h"
 #include "trace/symbols.h"
 #include "util/files.h"
+#include "util/progress.h"
 #include "util/text.h"
 
 #include <math.h>
@@ -20,6 +21,7 @@ static bool is_size(const json_t *size, const double numbers[3]) {
     return true;
 }
 
+/* An autotuner's variants of a kernel can differ in their registers alone. */
 static const struct counted_launch *find_launch(const struct suspect *suspect, int side) {
     const json_t *facts = json_object_get(suspect->entry, side ? "after" : "before");
     ARRAY_FOREACH (struct counted_launch, launch, suspect->launches[side]) {
@@ -27,7 +29,8 @@ static const struct counted_launch *find_launch(const struct suspect *suspect, i
         if (g_str_equal(identity, suspect->identities[side]) &&
             is_size(json_object_get(facts, "grid"), launch->grid) &&
             is_size(json_object_get(facts, "block"), launch->block) &&
-            json_amount(facts, "registers") == launch->registers)
+            (json_amount(facts, "registers") == launch->registers ||
+ (suspect->codes[side] && suspect->codes[side]->registers == launch->registers)))
             return launch;
     }
     return NULL;
@@ -89,6 +92,11 @@ bool suspect_examine(const struct suspect *suspect, const struct assembly *assem
         struct diagnosis diagnosis = diagnose(launches);
         json_object_set_new(suspect->entry, "counters", describe_counters(launches, &diagnosis));
         causes = diagnosis.causes;
+    } else if (launches[0] && launches[1]) {
+        notice("%s: its cause is not measured: its kernel's first launch, which is the one "
+               "profiled, does not show the loss", judged->name);
+    } else if (suspect->launches[0] && suspect->launches[1]) {
+        notice("%s: its cause is not measured: ncu gave no launch of its kernel in that shape", judged->name);
     }
     if (!listings[0] || !listings[1])
         return false;

@@ -28,8 +28,7 @@ void page_add_source_lines(GString *html, const GArray *lines) {
         has_share |= line->share > 0;
     }
     g_string_append_printf(html, "<table class=lines><tr><th>Source line<th>%s<th>%s<th>%s\n",
-                           has_cost ? "Base" : "", has_cost ? "New" : "",
-                           has_share ? "Share" : "");
+                           has_cost ? "Base" : "", has_cost ? "New" : "", has_share ? "Share" : "");
     ARRAY_FOREACH (struct source_line, line, lines)
         add_line(html, line);
     g_string_append(html, "</table>\n");
