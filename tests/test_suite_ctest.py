@@ -115,6 +115,13 @@ def test_the_cases_of_a_googletest_program_are_told_apart(gtests):
         assert words in cases[name]["message"]
 
 
+def test_so_they_are_when_the_settings_name_it(gtests):
+    Path("cases").symlink_to(gtests)
+    Path("kernelgate.ini").write_text("[general]\ntrace = ./cases\n")
+    listed = gate("list", program=None)
+    assert "total" not in listed.stdout and "." in listed.stdout and "GLib" not in listed.stderr
+
+
 def test_under_ctest_they_are_too_unless_a_test_is_one_already(gtests):
     configure(f"""add_test(NAME all COMMAND {gtests} --gtest_filter=Good*:*Asserts)
 add_test(NAME Good.Once COMMAND {gtests} --gtest_filter=Good.Once)""")

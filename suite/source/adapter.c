@@ -9,7 +9,8 @@ static bool has_text(const char *bytes, size_t size, const char *text) {
 }
 
 static bool links_gtest(const char *program, const char *folder) {
-    g_autofree char *path = strchr(program, '/') ? g_canonicalize_filename(program, folder)
+    g_autofree char *start = g_canonicalize_filename(folder ? folder : ".", NULL);
+    g_autofree char *path = strchr(program, '/') ? g_canonicalize_filename(program, start)
                                                  : g_find_program_in_path(program);
     g_autoptr(GMappedFile) file = path && g_file_test(path, G_FILE_TEST_IS_REGULAR)
                                       ? g_mapped_file_new(path, FALSE, NULL)
