@@ -83,6 +83,9 @@ class Bench:
                           f"{case['measures'][case['measure']]['change']:+.1%}"
                           for case in cases if case["exit_status"] and case["measure"])
             statuses[done.returncode] += 1
+            clues = [clue for case in cases if case["exit_status"] for clue in case["clues"]]
+            for clue in clues[:2]:
+                print(f"    {clue}", file=sys.stderr)
             print(f"    {run + 1}: exit {done.returncode}, {seconds[-1]:.1f} s", file=sys.stderr)
             others.update(case["verdict"] if case["verdict"] == "unresolved"
                           else f"{case['name']} {case['verdict']}"
