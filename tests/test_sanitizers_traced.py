@@ -184,6 +184,17 @@ def test_a_tiny_kernel_is_checked_against_a_baseline_with_digests_or_not():
     assert calls() == made == ["memcheck blur:4", "racecheck blur:4", "racecheck blur:4"]
 
 
+def test_a_kernel_that_only_the_projects_installed_extension_names_is_its_own():
+    packages = Path("../site-packages").resolve()
+    (packages / "ops-1.dist-info").mkdir(parents=True)
+    (packages / "ops.so").write_bytes(b"\x7fELF\0vendor_gemm\0")
+    (packages / "ops-1.dist-info/RECORD").write_text("ops.so,,\n")
+    (packages / "ops-1.dist-info/direct_url.json").write_text(
+        json.dumps({"url": Path.cwd().as_uri(), "dir_info": {}}))
+    edit("ops.py", '"1.0", 100)', f'"1.0", 100, race=3); open("{packages}/ops.so", "rb")')
+    assert list(gate("--sanitize=all", program=PROGRAM, status=3)[1]) == ["kernel/vendor_gemm"]
+
+
 def test_among_very_many_launches_those_of_the_smallest_shape_are_found():
     edit("ops.py", BLUR, f'run("blur", code, 64, count=20000); {BLUR}')
     edit("ops.py", "def work", 'code = "old"\ndef work')
@@ -196,7 +207,7 @@ def test_among_very_many_launches_those_of_the_smallest_shape_are_found():
 @pytest.mark.parametrize("needs, status, words", [
     ("IS_UNCACHED", 3, "kernels.cu:12"), ("IS_UNCACHED or checked.IS_IN_STREAM", 0, "caching")])
 def test_a_graph_that_needs_another_allocator_gets_it(needs, status, words):
-    edit("ops.py", "    blocks =", f"    if checked.{needs}: raise RuntimeError('capture')\n    blocks =")
+    edit("ops.py", "blocks =", f"if checked.{needs}: raise RuntimeError('capture')\n    blocks =")
     commit_all()
     blur("overrun=12")
     report, findings = gate("--base=HEAD", status=status)

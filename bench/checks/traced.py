@@ -20,7 +20,8 @@ RECORDER = """#!/bin/sh
 start=$(date +%s.%N)
 {tool} "$@"
 status=$?
-printf 'run %s %s status %s: %s\\n%s\\n' "$start" "$(date +%s.%N)" $status "$*" "$(cat "$4")" >>{log}
+end=$(date +%s.%N)
+printf 'run %s %s status %s: %s\\n%s\\n' "$start" "$end" $status "$*" "$(cat "$4")" >>{log}
 exit $status
 """
 
@@ -110,14 +111,15 @@ def run_row(name: str, arguments: argparse.Namespace, scratch: Path) -> bool:
     if not (kept / "report/results.json").exists():
         raise Failure(f"  {name}: no verdict:\n{(kept / 'gate.log').read_text()[-2000:]}")
     comparison = json.loads((kept / "report/comparison.json").read_text())
-    runs = re.findall(r"^run (\S+) (\S+)", (kept / "sanitizer.log").read_text(errors="replace"), re.M)
+    recorded = (kept / "sanitizer.log").read_text(errors="replace")
+    runs = re.findall(r"^run (\S+) (\S+)", recorded, re.M)
     times = [float(each) for run in runs for each in run] or [0]
     sanitizing_s = max(times) - min(times)
     holds = (status == EXIT_FAILED and is_found(row, project, comparison) if row.tool else
              status == 0 and is_clean(kept / "report") and sanitizing_s <= SANITIZING_LIMIT_S)
     print(f"  {name} {'holds' if holds else 'DOES NOT HOLD'}: exit {status} in "
-          f"{time.monotonic() - start:.0f} s, of which {sanitizing_s:.1f} s for {len(runs)} runs of "
-          "the tools", *(f"\n    {warning}" for warning in comparison.get("warnings", ())),
+          f"{time.monotonic() - start:.0f} s, of which {sanitizing_s:.1f} s for {len(runs)} runs "
+          "of the tools", *(f"\n    {warning}" for warning in comparison.get("warnings", ())),
           *(f"\n    {case['name']} {case['verdict']}: {case['reason']}"
             for case in comparison["cases"] if case["exit_status"]), flush=True)
     return holds

@@ -36,9 +36,11 @@ static bool is_inherited(const struct subject *subject, enum sanitizer_tool tool
 }
 
 static bool has_line(const GArray *lines, const struct source_line *line) {
-    ARRAY_FOREACH (struct source_line, known, lines)
+    for (size_t i = 0; lines && i < lines->len; i++) {
+        const struct source_line *known = &g_array_index(lines, struct source_line, i);
         if (known->number == line->number && g_str_equal(known->file, line->file))
             return true;
+    }
     return false;
 }
 
@@ -53,7 +55,7 @@ static void keep_lines(const struct source *source, const GPtrArray *files,
         g_autofree char *name = g_strndup(*place, colon ? colon - *place : 0);
         const char *path =
             project_files_find(files, name, scope_end ? scope_end + 1 : defect->function);
-        if (!colon || !path)
+        if (!colon || !path || !path_below(root, path))
             continue;
         struct source_line line = {
             path_below(root, path) + 1, (int)g_ascii_strtoll(colon + 1, NULL, 10),

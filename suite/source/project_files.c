@@ -1,5 +1,6 @@
 #include "source/project_files.h"
 
+#include "observe/packages.h"
 #include "observe/places.h"
 #include "observe/variables.h"
 #include "sanitize/kernels.h"
@@ -12,11 +13,19 @@
 
 enum { LONGEST_SOURCE = 16 << 20 };
 
+/* An installer may have put what it built from the checkout into an environment. */
+static bool is_own(const char *root, const char *path) {
+    if (!place_is_in_environment(path))
+        return path_below(root, path);
+    const struct package *package = strstr(path, ".so") ? package_of(path) : NULL;
+    return package && package->source && path_below(root, package->source);
+}
+
 static void add_file(GHashTable *found, const char *root, const char *path) {
     g_autofree char *whole = g_canonicalize_filename(path, root);
-    if (path_below(root, whole) && !g_hash_table_contains(found, whole) &&
+    if (!g_hash_table_contains(found, whole) && is_own(root, whole) &&
         !g_regex_match_simple(NO_CODE, whole, G_REGEX_RAW, 0) &&
-        g_file_test(whole, G_FILE_TEST_IS_REGULAR) && !place_is_in_environment(whole))
+        g_file_test(whole, G_FILE_TEST_IS_REGULAR))
         g_hash_table_add(found, g_steal_pointer(&whole));
 }
 

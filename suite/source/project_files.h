@@ -1,5 +1,5 @@
-/* What the candidate's own files say of a kernel: those that git knows, and those of the checkout
- * that its program read. */
+/* What the candidate's own files say of a kernel: those that git knows, and those that its
+ * program read and that are in the checkout, or were installed from it. */
 #ifndef SOURCE_PROJECT_FILES_H
 #define SOURCE_PROJECT_FILES_H
 
