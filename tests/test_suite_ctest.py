@@ -87,7 +87,7 @@ gpu(after "pass" FIXTURES_REQUIRED made DEPENDS hangs)""")
     cases = measure("--timeout=4", program=CTEST, status=3)
     assert outcomes(cases) == {"make": 1, "hangs": "failed", "after": 1}
     assert "did not end within 4 s" in cases["hangs"]["message"]
-    assert Path("build/made").read_text() == "xxx"  # twice in the run that is discarded
+    assert Path("build/made").read_text() == "xx"
     command = Path("/proc", Path("build/pid").read_text(), "cmdline")
     assert not command.exists() or not command.read_bytes()
 
@@ -174,3 +174,17 @@ harness = CMakeLists.txt""")
     assert comparison["gate_edits"] == ["test deleted: deleted"]
     cases = by_name(comparison)
     assert cases["unlabelled"]["verdict"] == "missing" and "time" in cases["kept"]["measures"]
+
+
+def test_only_the_tests_that_run_an_edited_program_get_more_rounds(tmp_path_factory):
+    notes = tmp_path_factory.mktemp("notes") / "notes"
+    for name in "ab":
+        Path(name).write_text(f"#!{sys.executable} -S\nfrom gpu import *\nlaunch('k', 7000)\n"
+                              f"open({str(notes)!r}, 'a').write('{name}')\n")
+        Path(name).chmod(0o755)
+    Path("CTestTestfile.cmake").write_text("add_test(a ./a)\nadd_test(b ./b)\n")
+    Path(".gitignore").write_text("build\nTesting\n")
+    commit_all()
+    edit("b", "7000", "7210")
+    judge("--base=HEAD", program=("ctest",), status=1)
+    assert notes.read_text().count("a") == 2

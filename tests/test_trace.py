@@ -218,7 +218,7 @@ def test_with_preload_the_imports_are_made_once():
 
 def test_imports_that_start_cuda_get_fresh_processes():
     said, imports = preloading("cuda.fake_start()")
-    assert imports == 1 + 4 and "those imports start CUDA" in said
+    assert imports == 4 and "those imports start CUDA" in said
 
 
 def test_a_python_that_is_not_the_whole_command_gets_fresh_processes():

@@ -18,6 +18,7 @@ struct regression {
     struct revisions *revisions;
     struct side *itself;
     struct results *baseline;
+    struct narrowing narrowing;
     char *pictures;
 };
 
@@ -28,6 +29,8 @@ static void regression_clear(struct regression *run) {
     results_free(run->baseline);
     rules_free(run->rules);
     setup_free(run->setup);
+    json_decref(run->narrowing.elsewhere);
+    json_decref(run->narrowing.cleared);
     g_free(run->pictures);
 }
 
@@ -110,6 +113,8 @@ static bool open_sides(struct regression *run, const struct options *options, GE
         !source_build_candidate(&run->setup->request, error))
         return false;
     run->setup->request.pictures = run->pictures;
+    run->narrowing = (struct narrowing){options->filters, json_object(), json_object()};
+    run->setup->request.narrowing = &run->narrowing;
     run->revisions = revisions_new(&run->setup->request);
     run->gate = (struct gate){.candidate = side_open(&run->setup->request, error),
                               .harness = {revisions_harnessed, run->revisions},

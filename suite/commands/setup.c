@@ -187,6 +187,8 @@ bool setup_check_sections(const struct setup *setup, const struct side *side,
                           const struct side *base, const struct results *stored, GError **error) {
     const struct options *options = setup->options;
     if (options->filters || options->set || options->small || side->failure ||
+        (base && setup->request.narrowing &&
+         json_object_size(setup->request.narrowing->elsewhere)) ||
         (setup->names_sources && !g_str_equal(setup->source_name, PROJECT_SOURCE)))
         return true;
     g_autoptr(GPtrArray) names = g_ptr_array_new();

@@ -2,6 +2,7 @@
 
 #include "judge/comparison.h"
 #include "source/harness.h"
+#include "store/identity.h"
 #include "store/launches.h"
 #include "util/text.h"
 
@@ -22,6 +23,12 @@ static bool has_successor_elsewhere(const struct side *side, const struct source
         if (kin_succeeds(json_object_get(listed, "kin"), entry->kin, true))
             return !side_listed(side, json_text(listed, "name"));
     }
+    const char *values = identity_test_values(entry), *name;
+    json_t *other;
+    json_object_foreach (source->request.narrowing ? source->request.narrowing->elsewhere : NULL,
+                         name, other)
+        if (values && g_strcmp0(values, json_string_value(other)) == 0)
+            return true;
     return false;
 }
 

@@ -1,5 +1,6 @@
 #include "gate/schedule.h"
 
+#include "gate/clearing.h"
 #include "gate/deletions.h"
 #include "gate/harness.h"
 #include "gate/next_step.h"
@@ -86,19 +87,35 @@ static void start_with(struct schedule *schedule, const char *name, int rounds) 
     const struct gate *gate = schedule->gate;
     struct case_settings settings = settings_of(gate, name);
     int given = gate->first_rounds ? gate->first_rounds : settings.rounds;
-    rounds = given ? given : MAX(FEWEST_ROUNDS, MIN(rounds, settings.max_rounds));
-    schedule_want(schedule, schedule_entrant(schedule, name), rounds, OWED);
+    struct entrant *entrant = schedule_entrant(schedule, name);
+    rounds = entrant->is_cleared ? 1 : MAX(FEWEST_ROUNDS, MIN(rounds, settings.max_rounds));
+    schedule_want(schedule, entrant, given ? given : rounds, OWED);
+}
+
+/* Gives each case one round, and draws a comparison from it. */
+static struct comparison *take_first_round(struct schedule *schedule, GError **error) {
+    const struct gate *gate = schedule->gate;
+    for (size_t i = 0; i < gate->candidate->tracks->len; i++)
+        schedule_want(schedule, schedule_entrant(schedule, side_case_name(gate->candidate, i)), 1,
+                      OWED);
+    if (!schedule_measure(schedule, 0, error))
+        return NULL;
+    struct comparison *draft =
+        comparison_draft(gate_base(gate), gate->candidate->results, gate->rules);
+    for (size_t i = 0; i < draft->cases->len; i++)
+        if (clearing_clears(gate, comparison_case(draft, i)))
+            schedule_entrant(schedule, comparison_case(draft, i)->name)->is_cleared = true;
+    return draft;
 }
 
 static bool measure_first_pairs(struct schedule *schedule, GError **error) {
     const struct gate *gate = schedule->gate;
     for (size_t i = 0; i < gate->candidate->tracks->len; i++) {
-        const char *name = side_case_name(gate->candidate, i), *former = name_in_base(gate, name);
-        if (former)
-            schedule_partner(schedule, schedule_entrant(schedule, name), gate->base_side, former);
+        const char *name = side_case_name(gate->candidate, i);
         start_with(schedule, name,
-                   former && !looks_unchanged(gate, name) ? rounds_for_a_verdict(gate, name, 0, 1)
-                                                          : 0);
+                   schedule_entrant(schedule, name)->partner && !looks_unchanged(gate, name)
+                       ? rounds_for_a_verdict(gate, name, 0, 1)
+                       : 0);
     }
     return schedule_measure(schedule, 0, error);
 }
@@ -111,6 +128,16 @@ static bool start_whole_pairing(struct schedule *schedule, GError **error) {
     for (size_t i = 0; i < base->tracks->len; i++)
         side_want(base, side_case_name(base, i),
                   rules_cover(gate->rules, gate->candidate->results, side_case_name(base, i)));
+    bool has_facts = false;
+    for (size_t i = 0; i < gate->candidate->tracks->len; i++) {
+        const char *name = side_case_name(gate->candidate, i), *former = name_in_base(gate, name);
+        if (former)
+            schedule_partner(schedule, schedule_entrant(schedule, name), base, former);
+        has_facts |= clearing_has_facts(gate->candidate, name);
+    }
+    g_autoptr(Comparison) draft = has_facts ? take_first_round(schedule, error) : NULL;
+    if (has_facts && !draft)
+        return false;
     for (int turn = 0; turn < 2; turn++)
         if (!measure_first_pairs(schedule, error))
             return false;
@@ -139,6 +166,10 @@ static bool start_pairing(struct schedule *schedule, const struct judged_case *j
                      : rounds_for_a_verdict(gate, judged->name, 0, result->looks + 1);
     if (step.counts_far_rounds && !judged->is_identical)
         rounds = MAX(rounds, (int)far_rounds_to_clear());
+    entrant->is_cleared = !result->looks && !judged->is_identical &&
+                          clearing_has_facts(gate->candidate, judged->name) &&
+                          g_strcmp0(result->provenance.fingerprint,
+                                    side_fingerprint(partner, judged->entry->name)) == 0;
     result->pair_stands_for = case_digest(judged->entry);
     entrant->rounds_seen = 0;
     if (result->looks)
@@ -149,11 +180,19 @@ static bool start_pairing(struct schedule *schedule, const struct judged_case *j
     return true;
 }
 
+/* One run of the base's code may clear a test whose own code is the same. */
+static bool differs_only_around(const struct gate *gate, const struct judged_case *judged) {
+    return clearing_has_facts(gate->candidate, judged->name) &&
+           fingerprints_have_same_code(judged->entry->provenance.fingerprint,
+                                       judged->candidate->provenance.fingerprint);
+}
+
 /* A changed case that is far from home after one round will hardly come back. */
 static void start_on_its_basis(struct schedule *schedule, const struct comparison *draft,
                                const struct judged_case *judged) {
     struct next_step step = next_step_for(draft, judged);
-    bool pairs_now = step.needs_pair && (!step.needs_rounds || judged->lead->ruling.may_be_far);
+    bool pairs_now = step.needs_pair && (!step.needs_rounds || judged->lead->ruling.may_be_far ||
+                                         differs_only_around(schedule->gate, judged));
     if (!judged->compared || (judged->is_identical && !draft->any_device))
         start_with(schedule, judged->name, FEWEST_ROUNDS);
     else if (!pairs_now || !start_pairing(schedule, judged, (struct next_step){0}))
@@ -191,13 +230,10 @@ static bool start_against_stored(struct schedule *schedule, GError **error) {
     const struct gate *gate = schedule->gate;
     for (size_t i = 0; i < gate->stored->cases->len; i++)
         side_recall(gate->candidate, results_case(gate->stored, i));
-    for (size_t i = 0; i < gate->candidate->tracks->len; i++)
-        schedule_want(schedule, schedule_entrant(schedule, side_case_name(gate->candidate, i)), 1,
-                      OWED);
-    if (!schedule_measure(schedule, 0, error))
+    g_autoptr(Comparison) draft = take_first_round(schedule, error);
+    if (!draft)
         return false;
-    g_autoptr(Comparison) draft =
-        comparison_draft(gate->stored, gate->candidate->results, gate->rules);
+    clearing_spare_base(gate, draft);
     for (size_t i = 0; i < draft->cases->len; i++)
         if (schedule_entrant(schedule, comparison_case(draft, i)->name))
             start_on_its_basis(schedule, draft, comparison_case(draft, i));
@@ -246,6 +282,7 @@ static size_t plan_next(struct schedule *schedule) {
     g_autoptr(Comparison) draft =
         comparison_draft(gate_base(gate), gate->candidate->results, gate->rules);
     size_t open = 0;
+    clearing_spare_base(gate, draft);
     for (size_t i = 0; i < draft->cases->len; i++) {
         const struct judged_case *judged = comparison_case(draft, i);
         struct next_step step = next_step_for(draft, judged);
@@ -275,6 +312,7 @@ static bool settle_harness(struct schedule *schedule, GError **error) {
              plural(names->len));
     for (size_t i = 0; i < names->len; i++) {
         int look = results_find(gate->candidate->results, names->pdata[i])->looks + 1;
+        schedule_entrant(schedule, names->pdata[i])->is_cleared = false;
         start_with(schedule, names->pdata[i], rounds_for_a_verdict(gate, names->pdata[i], 0, look));
     }
     return schedule_measure(schedule, 0, error) && settle(schedule, error);

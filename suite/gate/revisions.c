@@ -203,6 +203,8 @@ static struct side *find_code(void *data, const struct case_result *stored,
         error_set(error, "%s", origin.doubt);
         return NULL;
     }
+    if (origin.doubt && revisions->candidate->narrowing) /* only the whole can show whose it is */
+        json_object_clear(revisions->candidate->narrowing->cleared);
     g_autofree char *name = g_strdup_printf("the baseline's code (%.12s)", origin.commit);
     const char *program = candidate->provenance.program;
     g_autoptr(json_t) set = labels_to_json(stored->provenance.set);

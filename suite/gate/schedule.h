@@ -11,6 +11,7 @@ struct entrant {
     const char *partner_name; /* before any rename */
     double allowance_s;       /* its wanted rounds lapse once this much is spent; may be infinite */
     bool rests;
+    bool is_cleared;      /* by its first round; see gate/clearing.h */
     unsigned rounds_seen; /* at its last look */
 };
 

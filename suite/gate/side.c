@@ -2,6 +2,7 @@
 
 #include "source/catalog.h"
 #include "store/launches.h"
+#include "trace/suite.h"
 #include "util/git.h"
 #include "util/process.h"
 #include "util/progress.h"
@@ -17,7 +18,7 @@ struct track {
     const char *name;
     json_t *listed; /* the source's */
     int wanted, disturbed_rounds;
-    bool rests;
+    bool rests, is_cold; /* its one round is; see struct source */
 };
 
 static struct track *track_of(const struct side *side, const char *name) {
@@ -104,6 +105,7 @@ void side_restart(struct side *side, const char *name) {
     g_array_set_size(result->rounds, 0);
     g_clear_pointer(&result->disturbed, g_free);
     track_of(side, name)->disturbed_rounds = 0;
+    track_of(side, name)->is_cold = false;
 }
 
 bool side_rests(const struct side *side, const char *name) {
@@ -132,9 +134,8 @@ static int rounds_wanted(const struct side *side, const struct track *track) {
     const struct case_result *result = results_find(side->results, track->name);
     if (!result)
         return track->wanted;
-    return result->status == CASE_OK && !result->disturbed
-               ? MAX(0, track->wanted - (int)result->rounds->len)
-               : 0;
+    int had = track->is_cold && track->wanted > 1 ? 0 : (int)result->rounds->len;
+    return result->status == CASE_OK && !result->disturbed ? MAX(0, track->wanted - had) : 0;
 }
 
 bool side_wants(const struct side *side, const char *name) {
@@ -207,6 +208,12 @@ static void take_round(void *data, struct case_result *round, const char *distur
     }
     if (round->provenance.rested)
         side_rest(side, round->name);
+    if (track->is_cold) {
+        side_restart(side, round->name);
+        memcpy(result->host_bounds, round->host_bounds, sizeof result->host_bounds);
+    }
+    const struct source *source = side_source(side, round->name);
+    track->is_cold = source->opens_cold && !source->passes && !disturbance;
     g_autoptr(CaseResult) fresh = case_result_new(round->name);
     case_move_rounds(fresh, round);
     if (result) {
@@ -281,6 +288,11 @@ static bool has_mark(const json_t *listed, const char *mark) {
     return json_is_true(json_object_get(listed, mark));
 }
 
+static const json_t *share_of(const struct side *side, const json_t *listed) {
+    return json_object_get(side_source(side, json_text(listed, "name"))->share,
+                           suite_test_of(listed));
+}
+
 /* What lets `merge` see a lost shard, or one of other cases or other code. */
 static void describe_shard(struct side *side, const struct request *request,
                            const json_t *selected) {
@@ -289,10 +301,22 @@ static void describe_shard(struct side *side, const struct request *request,
     g_autofree char *edits = git_edits(request->root, request->settings->baselines);
     text_add_to_digest(code, edits);
     for (size_t i = 0; i < json_array_size(selected); i++) {
-        if (has_mark(json_array_get(selected, i), "incidental"))
+        if (has_mark(json_array_get(selected, i), "incidental") ||
+            share_of(side, json_array_get(selected, i)))
             continue;
         text_add_to_digest(suite, json_text(json_array_get(selected, i), "name"));
         text_add_to_digest(code, json_text(json_array_get(selected, i), "code"));
+    }
+    for (size_t i = 0; i < side->sources->len; i++) {
+        json_t *share = ((struct source *)side->sources->pdata[i])->share, *is_own;
+        const char *test;
+        guint32 sum = 0;
+        json_object_foreach (share, test, is_own) {
+            sum += g_str_hash(test);
+            if (json_is_false(is_own))
+                g_hash_table_add(side->other_shards, (char *)test);
+        }
+        g_checksum_update(suite, (const guchar *)&sum, sum ? sizeof sum : 0);
     }
     side->results->shard = request->shard;
     side->results->shard_suite = text_short_digest(suite);
@@ -307,7 +331,8 @@ static void track_own_share(struct side *side, const json_t *selected, struct sh
     json_t *listed;
     json_array_foreach (selected, index, listed) {
         struct track track = {.name = json_text(listed, "name"), .listed = listed};
-        size_t turn = has_mark(listed, "incidental")
+        size_t turn = share_of(side, listed) ? (size_t)shard.index - 1
+                      : has_mark(listed, "incidental")
                           ? (size_t)json_amount(taken, json_text(listed, "test"))
                           : turns++;
         json_object_set_new(taken, track.name, json_integer((json_int_t)turn));

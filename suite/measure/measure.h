@@ -48,6 +48,10 @@ static inline bool measure_is_time(enum measure measure) {
     return measure_kinds[measure].unit == UNIT_NS;
 }
 
+static inline bool measure_is_judged_count(enum measure measure) {
+    return measure_is_judged(measure) && !measure_is_time(measure);
+}
+
 /* In any letter case. MEASURES if there is none. */
 enum measure measure_named(const char *name);
 

@@ -4,6 +4,7 @@
 #include "util/text.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #define INFO_SUFFIX ".dist-info"
 
@@ -27,7 +28,8 @@ static void read_package(const char *folder, const char *info) {
     char *dash = strchr(stem, '-');
     if (!dash || !g_file_get_contents(list, &text, NULL, NULL) || !*text)
         return;
-    struct package made = {g_strndup(stem, dash - stem), g_strdup(dash + 1), installed_from(info)};
+    struct package made = {g_strndup(stem, dash - stem), g_strdup(dash + 1), g_strdup(list),
+                           installed_from(info)};
     struct package *package = g_memdup2(&made, sizeof made);
     g_hash_table_insert(owners, g_strdup(info), package);
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
@@ -55,4 +57,11 @@ const struct package *package_of(const char *path) {
     if (folder)
         read_folder(folder);
     return g_hash_table_lookup(owners, path);
+}
+
+bool package_has_as_installed(const struct package *package, const char *path) {
+    struct stat list, file;
+    return stat(package->list, &list) == 0 && stat(path, &file) == 0 &&
+           (file.st_mtime != list.st_mtime ? file.st_mtime < list.st_mtime
+                                           : file.st_mtim.tv_nsec <= list.st_mtim.tv_nsec);
 }

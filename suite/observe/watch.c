@@ -41,8 +41,9 @@ static void take_use(struct watch *watch, enum path_usage usage, const char *tex
         return;
     g_hash_table_insert(watch->usage, path, GINT_TO_POINTER(earlier | usage));
     if (watch->mark)
-        g_ptr_array_add(watch->entries, g_memdup2(&(struct watch_entry){watch->mark, path},
-                                                  sizeof(struct watch_entry)));
+        g_ptr_array_add(watch->entries,
+                        g_memdup2(&(struct watch_entry){watch->mark, path, usage == WAS_READ},
+                                  sizeof(struct watch_entry)));
 }
 
 static void take_entry(void *data, enum use use, const char *text) {

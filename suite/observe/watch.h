@@ -27,6 +27,7 @@ struct watch {
 
 struct watch_entry {
     const char *mark, *path;
+    bool is_read;
 };
 
 /* Takes the plan. The folder is the caller's to make and to remove, and may hold a record. */

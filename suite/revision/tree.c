@@ -66,6 +66,7 @@ struct tree *tree_build(const struct request *candidate, const char *commit,
                                      .device = candidate->device,
                                      .commit = tree->commit,
                                      .source_name = candidate->source_name,
+                                     .narrowing = candidate->narrowing,
                                      .small = candidate->small,
                                      .peers = candidate->peers};
     if (building_make_or_reuse(tree, &(struct recipe){candidate, borrowed, name}, error)) {

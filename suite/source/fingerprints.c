@@ -1,23 +1,11 @@
-#include "source/fingerprints.h"
+#include "source/fingerprints_parts.h"
 
 #include "observe/places.h"
 #include "observe/variables.h"
 #include "source/software.h"
-#include "source/used_files.h"
 #include "store/results.h"
 #include "util/files.h"
 #include "util/text.h"
-
-struct fingerprints {
-    struct watch *watch;
-    struct used_files *files;
-    char **environment;
-    json_t *by_module; /* from its path to the names of the files that it used, as keys */
-    json_t *plugins;   /* the same, of the libraries that any module has loaded by itself */
-    json_t *modules;   /* and of the modules, which the driver may open on behalf of any other */
-    size_t entries_taken, paths_taken;
-    json_t *of_command; /* what every case of a command gets */
-};
 
 struct fingerprints *fingerprints_new(struct watch *watch, char **environment) {
     struct fingerprints made = {watch,
@@ -38,15 +26,16 @@ void fingerprints_free(struct fingerprints *fingerprints) {
     json_decref(fingerprints->plugins);
     json_decref(fingerprints->modules);
     json_decref(fingerprints->of_command);
+    json_decref(fingerprints->of_tests);
     g_free(fingerprints);
 }
 
-static bool is_transient(const char *name) {
+bool name_is_transient(const char *name) {
     g_autofree char *from_root = g_strconcat("./", name, NULL);
     return place_is_transient(*name == '/' ? name : from_root);
 }
 
-static GPtrArray *sorted_keys(json_t *object) {
+GPtrArray *names_sorted(json_t *object) {
     GPtrArray *keys = g_ptr_array_new();
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
         g_ptr_array_add(keys, (char *)json_object_iter_key(at));
@@ -54,12 +43,12 @@ static GPtrArray *sorted_keys(json_t *object) {
     return keys;
 }
 
-static void add_name(json_t *set, const char *name) {
+void names_add(json_t *set, const char *name) {
     json_object_set_new_nocheck(set, name, json_true());
 }
 
-/* Returns whether any of them is there. */
-static bool add_files(struct fingerprints *fingerprints, GChecksum *hash, const GPtrArray *names) {
+bool fingerprints_add_files(struct fingerprints *fingerprints, GChecksum *hash,
+                            const GPtrArray *names) {
     bool has_any = false;
     for (size_t i = 0; i < names->len; i++) {
         const char *digest = used_files_digest(fingerprints->files, names->pdata[i]);
@@ -72,20 +61,20 @@ static bool add_files(struct fingerprints *fingerprints, GChecksum *hash, const 
     return has_any;
 }
 
-static bool add_variable(const struct fingerprints *fingerprints, GChecksum *hash, json_t *software,
-                         const char *name) {
+bool fingerprints_add_variable(const struct fingerprints *fingerprints, GChecksum *hash,
+                               json_t *software, const char *name) {
     const char *digest = software_add_variable(software, name, fingerprints->environment);
     if (digest && hash)
         text_add_to_digest(hash, digest);
     return digest;
 }
 
-static json_t *joined(const char *code, GChecksum *surroundings) {
+json_t *fingerprint_joined(const char *code, GChecksum *surroundings) {
     g_autofree char *digest = surroundings ? text_short_digest(surroundings) : NULL;
     return json_sprintf("%s%s%s", code, digest ? FINGERPRINT_JOINT : "", digest ? digest : "");
 }
 
-static bool is_whole(const struct watch *watch) {
+bool watch_is_whole(const struct watch *watch) {
     return !watch->blindness && !watch->used_server;
 }
 
@@ -97,14 +86,14 @@ static void take_marked_entries(struct fingerprints *fingerprints) {
         enum path_usage usage = watch_usage(watch, entry->path);
         g_autofree char *name = used_files_name(fingerprints->files, entry->path);
         g_autofree char *module = used_files_name(fingerprints->files, entry->mark);
-        add_name(fingerprints->modules, module);
-        if ((usage & WAS_WRITTEN && !(usage & WAS_READ)) || is_transient(name) ||
+        names_add(fingerprints->modules, module);
+        if ((usage & WAS_WRITTEN && !(usage & WAS_READ)) || name_is_transient(name) ||
             path_below(name, module) ||
             (*name == '/' && (!(usage & WAS_READ) || place_is_the_systems(name, "/"))))
             continue;
         if (!json_object_get(fingerprints->by_module, entry->mark))
             json_object_set_new_nocheck(fingerprints->by_module, entry->mark, json_object());
-        add_name(json_object_get(fingerprints->by_module, entry->mark), name);
+        names_add(json_object_get(fingerprints->by_module, entry->mark), name);
     }
 }
 
@@ -125,14 +114,14 @@ static void leave_out_hashed(const struct fingerprints *fingerprints, json_t *na
 
 /* The loader opens a library once, for the first module of a process that asks for it. */
 static void share_plugins(struct fingerprints *fingerprints, json_t *names) {
-    g_autoptr(GPtrArray) own = sorted_keys(names);
+    g_autoptr(GPtrArray) own = names_sorted(names);
     for (size_t i = 0; i < own->len; i++)
         if (strstr(own->pdata[i], ".so"))
-            add_name(fingerprints->plugins, own->pdata[i]);
+            names_add(fingerprints->plugins, own->pdata[i]);
     json_object_update(names, fingerprints->plugins);
 }
 
-static json_t *as_array(const GPtrArray *names) {
+json_t *names_as_array(const GPtrArray *names) {
     json_t *array = json_array();
     for (size_t i = 0; i < names->len; i++)
         json_array_append_new(array, text_to_json(names->pdata[i]));
@@ -142,20 +131,20 @@ static json_t *as_array(const GPtrArray *names) {
 static void add_all(json_t *set, const json_t *array) {
     for (size_t i = 0; i < json_array_size(array); i++)
         if (json_is_string(json_array_get(array, i)))
-            add_name(set, json_string_value(json_array_get(array, i)));
+            names_add(set, json_string_value(json_array_get(array, i)));
 }
 
 static GChecksum *hash_variables_read(const struct fingerprints *fingerprints, json_t *entry,
                                       const GPtrArray *own) {
     g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_MD5);
-    g_autoptr(GPtrArray) all = sorted_keys(json_object_get(entry, "variables"));
+    g_autoptr(GPtrArray) all = names_sorted(json_object_get(entry, "variables"));
     json_t *software = json_object();
     bool has_any = false;
     for (size_t i = 0; i < own->len; i++)
-        has_any |= add_variable(fingerprints, hash, software, own->pdata[i]);
+        has_any |= fingerprints_add_variable(fingerprints, hash, software, own->pdata[i]);
     for (size_t i = 0; i < all->len; i++)
         if (variable_kind(all->pdata[i]) == VARIABLE_COUNTS)
-            add_variable(fingerprints, NULL, software, all->pdata[i]);
+            fingerprints_add_variable(fingerprints, NULL, software, all->pdata[i]);
     json_object_set_new(entry, "software", software);
     return has_any ? g_steal_pointer(&hash) : NULL;
 }
@@ -165,7 +154,7 @@ static json_t *own_variables(const json_t *entry) {
     const char *name;
     json_object_foreach (json_object_get(entry, "variables"), name, is_own)
         if (json_is_true(is_own) && variable_kind(name) != VARIABLE_NEVER_COUNTS)
-            add_name(names, name);
+            names_add(names, name);
     return names;
 }
 
@@ -188,103 +177,22 @@ void fingerprints_of_module(struct fingerprints *fingerprints, json_t *entry, co
     leave_out_hashed(fingerprints, files, entry);
     share_plugins(fingerprints, files);
     leave_out_hashed(fingerprints, files, entry);
-    g_autoptr(GPtrArray) file_names = sorted_keys(files), variable_names = sorted_keys(variables);
+    g_autoptr(GPtrArray) file_names = names_sorted(files), variable_names = names_sorted(variables);
     g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_MD5);
     text_add_to_digest(hash, json_text(entry, "code"));
-    g_autofree char *code = add_files(fingerprints, hash, file_names)
+    g_autofree char *code = fingerprints_add_files(fingerprints, hash, file_names)
                                 ? text_short_digest(hash)
                                 : g_strdup(json_text(entry, "code"));
     g_autoptr(GChecksum) surroundings = hash_variables_read(fingerprints, entry, variable_names);
-    json_object_set_new(entry, "fingerprint", joined(code, surroundings));
+    json_object_set_new(entry, "fingerprint", fingerprint_joined(code, surroundings));
     json_object_del(entry, "provisional");
     json_object_set_new(entry, "used",
                         are_valid_texts(file_names)
-                            ? json_pack("{s:o, s:o}", "files", as_array(file_names), "variables",
-                                        as_array(variable_names))
+                            ? json_pack("{s:o, s:o}", "files", names_as_array(file_names),
+                                        "variables", names_as_array(variable_names))
                             : json_null());
-    if (!is_whole(fingerprints->watch)) {
+    if (!watch_is_whole(fingerprints->watch)) {
         json_object_del(entry, "fingerprint");
         json_object_del(entry, "used");
-    }
-}
-
-struct command_parts {
-    json_t *own, *software;
-    GChecksum *surroundings;
-};
-
-/* A JIT compiler's cache decides the machine code, though all else in such places is noise. */
-static void sort_in(struct fingerprints *fingerprints, const struct command_parts *parts,
-                    const char *name) {
-    g_autofree char *path = used_files_path(fingerprints->files, name);
-    if (*name != '/' && !is_transient(name) && !place_is_in_environment(path)) {
-        add_name(parts->own, name);
-    } else if (!is_transient(name) || place_holds_machine_code(path)) {
-        text_add_to_digest(parts->surroundings, name);
-        place_add_stamp(parts->surroundings, path);
-        if (!is_transient(name))
-            software_add_file(parts->software, path);
-    }
-}
-
-static json_t *names_read(struct fingerprints *fingerprints) {
-    g_autoptr(GPtrArray) paths = watch_paths(fingerprints->watch, WAS_READ);
-    json_t *names = json_object();
-    for (size_t i = 0; i < paths->len; i++) {
-        g_autofree char *source = place_source_of(paths->pdata[i]);
-        g_autofree char *name = used_files_name(fingerprints->files, source);
-        add_name(names, name);
-    }
-    return names;
-}
-
-static void add_command_variables(struct fingerprints *fingerprints,
-                                  const struct command_parts *parts, const GPtrArray *own,
-                                  const char *command) {
-    g_auto(GStrv) names = variable_names(fingerprints->environment);
-    g_auto(GStrv) doubtful = variables_of_session(fingerprints->environment);
-    g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
-    variables_find(doubtful, command, strlen(command), named);
-    for (size_t i = 0; i < own->len; i++) {
-        g_autofree char *path = used_files_path(fingerprints->files, own->pdata[i]);
-        variables_find_in_file(doubtful, path, named);
-    }
-    for (char **name = names; *name; name++)
-        if (variable_kind(*name) == VARIABLE_COUNTS || g_hash_table_contains(named, *name))
-            add_variable(fingerprints, parts->surroundings, parts->software, *name);
-}
-
-static json_t *describe_command(struct fingerprints *fingerprints, json_t *names,
-                                const char *command) {
-    g_autoptr(json_t) own = json_object();
-    g_autoptr(GChecksum) code = g_checksum_new(G_CHECKSUM_MD5);
-    g_autoptr(GChecksum) surroundings = g_checksum_new(G_CHECKSUM_MD5);
-    struct command_parts parts = {own, json_object(), surroundings};
-    g_autoptr(GPtrArray) all = sorted_keys(names);
-    for (size_t i = 0; i < all->len; i++)
-        sort_in(fingerprints, &parts, all->pdata[i]);
-    g_autoptr(GPtrArray) own_names = sorted_keys(own);
-    text_add_to_digest(code, command);
-    add_files(fingerprints, code, own_names);
-    add_command_variables(fingerprints, &parts, own_names, command);
-    g_autofree char *digest = text_short_digest(code);
-    return json_pack("{s:o, s:o, s:o}", "fingerprint", joined(digest, surroundings), "software",
-                     parts.software, "files", as_array(own_names));
-}
-
-void fingerprints_of_command(struct fingerprints *fingerprints, json_t *listed,
-                             const char *command) {
-    g_autoptr(json_t) names = names_read(fingerprints);
-    if (!fingerprints->of_command || json_object_size(names) != fingerprints->paths_taken) {
-        json_decref(fingerprints->of_command);
-        fingerprints->of_command = describe_command(fingerprints, names, command);
-        fingerprints->paths_taken = json_object_size(names);
-    }
-    size_t index;
-    json_t *entry;
-    json_array_foreach (listed, index, entry) {
-        json_object_update(entry, fingerprints->of_command);
-        if (!is_whole(fingerprints->watch))
-            json_object_del(entry, "fingerprint");
     }
 }

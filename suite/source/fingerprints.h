@@ -7,6 +7,7 @@
 #ifndef SOURCE_FINGERPRINTS_H
 #define SOURCE_FINGERPRINTS_H
 
+#include "config/program.h"
 #include "observe/watch.h"
 
 struct fingerprints;
@@ -21,5 +22,11 @@ void fingerprints_of_module(struct fingerprints *fingerprints, json_t *entry, co
 /* One for all that a command has done so far. */
 void fingerprints_of_command(struct fingerprints *fingerprints, json_t *listed,
                              const char *command);
+
+/* After that, gives each test of these facts (trace/facts.h), and all within it, a fingerprint of
+ * its own, and marks them "has_facts". The `covered` paths count only by a test's "code", and where
+ * it read them under its mark. */
+void fingerprints_of_tests(struct fingerprints *fingerprints, json_t *listed,
+                           const struct program *program, json_t *facts, const json_t *covered);
 
 #endif

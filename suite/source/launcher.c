@@ -10,10 +10,11 @@
 #include <unistd.h>
 
 #define GLANCE_S 0.1
+#define PYTHON "(^|/)(python[0-9.]*|py\\.?test(-3)?)$"
 #define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
 /* The shell only redirects. $0 is the folder, and the command's words are never parsed. */
 #define SCRIPT                                                                                     \
-    "export KERNELGATE_COMMAND=$$; "                                                               \
+    "[ -z \"$KERNELGATE_FORKS\" ] || KERNELGATE_FORKS=$$; "                                        \
     "exec >>\"$0/log\" 2>&1; command -v -- \"$1\" >/dev/null || : >\"$0/absent\"; exec \"$@\""
 
 static void set(struct launcher *launcher, const char *name, const char *value) {
@@ -45,9 +46,12 @@ static void inject(struct launcher *launcher, const char *tracer) {
     set(launcher, launcher->adapter ? "KERNELGATE_TRACER" : "NVTX_INJECTION64_PATH", tracer);
     if (launcher->adapter == ADAPTER_PYTEST)
         prepend(launcher, "PYTEST_PLUGINS", "kernelgate_pytest", ",");
-    if (launcher->adapter == ADAPTER_PYTEST || launcher->adapter == ADAPTER_TOX ||
-        launcher->preloads)
+    if (launcher->adapter == ADAPTER_PYTEST || launcher->adapter == ADAPTER_TOX || launcher->forks)
         prepend(launcher, "PYTHONPATH", scripts, ":");
+    const struct plan *plan = launcher->request->observing.plan;
+    set(launcher, "KERNELGATE_ROOTS", launcher->request->root);
+    if (plan) /* an editable install still names the checkout */
+        prepend(launcher, "KERNELGATE_ROOTS", plan_get(plan, PLAN_CHECKOUT), "\n");
 }
 
 static void make_command(struct launcher *launcher) {
@@ -63,10 +67,11 @@ static void make_command(struct launcher *launcher) {
     char **command = take_assignments(launcher, words);
     launcher->adapter = adapter_for(command, program_folder(request));
     g_autofree char *script = adapter_script(launcher->adapter);
-    if (script) {
+    if (script)
         g_strv_builder_add_many(argv, "python3", "-BES", script, NULL);
-        launcher->preloads = false;
-    }
+    launcher->forks = !script && (request->program->preload ||
+                                  (launcher->adapter == ADAPTER_PYTEST &&
+                                   g_regex_match_simple(PYTHON, *command, G_REGEX_RAW, 0)));
     g_strv_builder_addv(argv, (const char **)command);
     launcher->argv = g_strv_builder_end(argv);
 }
@@ -86,8 +91,7 @@ struct launcher *launcher_new(const struct request *request, GError **error) {
     char *folder = check_setting(request, tracer, error) ? file_make_scratch(error) : NULL;
     if (!folder)
         return NULL;
-    struct launcher launcher = {request, folder, g_build_filename(folder, "log", NULL),
-                                .preloads = request->program->preload};
+    struct launcher launcher = {request, folder, .log = g_build_filename(folder, "log", NULL)};
     make_command(&launcher);
     inject(&launcher, tracer);
     return g_memdup2(&launcher, sizeof launcher);
@@ -95,6 +99,11 @@ struct launcher *launcher_new(const struct request *request, GError **error) {
 
 static char *stop_server(struct launcher *launcher, double timeout_s) {
     return resident_finish(g_steal_pointer(&launcher->server), timeout_s);
+}
+
+void launcher_stop_forking(struct launcher *launcher) {
+    g_free(stop_server(launcher, 0));
+    launcher->forks = false;
 }
 
 void launcher_free(struct launcher *launcher) {
@@ -121,13 +130,13 @@ static struct place place_with(const struct launcher *launcher, char **environme
     return (struct place){program_folder(launcher->request), environment};
 }
 
-/* For the server to speak or end, or without one for the process to end. */
+/* For the process to end, or with 0 for the server to speak or end. */
 static bool waits_out(const struct launcher *launcher, GPid pid) {
     g_autofree char *path = g_build_filename(launcher->folder, SUITE_FILE, NULL);
     gint64 since_us = g_get_monotonic_time();
     GStatBuf told = {0};
-    while (!(launcher->server ? resident_stirs_within(launcher->server, GLANCE_S)
-                              : process_ends_within(pid, GLANCE_S))) {
+    while (!(pid ? process_ends_within(pid, GLANCE_S)
+                 : resident_stirs_within(launcher->server, GLANCE_S))) {
         off_t before = told.st_size;
         gint64 now_us = g_get_monotonic_time();
         if (g_stat(path, &told) == 0 && told.st_size != before)
@@ -153,71 +162,54 @@ static bool run_afresh(struct launcher *launcher, char **ending, GError **error)
     return true;
 }
 
-/* The server's next line. Without one the server is gone, and `ending` says how. */
-static char *hear_server(struct launcher *launcher, char **ending) {
-    double timeout_s = launcher->request->settings->timeout_s;
-    bool has_stirred = waits_out(launcher, 0);
-    char *line = has_stirred ? resident_ask(launcher->server, "", timeout_s) : NULL;
-    if (line)
-        return line;
-    g_autofree char *how = stop_server(launcher, has_stirred ? timeout_s : 0);
-    *ending = has_stirred ? g_steal_pointer(&how) : describe_timeout(launcher);
-    return NULL;
-}
-
-static char *run_fork(struct launcher *launcher) {
-    char *ending = NULL;
-    resident_tell(launcher->server, "\n");
-    g_autofree char *status = hear_server(launcher, &ending);
-    if (status)
-        return process_describe_status((int)g_ascii_strtoll(status, NULL, 10));
-    return ending ? ending : g_strdup("lost the process that it was forked from");
-}
-
 static bool start_server(struct launcher *launcher, GError **error) {
-    g_auto(GStrv) environment =
-        g_environ_setenv(g_strdupv(launcher->environment), "KERNELGATE_PRELOAD",
-                         launcher->request->program->preload, TRUE);
+    const char *preload = launcher->request->program->preload;
+    g_auto(GStrv) environment = g_strdupv(launcher->environment);
+    environment = g_environ_setenv(environment, "KERNELGATE_FORKS", "yes", TRUE);
+    environment = g_environ_setenv(environment, "KERNELGATE_PRELOAD", preload ? preload : "", TRUE);
     launcher->server = resident_start((const char *const *)launcher->argv,
                                       place_with(launcher, environment), error);
     return launcher->server;
 }
 
-static void stop_preloading(struct launcher *launcher, const char *why) {
-    notice("`preload` cannot be used, so each round is a fresh process: %s", why);
-    launcher->preloads = false;
+/* A command that never became a server has simply run. Returns its ending. */
+static char *finish_without_server(struct launcher *launcher, bool has_stirred, bool is_new) {
+    bool has_ended = has_stirred && waits_out(launcher, resident_process(launcher->server));
+    g_autofree char *how = stop_server(launcher, 0);
+    if (!has_ended)
+        return describe_timeout(launcher);
+    if (!is_new && !how)
+        return g_strdup("lost the process that it was forked from");
+    launcher->forks = !is_new;
+    if (is_new && !how && launcher->request->program->preload)
+        notice("`preload` cannot be used, so each round is a fresh process: those imports start "
+               "CUDA or a thread, or the command is not Python itself, or has -E, -I or -S");
+    return g_steal_pointer(&how);
 }
 
-/* A command that never became the server has simply run. */
-static bool run_with_new_server(struct launcher *launcher, char **ending, GError **error) {
-    if (!start_server(launcher, error))
+static bool run_fork(struct launcher *launcher, char **ending, GError **error) {
+    bool is_new = !launcher->server;
+    if (is_new && !start_server(launcher, error))
         return false;
-    g_autofree char *greeting = hear_server(launcher, ending);
-    g_autoptr(GPtrArray) traces = file_list(launcher->folder, TRACE_SUFFIX);
-    if (!greeting) {
-        if (!*ending)
-            stop_preloading(launcher, "the command is not Python itself, or has -E, -I or -S");
-    } else if (!g_str_equal(greeting, "ready")) {
+    if (!is_new)
+        resident_tell(launcher->server, "\n");
+    bool has_stirred = waits_out(launcher, 0);
+    g_autofree char *line =
+        has_stirred ? resident_ask(launcher->server, "", launcher->request->settings->timeout_s)
+                    : NULL;
+    if (g_strcmp0(line, "unimportable") == 0) {
         program_show_log(launcher->log);
         return FAIL(error, "preload: '%s' cannot be imported; name installed modules only",
                     launcher->request->program->preload);
-    } else if (traces->len) {
-        stop_preloading(launcher, "those imports start CUDA, which a fork cannot inherit");
-        g_free(stop_server(launcher, 0));
-        for (size_t i = 0; i < traces->len; i++)
-            g_unlink(traces->pdata[i]);
-        return run_afresh(launcher, ending, error);
-    } else {
-        *ending = run_fork(launcher);
     }
+    *ending = line ? process_describe_status((int)g_ascii_strtoll(line, NULL, 10))
+                   : finish_without_server(launcher, has_stirred, is_new);
     return true;
 }
 
 bool launcher_run(struct launcher *launcher, char **ending, GError **error) {
     g_autofree char *absent = g_build_filename(launcher->folder, "absent", NULL);
-    if (launcher->server)
-        *ending = run_fork(launcher);
-    else if (!(launcher->preloads ? run_with_new_server : run_afresh)(launcher, ending, error))
+    if (!(launcher->forks ? run_fork : run_afresh)(launcher, ending, error))
         return false;
     const char *folder = program_folder(launcher->request);
     return !g_file_test(absent, G_FILE_TEST_EXISTS) ||

@@ -1,5 +1,5 @@
 /* Runs a command under the tracer: afresh each time, or as a fork of a Python that has made the
- * imports of `preload`. */
+ * imports of `preload` or of a pytest suite (scripts/tracing/kernelgate_forks.py). */
 #ifndef SOURCE_LAUNCHER_H
 #define SOURCE_LAUNCHER_H
 
@@ -16,12 +16,15 @@ struct launcher {
     char *log;
     char **argv, **environment;
     enum adapter adapter;
-    bool preloads;
+    bool forks;
     struct resident *server;
 };
 
 struct launcher *launcher_new(const struct request *request, GError **error);
 void launcher_free(struct launcher *launcher);
+
+/* From now on each run is a fresh process. */
+void launcher_stop_forking(struct launcher *launcher);
 
 /* Removes what the runs so far have written. */
 void launcher_clear(const struct launcher *launcher);

@@ -11,7 +11,7 @@ bool observing_start(struct source *source, GError **error) {
         return false;
     const struct plan *given = request->observing.plan;
     source->watch = watch_new(given ? plan_copy(given) : plan_new(request->root), folder);
-    if (source->kind->needs_all_calls || request->program->preload)
+    if (source->kind->needs_all_calls)
         plan_add(source->watch->plan, PLAN_SEES_LOOKS, "");
     source->fingerprints = fingerprints_new(source->watch, request->place.environment);
     request->place.environment = source->environment =
@@ -41,10 +41,14 @@ bool observing_was_in_the_way(const struct source *source) {
            !source->request.observing.plan;
 }
 
-void observing_match(struct source *source, const struct source *other) {
-    if (!source->watch || !other || !other->request.observing.plan ||
-        plan_get(source->watch->plan, PLAN_SEES_LOOKS))
+void observing_see_looks(struct source *source) {
+    if (!source->watch || plan_get(source->watch->plan, PLAN_SEES_LOOKS))
         return;
     plan_add(source->watch->plan, PLAN_SEES_LOOKS, "");
     plan_save(source->watch->plan, source->watch->folder, NULL);
+}
+
+void observing_match(struct source *source, const struct source *other) {
+    if (other && other->request.observing.plan)
+        observing_see_looks(source);
 }

@@ -15,6 +15,8 @@ bool observing_audit(struct source *source, bool complete, GError **error);
 /* Whether the candidate's command, which failed, did what an observed process cannot do. */
 bool observing_was_in_the_way(const struct source *source);
 
+/* The processes that it starts from now on are stopped also where they only look for a file. */
+void observing_see_looks(struct source *source);
 /* From now on it is stopped at all the calls that the other is, so that both pay alike. */
 void observing_match(struct source *source, const struct source *other);
 

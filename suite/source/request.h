@@ -15,6 +15,14 @@ struct observing {
     void *data;
 };
 
+/* The tests of a suite that a gate's sides need not run. Each object has a test's name, and the
+ * digest of its values or else true. */
+struct narrowing {
+    char **filters;
+    json_t *elsewhere; /* in other shards; opening the candidate fills it */
+    json_t *cleared;   /* a side that opens without these has no counts that the whole would have */
+};
+
 /* What to measure, and at which revision. It owns nothing. */
 struct request {
     const struct settings *settings;
@@ -31,6 +39,7 @@ struct request {
     char **filters;          /* null for all cases */
     json_t *parameters;      /* name to value, from --set */
     struct shard shard;
+    const struct narrowing *narrowing; /* null if a suite must run whole */
     bool small, peers;
     const char *pictures; /* the folder for pictures of wrong outputs, or null */
 };

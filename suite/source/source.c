@@ -162,6 +162,7 @@ void source_close(struct source *source) {
     observing_stop(source);
     results_free(source->results);
     json_decref(source->listed);
+    json_decref(source->share);
     g_free(source->failure);
     g_free(source);
 }

@@ -15,9 +15,12 @@ struct source {
     struct request request;
     /* Set by opening. */
     struct results *results; /* what is known of the run; the cases are for the caller to put */
-    json_t *listed; /* [{"name"}], with "fingerprint", "timer", "incidental", "minor", "kin"
-                       and "test" where they apply */
-    char *failure;  /* how a program ended that failed, and so may have left cases out, or null */
+    json_t *listed;   /* [{"name"}], with "fingerprint", "timer", "incidental", "minor", "kin",
+                         "test" and "has_facts" where they apply */
+    json_t *share;    /* by each test that it has itself given to a shard: whether to this one */
+    bool is_narrowed; /* it has tests that it did not list */
+    bool opens_cold;  /* its first round may have filled caches, so any other takes its place */
+    char *failure;    /* how a program ended that failed, and so may have left cases out, or null */
     const char *timer;
     const json_t *kernel_codes; /* as in trace/cases.h, or null */
     const GArray *kernel_uses;  /* as in trace/uses.h; null unless it is a traced program */

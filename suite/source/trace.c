@@ -2,9 +2,13 @@
 #include "source/program.h"
 
 #include "inject/tracer.h"
+#include "source/fingerprints.h"
 #include "source/launcher.h"
+#include "source/narrowing.h"
+#include "source/observing.h"
 #include "source/wrapping.h"
 #include "store/launches.h"
+#include "trace/facts.h"
 #include "trace/suite.h"
 #include "trace/survey.h"
 #include "trace/uses.h"
@@ -16,7 +20,7 @@
 /* What one round left. */
 struct attempt {
     const struct survey *survey; /* null in a round */
-    bool saves_cubins;
+    bool is_first;
     char *failure, *uncollected;
     struct suite suite;
     struct recording *recording;
@@ -27,7 +31,8 @@ struct trace {
     struct launcher *launcher;
     struct layout layout;
     json_t *test_counts;
-    bool has_failed_test;
+    json_t *facts, *covered; /* from a suite's first run */
+    bool has_failed_test, lacks_counts;
     struct attempt first; /* with the cubins, it spares a survey its run */
     char *cubin_folder;
 };
@@ -62,7 +67,8 @@ static bool run_to_the_end(struct launcher *launcher, const json_t *cases, struc
         return false;
     if (attempt->survey && !survey_ask(attempt->survey, launcher->folder, error))
         return false;
-    if (attempt->saves_cubins && !cubins_ask(launcher->folder, error))
+    if (attempt->is_first && (!cubins_ask(launcher->folder, error) ||
+                              !narrowing_ask(launcher->request, launcher->folder, error)))
         return false;
     do {
         begun = json_object_size(suite->outcomes);
@@ -110,7 +116,10 @@ static bool put_cases(struct trace *trace, const struct attempt *attempt, bool i
     if (attempt->suite.outcomes) {
         suite_put_cases(&attempt->suite, &trace->layout, recording, round);
         suite_level_counts(trace->test_counts, round);
+        if (trace->lacks_counts)
+            suite_drop_counts(round);
         return !is_first || has_times(round) || attempt->uncollected ||
+               (attempt->suite.is_narrowed && trace->launcher->request->place.folder) ||
                FAIL(error,
                     "`%s` launched no kernel in any of its %zu tests, of which %u were skipped; "
                     "choose tests that use the GPU, and see that they find it",
@@ -141,27 +150,62 @@ static bool keep_cubins(struct trace *trace, GError **error) {
     return true;
 }
 
-/* The first run fills the JIT compilers' caches, so it counts only if it went wrong. */
+static bool has_failed(const struct attempt *attempt) {
+    return attempt->suite.outcomes && (attempt->failure || attempt->suite.has_failure);
+}
+
+/* A fork lacks what the first run cleaned up as it ended. So a failure that comes again in a fork
+ * is tried in a fresh process. One that does not is the test's own. */
+static bool run_again(struct launcher *launcher, const json_t *cases, struct attempt *attempt,
+                      GError **error) {
+    if (!run_to_the_end(launcher, cases, attempt, error))
+        return false;
+    if (!launcher->forks || !has_failed(attempt))
+        return true;
+    g_auto(Attempt) second = {0};
+    if (!run_to_the_end(launcher, cases, &second, error))
+        return false;
+    if (!has_failed(&second))
+        return true;
+    launcher_stop_forking(launcher);
+    attempt_clear(attempt);
+    return run_to_the_end(launcher, cases, attempt, error);
+}
+
+/* The first run fills the JIT compilers' caches. A program's counts only if it went wrong. */
+static bool run_first(struct source *source, struct attempt *attempt, GError **error) {
+    struct trace *trace = source->state;
+    const struct narrowing *narrowing = source->request.narrowing;
+    gint64 start_us = g_get_monotonic_time();
+    attempt->is_first = true;
+    if (!run_to_the_end(trace->launcher, NULL, attempt, error) || !keep_cubins(trace, error))
+        return false;
+    source->opens_cold = attempt->suite.outcomes;
+    if (source->opens_cold) {
+        trace->facts = facts_of_tests(&attempt->suite, &trace->layout, attempt->recording);
+        trace->covered = json_incref(attempt->suite.covered);
+        trace->lacks_counts = attempt->suite.is_narrowed && json_object_size(narrowing->cleared);
+        narrowing_take(source, &attempt->suite);
+    } else if (!attempt->failure && !attempt->recording->remarks.obstacle) {
+        g_autoptr(json_t) limits = json_incref(attempt->recording->remarks.limits);
+        start_us = g_get_monotonic_time();
+        attempt_clear(attempt);
+        attempt->is_first = false;
+        if (!run_to_the_end(trace->launcher, NULL, attempt, error))
+            return false;
+        attempt->recording->remarks.limits = g_steal_pointer(&limits);
+    }
+    source->round_s = (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC;
+    return true;
+}
+
 static struct results *run(struct source *source, const json_t *cases, char **failure,
                            GError **error) {
     struct trace *trace = source->state;
-    g_auto(Attempt) attempt = {.saves_cubins = !cases};
-    if (!run_to_the_end(trace->launcher, cases, &attempt, error))
+    g_auto(Attempt) attempt = {0};
+    if (!(cases ? run_again(trace->launcher, cases, &attempt, error)
+                : run_first(source, &attempt, error)))
         return NULL;
-    if (!cases && !keep_cubins(trace, error))
-        return NULL;
-    if (!cases && !attempt.failure && !attempt.recording->remarks.obstacle) {
-        g_autoptr(json_t) failed = suite_failures(&attempt.suite);
-        g_autoptr(json_t) limits = json_incref(attempt.recording->remarks.limits);
-        gint64 start_us = g_get_monotonic_time();
-        attempt_clear(&attempt);
-        attempt.saves_cubins = false;
-        if (!run_to_the_end(trace->launcher, cases, &attempt, error))
-            return NULL;
-        json_object_update(attempt.suite.outcomes, failed);
-        attempt.recording->remarks.limits = g_steal_pointer(&limits);
-        source->round_s = (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC;
-    }
     trace->has_failed_test |= attempt.suite.has_failure;
     source->measures_all = !attempt.suite.outcomes;
     g_autoptr(Results) round = results_new();
@@ -233,6 +277,14 @@ static bool find_deleted(struct source *source, const GPtrArray *cases, json_t *
     return true;
 }
 
+static void fingerprint(struct source *source, const json_t *cases, const json_t *used) {
+    const struct trace *trace = source->state;
+    program_fingerprint(source, cases, used);
+    if (json_object_size(trace->facts))
+        fingerprints_of_tests(source->fingerprints, source->listed, source->request.program,
+                              trace->facts, trace->covered);
+}
+
 static bool takes(const struct request *request) {
     return request->program->trace;
 }
@@ -241,7 +293,8 @@ static bool takes(const struct request *request) {
 static bool check_patterns(const struct source *source, GError **error) {
     const struct trace *trace = source->state;
     const char *pattern = layout_idle_pattern(&trace->layout);
-    return !pattern || source->request.place.folder || source->failure || trace->has_failed_test ||
+    return !pattern || source->request.place.folder || source->is_narrowed || source->failure ||
+           trace->has_failed_test ||
            FAIL(error,
                 "kernels: '%s' matches no kernel of `%s`; correct it in " SETTINGS_FILE
                 ", with commas between patterns",
@@ -257,6 +310,8 @@ static bool open_trace(struct source *source, GError **error) {
     source->kernel_uses = trace->layout.uses = ARRAY_NEW(struct kernel_use);
     trace->program.keeps_controls = true;
     trace->launcher = launcher_new(&source->request, error);
+    if (trace->launcher && trace->launcher->forks) /* a pair's forks must be stopped alike */
+        observing_see_looks(source);
     bool is_open = trace->launcher && program_open(source, error) && check_patterns(source, error);
     source->opening_s = (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC;
     return is_open;
@@ -267,6 +322,8 @@ static void close_trace(struct source *source) {
     launcher_free(trace->launcher);
     layout_clear(&trace->layout);
     json_decref(trace->test_counts);
+    json_decref(trace->facts);
+    json_decref(trace->covered);
     attempt_clear(&trace->first);
     if (trace->cubin_folder)
         file_remove_tree(trace->cubin_folder);
@@ -287,7 +344,7 @@ const struct source_kind trace_source = {
     .usual_build = usual_build,
     .open = open_trace,
     .round = program_round,
-    .fingerprint = program_fingerprint,
+    .fingerprint = fingerprint,
     .survey = survey_cases,
     .find_deleted = find_deleted,
     .run_wrapped = wrapping_of_trace,

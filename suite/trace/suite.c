@@ -6,6 +6,8 @@
 #include "util/progress.h"
 #include "util/text.h"
 
+#include <math.h>
+
 const char *suite_test_of(const json_t *entry) {
     return json_text(entry, json_text(entry, "test") ? "test" : "name");
 }
@@ -22,6 +24,15 @@ bool suite_ask_for(const char *folder, const json_t *cases, GError **error) {
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < json_array_size(cases); i++)
         add_line(text, json_pack("{s:s}", "name", suite_test_of(json_array_get(cases, i))));
+    return file_write(path, text->str, text->len, error);
+}
+
+bool suite_narrow(const char *folder, json_t *starts, struct shard shard, json_t *spared,
+                  GError **error) {
+    g_autofree char *path = g_build_filename(folder, "narrowing", NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
+    add_line(text, json_pack("{s:O, s:[ii], s:O}", "starts", starts, "shard", shard.index,
+                             shard.count, "spared", spared));
     return file_write(path, text->str, text->len, error);
 }
 
@@ -47,6 +58,11 @@ static void take_line(struct suite *suite, json_t *line, const char *ending) {
     json_object_set_new(suite->sightings, json_text(line, "found"), json_true());
     if (!json_object_get(suite->sightings, json_text(line, "absent")))
         json_object_set_new(suite->sightings, json_text(line, "absent"), json_false());
+    json_object_update(suite->own, json_object_get(line, "own"));
+    json_object_update(suite->elsewhere, json_object_get(line, "elsewhere"));
+    json_object_update(suite->code, json_object_get(line, "code"));
+    json_array_extend(suite->covered, json_object_get(line, "covered"));
+    suite->is_narrowed |= json_is_true(json_object_get(line, "is_narrowed"));
     if (begun)
         json_object_del(suite->waiting, begun);
     if (begun && !json_object_get(suite->outcomes, begun))
@@ -70,7 +86,8 @@ bool suite_read(struct suite *suite, const char *folder, const char *ending, GEr
         return false;
     if (!suite->outcomes)
         *suite =
-            (struct suite){json_object(), json_object(), json_object(), .sightings = json_object()};
+            (struct suite){json_object(), json_object(), json_object(), json_object(),
+                           json_object(), json_object(), json_object(), .covered = json_array()};
     for (const char *start = text, *end; (end = strchr(start, '\n')); start = end + 1) {
         g_autoptr(json_t) line = json_loadb(start, end - start, 0, NULL);
         take_line(suite, line, ending);
@@ -84,6 +101,10 @@ void suite_clear(struct suite *suite) {
     json_decref(suite->outcomes);
     json_decref(suite->waiting);
     json_decref(suite->sightings);
+    json_decref(suite->own);
+    json_decref(suite->elsewhere);
+    json_decref(suite->code);
+    json_decref(suite->covered);
     g_free(suite->refusal);
     json_decref(suite->uncollected);
     *suite = (struct suite){0};
@@ -159,7 +180,7 @@ static void level_count(json_t *known, const char *key, double *value, bool has_
     const json_t *earlier = json_object_get(known, key);
     double last = json_number_value(json_array_get(earlier, 0));
     double offset = json_number_value(json_array_get(earlier, 1));
-    offset = earlier && has_other_tests ? last - *value : offset;
+    offset = earlier && has_other_tests ? MIN(0, last - *value) : offset;
     *value = MAX(0, *value + offset);
     json_object_set_new(known, key, json_pack("[f, f]", *value, offset));
 }
@@ -176,9 +197,15 @@ void suite_level_counts(json_t *memory, const struct results *round) {
         if (!json_object_get(memory, result->name))
             json_object_set_new(memory, result->name, json_object());
         for (enum measure measure = 0; measure < MEASURES; measure++)
-            if (!measure_is_time(measure) && measure_is_judged(measure) &&
-                case_has(result, measure))
+            if (measure_is_judged_count(measure) && case_has(result, measure))
                 level_count(json_object_get(memory, result->name), measure_kinds[measure].name,
                             &case_round(result, 0)->values[measure], has_other_tests);
     }
+}
+
+void suite_drop_counts(const struct results *round) {
+    for (size_t i = 0; i < round->cases->len; i++)
+        for (enum measure measure = 0; measure < MEASURES; measure++)
+            if (measure_is_judged_count(measure) && case_has(results_case(round, i), measure))
+                case_round(results_case(round, i), 0)->values[measure] = NAN;
 }

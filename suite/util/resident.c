@@ -28,6 +28,10 @@ struct resident *resident_start(const char *const *argv, struct place place, GEr
     return started ? g_memdup2(&resident, sizeof resident) : NULL;
 }
 
+GPid resident_process(const struct resident *resident) {
+    return resident->pid;
+}
+
 void resident_tell(const struct resident *resident, const char *request) {
     send(resident->socket, request, strlen(request), MSG_NOSIGNAL);
 }

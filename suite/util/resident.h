@@ -9,6 +9,7 @@ struct resident;
 
 struct resident *resident_start(const char *const *argv, struct place place, GError **error);
 
+GPid resident_process(const struct resident *resident);
 void resident_tell(const struct resident *resident, const char *request);
 /* Whether it has something to say, or has ended. */
 bool resident_stirs_within(const struct resident *resident, double timeout_s);

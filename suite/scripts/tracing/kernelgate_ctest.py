@@ -6,13 +6,15 @@ properties and says whether it passed. Only the fixtures are arranged here.
 from __future__ import annotations
 
 import json
+import os
 import re
 import subprocess
 import sys
 from typing import Any, NamedTuple, NoReturn
 
 from kernelgate_gtest import LISTING_FLAGS, Outcome, end, is_gtest, outcome_of, run, take_listing
-from kernelgate_suite import FOLDER, choose, digests_of, is_seeking, lines_of, seek, tell
+from kernelgate_suite import (FOLDER, choose, digests_of, is_seeking, lines_of, marked, seek, tell,
+                              text)
 
 PLACING = ("--test-dir", "--preset", "-C", "--build-config")
 PROJECT = FOLDER / "ctest"
@@ -127,11 +129,23 @@ def seek_among_all(command: list[str]) -> None:
     seek(spellings_of(tests + cases), lambda name: is_built and not name.startswith(whole))
 
 
+def tell_code(tests: list[Test]) -> None:
+    """A test's program counts only for those that run it, unless others may use what it leaves."""
+    awaited = {name for test in tests for name in test.properties.get("DEPENDS", ())}
+    programs = [(test.command[0], test.name in awaited or bool(test.fixtures("SETUP")))
+                for test in tests if test.command]
+    shared = {path for path, is_shared in programs if is_shared}
+    tell(covered=sorted({os.path.realpath(path) for path, _ in programs if path not in shared}),
+         code={text(test.name): "" for test in tests})
+
+
 def run_tests(ctest: str, tests: list[Test]) -> None:
     lines = lines_of("tests")
     hung = {line.get("begin") for line in lines} - {line.get("test") for line in lines}
-    chosen = choose([test.name for test in tests])
-    needed, digests = with_fixtures(tests, chosen), digests_of(spellings_of(tests))
+    digests = digests_of(spellings_of(tests))
+    chosen = choose([test.name for test in tests], digests)
+    needed = with_fixtures(tests, chosen)
+    tell_code(tests)
     broken: set[str] = set()
     for test in (test for test in tests if test.name in needed):
         tell(begin=test.name if test.name in chosen else None)
@@ -142,7 +156,8 @@ def run_tests(ctest: str, tests: list[Test]) -> None:
             outcome = Outcome("failed", "its program is not built")
         else:
             scope = ascii(test.name) if test.name in chosen else None
-            outcome = hand_to_ctest(ctest, test, SETTING + JUDGING, scope)
+            with marked(test.name):
+                outcome = hand_to_ctest(ctest, test, SETTING + JUDGING, scope)
         if outcome.status == "failed":
             broken |= test.fixtures("SETUP")
         if test.name in chosen:

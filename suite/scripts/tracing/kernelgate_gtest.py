@@ -102,8 +102,9 @@ def main(command: list[str]) -> None:
         os.environ["NVTX_INJECTION64_PATH"] = os.environ["KERNELGATE_TRACER"]
         os.execv(shutil.which(command[0]) or command[0], command)
     seek(cases, lambda _: True)
-    chosen, digests = choose(list(cases)), digests_of(cases)
-    for case in filter(chosen.__contains__, cases):
+    digests = digests_of(cases)
+    tell(code=dict.fromkeys(map(text, cases), ""))
+    for case in filter(choose(list(cases), digests).__contains__, cases):
         tell(begin=case)
         status, output = run([*command, f"--gtest_filter={case}"], ascii(case))
         end(case, outcome_of(status == 0, describe(status), output), digests.get(case))

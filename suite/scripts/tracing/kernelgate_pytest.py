@@ -8,14 +8,18 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import functools
 import itertools
 import os
 from typing import Any, Callable, Generator, Iterator, TypeVar
 
 import pytest
+from _pytest.reports import CollectReport
 
+import kernelgate_forks as forks
+import kernelgate_reach as reach
 from kernelgate_suite import (IS_NESTED, LONGEST_MESSAGE, SCOPE_VARIABLE, choose, digests_of, seek,
-                              tell, text)
+                              tell, text, wanted_tests, wants_facts)
 from kernelgate_values import with_values
 
 Result = TypeVar("Result")
@@ -24,17 +28,20 @@ Wrapper = Generator[None, Any, None]
 REPEATS = 20
 UNITTEST_FIXTURES = ("_callSetUp", "_callTearDown", "_callCleanup")
 PREFIX = os.environ.get("KERNELGATE_TEST_PREFIX", "")
-PROCESS = os.getpid()
 
 tracer = ctypes.CDLL(os.environ["KERNELGATE_TRACER"])
 tracer.kernelgate_trace_flush.restype = tracer.kernelgate_trace_evict.restype = ctypes.c_char_p
 attempts = itertools.count()
 running: dict[str, Any] = {}
 measured: dict[str, Any] = {}  # of the body's last attempt, which may be in a fork
-left_out: list[Any] = []
+uncollected: dict[str, str] = {}  # by file: why
 opened: set[str] = set()  # the files whose tests are all known
 spellings: dict[str, str] = {}  # of deselected tests too
 digests: dict[str, str] = {}
+importing = contextlib.ExitStack()
+importing.enter_context(forks.serving_after_imports(lambda path: bool(reach.name_in_project(path))))
+# Asked in this way, PyTorch finds its GPU without starting CUDA.
+os.environ.setdefault("PYTORCH_NVML_BASED_CUDA_CHECK", "1")
 
 
 def name_of(node: Any) -> str:
@@ -104,6 +111,21 @@ def pytest_configure(config: Any) -> None:
         vars(config.option).update(continue_on_collection_errors=True, maxfail=0)
 
 
+@functools.lru_cache(maxsize=None)
+def wanted_files(_process: int) -> set[str]:
+    return {name.partition("::")[0] for name in wanted_tests()}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_make_collect_report(collector: Any) -> Any:
+    """A file without a wanted test is not imported, unless the command names a test in it."""
+    files = wanted_files(os.getpid())
+    if (files and type(collector) is pytest.Module and name_of(collector) not in files
+            and not any("::" in word for word in collector.config.args)):
+        return CollectReport(collector.nodeid, "passed", None, [])
+    return None
+
+
 def pytest_collectreport(report: Any) -> None:
     if report.passed:
         opened.add(name_of(report))
@@ -112,7 +134,7 @@ def pytest_collectreport(report: Any) -> None:
         return
     lines = text(report.longreprtext).splitlines()
     cause = " ".join(line[1:].strip() for line in lines if line.startswith("E ")) or " ".join(lines)
-    tell(uncollected=name_of(report) or "the suite", message=cause[-LONGEST_MESSAGE:])
+    uncollected[name_of(report) or "the suite"] = cause[-LONGEST_MESSAGE:]
 
 
 def pytest_itemcollected(item: Any) -> None:
@@ -128,16 +150,24 @@ def pytest_collection_modifyitems(config: Any, items: list[Any]) -> Wrapper:
                                   and not (config.rootpath / file[len(PREFIX):]).exists())
 
     yield
+    importing.close()
+    forks.serve_in_first_run()
+    for file, message in uncollected.items():
+        tell(uncollected=file, message=message)
     digests.update(digests_of(spellings))
     seek(spellings, would_know)
-    chosen = choose([name_of(item) for item in items])
-    left_out.extend(item for item in items if name_of(item) not in chosen)
+    chosen = choose([name_of(item) for item in items], digests)
+    running.update(has_tests=bool(items))
     items[:] = [item for item in items if name_of(item) in chosen]
 
 
 def pytest_sessionfinish(session: Any) -> None:
-    if left_out and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+    if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and (running.get("has_tests")
+                                                                     or wanted_tests()):
         session.exitstatus = pytest.ExitCode.OK
+    if wants_facts():
+        forks.teach(reach.foreign_modules())
+        reach.tell_code(session.config.pluginmanager.get_plugins())
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -147,7 +177,10 @@ def pytest_runtest_protocol(item: Any) -> Wrapper:
     running.update(test=name_of(item), status="ok", scope="none", repeats=1,
                    values=digests.get(name_of(item)))
     tell(begin=name_of(item))
-    outcome = yield
+    path = str(item.config.rootpath / item.nodeid.partition("::")[0])
+    with (reach.observed(name_of(item), path, getattr(item, "fixturenames", ()))
+          if wants_facts() and SCOPE_VARIABLE not in os.environ else contextlib.nullcontext()):
+        outcome = yield
     problem = tracer.kernelgate_trace_flush()
     if problem:  # a spoilt context would fail every later test, so a new process takes those
         end_as("failed", problem.decode())
@@ -173,7 +206,7 @@ def pytest_runtest_makereport(call: Any) -> Wrapper:
     """Only its reports come back from a forked test."""
     report = (yield).get_result()
     report.kernelgate = dict(measured)
-    if call.when == "teardown" and os.getpid() != PROCESS:
+    if call.when == "teardown" and os.getpid() != forks.own_process:
         report.kernelgate_problem = (tracer.kernelgate_trace_flush() or b"").decode()
 
 

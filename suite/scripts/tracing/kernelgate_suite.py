@@ -2,14 +2,18 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import hashlib
 import json
 import os
 import time
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any, Callable, Iterable, Iterator
 
 LONGEST_MESSAGE = 600
+# With fewer, a shard might get no test that uses the GPU. The runner then splits those that do.
+FEWEST_TESTS_A_SHARD = 8
+MARK = "/dev/null/kernelgate-mark/"  # see observe/record.c
 SCOPE_VARIABLE = "KERNELGATE_TRACE_SCOPE"
 FOLDER = Path(os.environ["KERNELGATE_TRACE_FOLDER"])
 # A suite that a test starts is that test's work.
@@ -60,9 +64,57 @@ def seek(spellings: dict[str, str], would_know: Callable[[str], bool]) -> None:
             tell(absent=line["name"])
 
 
-def choose(names: list[str]) -> set[str]:
-    """Those that the round wants, and that no earlier process of it began."""
-    wanted = {line["name"] for line in lines_of("wanted")} or set(() if is_seeking() else names)
+def wants_facts() -> bool:
+    return not IS_NESTED and (FOLDER / "facts").exists()
+
+
+def hash_of(name: str) -> str:
+    return hashlib.sha256(text(name).encode()).hexdigest()
+
+
+def mark(words: str) -> None:
+    with contextlib.suppress(OSError):
+        os.open(MARK + words, os.O_RDONLY)
+
+
+@contextlib.contextmanager
+def marked(name: str) -> Iterator[None]:
+    """Tells the observer that the files which any process reads meanwhile are this test's."""
+    if wants_facts():
+        mark(hash_of(name))
+    yield
+    if wants_facts():
+        mark("")
+
+
+def narrow(names: list[str], digests: dict[str, str], rules: dict[str, Any]) -> set[str]:
+    def described(some: Iterable[str]) -> dict[str, Any]:
+        return {text(name): digests.get(name, True) for name in some}
+
+    spared, starts = rules["spared"], rules["starts"]
+    values = set(spared.values())
+    chosen = {name for name in names
+              if any(name.startswith(start) or start.startswith(name) for start in starts)}
+    chosen = {name for name in chosen or names
+              if not (digests[name] in values if name in digests else spared.get(name) is True)}
+    index, count = rules["shard"]
+    if count and len(names) >= count * FEWEST_TESTS_A_SHARD:
+        own = set(sorted(names, key=hash_of)[index - 1::count])
+        tell(own=described(own), elsewhere=described(set(names) - own))
+        chosen &= own
+    tell(is_narrowed=len(chosen) < len(set(names)))
+    return chosen
+
+
+def wanted_tests() -> set[str]:
+    return {line["name"] for line in lines_of("wanted")}
+
+
+def choose(names: list[str], digests: dict[str, str]) -> set[str]:
+    """Those that the run wants, and that no earlier process of it began."""
+    wanted = wanted_tests() or set(() if is_seeking() else names)
+    for rules in lines_of("narrowing"):
+        wanted = narrow(names, digests, rules)
     chosen = wanted.intersection(names) - {line.get("begin") for line in lines_of("tests")}
     tell(collected=sorted(chosen))
     return chosen

@@ -5,15 +5,12 @@ The fork returns from here, and Python goes on to the user's command as it alway
 from __future__ import annotations
 
 import contextlib
-import gc
 import importlib
 import importlib.machinery
 import importlib.util
 import os
 import sys
 import traceback
-
-REQUESTS, REPLIES = 3, 4
 
 
 def run_hidden_namesake() -> None:
@@ -24,42 +21,19 @@ def run_hidden_namesake() -> None:
         spec.loader.exec_module(importlib.util.module_from_spec(spec))
 
 
-def reply(line: str) -> None:
-    sys.stdout.flush()
-    sys.stderr.flush()
-    os.write(REPLIES, f"{line}\n".encode())
-
-
-def do_what_imports_put_off() -> None:
-    """PyTorch's first optimiser takes seconds to import this, and Triton's first launch hashes the
-    whole of Triton. Another release may have neither."""
-    with contextlib.suppress(Exception):
-        if "torch" in sys.modules:
-            importlib.import_module("torch._dynamo")
-    with contextlib.suppress(Exception):
-        sys.modules["triton.runtime.cache"].triton_key()
-
-
-def serve(modules: list[str]) -> None:
-    """Returns only in a fork."""
+def preload(modules: list[str]) -> None:
+    import kernelgate_forks
     try:
         for module in modules:
             importlib.import_module(module)
     except Exception:
         traceback.print_exc()
-        reply("unimportable")
+        kernelgate_forks.reply("unimportable")
         os._exit(1)
-    do_what_imports_put_off()
-    gc.freeze()  # or each fork copies the whole heap, only to find no garbage in it
-    reply("ready")
-    while os.read(REQUESTS, 1):
-        child = os.fork()
-        if child == 0:
-            os.close(REQUESTS)
-            os.close(REPLIES)
-            return
-        reply(str(os.waitpid(child, 0)[1]))
-    os._exit(0)
+    with contextlib.suppress(Exception):
+        if "torch" in sys.modules:  # its first optimiser would, for seconds in every round
+            importlib.import_module("torch._dynamo")
+    kernelgate_forks.serve()
 
 
 def main() -> None:
@@ -67,9 +41,8 @@ def main() -> None:
     try:
         run_hidden_namesake()
     finally:
-        # A Python that the command starts along the way is not the whole round.
-        if modules and os.environ.get("KERNELGATE_COMMAND") == str(os.getpid()):
-            serve(modules)
+        if modules and os.environ.get("KERNELGATE_FORKS") == str(os.getpid()):
+            preload(modules)
 
 
 main()

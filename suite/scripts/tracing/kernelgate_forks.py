@@ -1,0 +1,115 @@
+"""Makes a command's later runs forks of its first, from a point before that started CUDA.
+
+At such a point the process forks. The child goes on, and the parent becomes the server: it tells
+the runner how each child ended, and forks again when asked. A later point takes over from it.
+"""
+from __future__ import annotations
+
+import builtins
+import contextlib
+import gc
+import importlib
+import mmap
+import os
+import sys
+import threading
+import time
+from typing import Any, Callable, Iterator
+
+from kernelgate_suite import FOLDER
+
+REQUESTS, REPLIES = 3, 4
+# A fork costs a few percent of the imports before it, so it must save more than that.
+LEAST_SAVING_S, LEAST_SHARE = 0.1, 0.15
+
+# A Python that the command starts along the way is not the whole run.
+is_command = os.environ.pop("KERNELGATE_FORKS", None) == str(os.getpid())
+own_process = os.getpid()
+is_first_run = True
+lessons = mmap.mmap(-1, 1 << 20)  # which forks share
+if is_command:
+    os.set_inheritable(REQUESTS, False)
+    os.set_inheritable(REPLIES, False)
+
+
+def reply(line: str) -> None:
+    with contextlib.suppress(OSError):
+        os.write(REPLIES, f"{line}\n".encode())
+
+
+def can_fork() -> bool:
+    return (is_command and os.getpid() == own_process and threading.active_count() == 1
+            and not any(FOLDER.glob("*.trace")))
+
+
+def take_lessons() -> list[str]:
+    names = lessons[:lessons.find(b"\0")].decode().split()
+    lessons[0] = 0
+    return [name for name in names if name not in sys.modules]
+
+
+def teach(modules: list[str]) -> None:
+    """The next run imports these before anything else, and becomes the server if it can."""
+    if is_command and is_first_run and os.getpid() == own_process:
+        lessons.write(" ".join(modules).encode("ascii", "replace")[:len(lessons) - 1])
+
+
+def hash_triton() -> None:
+    """Its first launch would, in every run. Another release may lack this."""
+    with contextlib.suppress(Exception):
+        sys.modules["triton.runtime.cache"].triton_key()
+
+
+def serve() -> None:
+    """Returns in a fork, or at once if none can be made."""
+    global own_process, is_first_run
+    if not can_fork():
+        return
+    hash_triton()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    gc.freeze()  # or each fork copies the whole heap, only to find no garbage in it
+    modules: list[str] = []
+    while child := os.fork():
+        reply(str(os.waitpid(child, 0)[1]))
+        if not os.read(REQUESTS, 1):
+            os._exit(0)
+        is_first_run = False
+        modules = take_lessons()
+    own_process = os.getpid()
+    for module in modules:
+        with contextlib.suppress(Exception):
+            importlib.import_module(module)
+    if modules:
+        serve()
+
+
+def serve_in_first_run() -> None:
+    if is_first_run:
+        serve()
+
+
+@contextlib.contextmanager
+def serving_after_imports(is_own: Callable[[str], bool]) -> Iterator[None]:
+    """Most suites start CUDA as they are collected, so each of their slow imports may be the last.
+    Only the project's own statements count: after those, no library is half imported."""
+    plain = builtins.__import__
+    served_s = 0.0
+
+    def importing(name: str, *arguments: Any, **keywords: Any) -> Any:
+        nonlocal served_s
+        module = plain(name, *arguments, **keywords)
+        spent_s = time.process_time()  # since the last fork
+        if (spent_s > max(LEAST_SAVING_S, LEAST_SHARE * served_s) and arguments and arguments[0]
+                and is_own(str(arguments[0].get("__file__")))):
+            served_s += spent_s
+            serve_in_first_run()
+        return module
+
+    if is_command:
+        builtins.__import__ = importing
+    try:
+        yield
+    finally:
+        if builtins.__import__ is importing:
+            builtins.__import__ = plain
