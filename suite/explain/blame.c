@@ -40,8 +40,10 @@ static void add_lines(GArray **lines, GArray *bills, struct source_line like) {
         struct source_line line = like;
         line.file = bill->place.file;
         line.number = bill->place.number;
-        line.before = bill->costs[0];
-        line.after = bill->costs[1];
+        if (bill->costs[0] != bill->costs[1]) {
+            line.before = bill->costs[0];
+            line.after = bill->costs[1];
+        }
         line.share *= bill->weight / all;
         if (bill->weight > 0 && array_count(*lines) < MOST_LINES &&
             bill->weight >= LEAST_WEIGHT * g_array_index(bills, struct bill, 0).weight)

@@ -1,9 +1,8 @@
 #include "explain/callers.h"
 
+#include "explain/own_files.h"
 #include "util/array.h"
 #include "util/elf_file.h"
-#include "util/files.h"
-#include "util/git.h"
 #include "util/process.h"
 #include "util/progress.h"
 
@@ -13,7 +12,6 @@
 
 enum { MOST_ADDRESSES = 20000 };
 #define RESOLVING_S "20"
-#define INSTALLED "/(?:site|dist)-packages/(.+/.+)"
 #define INTERPRETER "/(lib)?python[0-9.]*(\\.so[0-9.]*)?$"
 /* NVIDIA's libraries may be linked into a program, and then all that these call is theirs too. */
 #define CUDA_ENTRY "^(cu|cuda|cublas|cudnn|cufft|curand|cusparse|cusolver|nccl)[A-Z]"
@@ -32,61 +30,12 @@ struct origin {
 };
 
 struct tree {
-    const char *root, *checkout, *folder;
-    GHashTable *files;   /* the project's */
-    GHashTable *names;   /* by a path, its name among those or null */
+    const struct own_files *own;
     GHashTable *origins; /* by a binary, and then by an address: struct origin, innermost first */
 };
 
 static bool matches(const char *pattern, const char *text) {
     return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
-}
-
-static const char *name_in_tree(const struct tree *tree, const char *path) {
-    const char *rest = path ? path_below(tree->root, path) : NULL;
-    rest = rest || !path ? rest : path_below(tree->checkout, path);
-    return rest && *rest ? rest + 1 : NULL;
-}
-
-static gboolean ends_with(void *file, G_GNUC_UNUSED void *value, void *end) {
-    return g_str_equal(file, (char *)end + 1) || g_str_has_suffix(file, end);
-}
-
-/* An installed copy of the project's package stands for its source. */
-static const char *find_file(const struct tree *tree, const char *path) {
-    g_auto(GStrv) installed = g_regex_split_simple(INSTALLED, path, G_REGEX_RAW, 0);
-    if (*installed && installed[1]) {
-        g_autofree char *end = g_strconcat("/", installed[1], NULL);
-        return g_hash_table_find(tree->files, ends_with, end);
-    }
-    g_autofree char *absolute = g_canonicalize_filename(path, tree->folder);
-    g_autofree char *real = realpath(absolute, NULL);
-    const char *name = name_in_tree(tree, real);
-    name = name ? name : name_in_tree(tree, absolute);
-    return name ? g_hash_table_lookup(tree->files, name) : NULL;
-}
-
-static const char *own_file(const struct tree *tree, const char *path) {
-    path = g_intern_string(path);
-    if (path && !g_hash_table_contains(tree->names, path))
-        g_hash_table_insert(tree->names, (char *)path,
-                            (char *)g_intern_string(find_file(tree, path)));
-    return g_hash_table_lookup(tree->names, path);
-}
-
-/* A package that lies in the tree is still a library's. */
-static GHashTable *list_files(const char *root) {
-    g_autofree char *printed = GIT(NULL, "-C", root, "ls-files", "-co", "--exclude-standard");
-    g_autoptr(GPtrArray) paths = git_paths(printed);
-    GHashTable *files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = 0; i < paths->len; i++)
-        if (!strstr(paths->pdata[i], "site-packages/"))
-            g_hash_table_add(files, g_strdup(paths->pdata[i]));
-    return files;
-}
-
-static const char *own_binary(const struct tree *tree, const char *path) {
-    return strstr(path, "-packages/") ? NULL : g_intern_string(name_in_tree(tree, path));
 }
 
 static void *as_key(guint64 address) {
@@ -101,7 +50,7 @@ static struct origin read_origin(const struct tree *tree, const char *symbol, ch
     origin.line = colon ? (int)strtol(colon + 1, NULL, 10) : 0;
     if (origin.line > 0) {
         *colon = '\0';
-        origin.file = own_file(tree, place);
+        origin.file = own_source(tree->own, place);
     }
     return origin;
 }
@@ -125,7 +74,7 @@ static bool can_tell(const struct tree *tree, const char *binary) {
     g_auto(elf_file) file = elf_file_open(binary);
     return !matches(INTERPRETER, binary) &&
            (elf_file_find(&file, ".debug_line") ||
-            (own_binary(tree, binary) && elf_file_find(&file, ".symtab")));
+            (own_binary(tree->own, binary) && elf_file_find(&file, ".symtab")));
 }
 
 static void resolve(void *binary, void *by_address, void *tree) {
@@ -190,9 +139,10 @@ static GArray *callers_of(const struct tree *tree, const struct stack *stack) {
             GHashTable *by_address = g_hash_table_lookup(tree->origins, frame->file);
             follows_stub =
                 add_origins(callers, g_hash_table_lookup(by_address, as_key(frame->number)),
-                            own_binary(tree, frame->file), follows_stub);
-        } else if (frame->number && frame->number <= G_MAXINT && own_file(tree, frame->file)) {
-            struct caller caller = {own_file(tree, frame->file), (int)frame->number,
+                            own_binary(tree->own, frame->file), follows_stub);
+        } else if (frame->number && frame->number <= G_MAXINT &&
+                   own_source(tree->own, frame->file)) {
+            struct caller caller = {own_source(tree->own, frame->file), (int)frame->number,
                                     g_intern_string(frame->function),
                                     frame->kind == FRAME_BORROWED};
             g_array_append_val(callers, caller);
@@ -203,10 +153,10 @@ static GArray *callers_of(const struct tree *tree, const struct stack *stack) {
 
 GHashTable *callers_find(const GPtrArray *stacks, const char *root, const char *checkout,
                          const char *folder) {
-    g_autoptr(GHashTable) files = list_files(root), names = g_hash_table_new(NULL, NULL);
+    g_autoptr(OwnFiles) own = own_files_new(root, checkout, folder);
     g_autoptr(GHashTable) origins =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
-    struct tree tree = {root, checkout, folder, files, names, origins};
+    struct tree tree = {own, origins};
     GHashTable *callers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     for (size_t i = 0; i < stacks->len; i++) {
         const struct stack *stack = stacks->pdata[i];

@@ -138,7 +138,8 @@ static void examine_suspects(const struct comparison *comparison, GArray *subjec
         for (int side = 0; side < 2; side++) {
             const struct source *source = (side ? subject->candidate : subject->base)->source;
             subject->suspect.roots[side] = source->request.root;
-            subject->suspect.launches[side] = subject->is_profiled ? profiling_launches(profiling, source) : NULL;
+            subject->suspect.launches[side] =
+                subject->is_profiled ? profiling_launches(profiling, source) : NULL;
         }
         if (subject->suspect.entry)
             lacks_lines |=

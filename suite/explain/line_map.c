@@ -1,5 +1,6 @@
 #include "explain/line_map.h"
 
+#include "explain/own_files.h"
 #include "util/files.h"
 #include "util/process.h"
 #include "util/text.h"
@@ -18,8 +19,8 @@ struct edits {
 
 struct line_map {
     const char *roots[2], *scratch;
-    GHashTable *own;   /* by interned path: the interned name from the root, or null */
-    GHashTable *edits; /* by such a name */
+    struct own_files *own[2]; /* null until they are needed */
+    GHashTable *edits;        /* by a file's interned name */
 };
 
 static void edits_free(void *data) {
@@ -33,35 +34,22 @@ static void edits_free(void *data) {
 struct line_map *line_map_new(const char *const roots[2], const char *scratch) {
     struct line_map map = {{roots[0], roots[1]},
                            scratch,
-                           g_hash_table_new(NULL, NULL),
-                           g_hash_table_new_full(NULL, NULL, NULL, edits_free)};
+                           .edits = g_hash_table_new_full(NULL, NULL, NULL, edits_free)};
     return g_memdup2(&map, sizeof map);
 }
 
 void line_map_free(struct line_map *map) {
-    g_hash_table_unref(map->own);
+    g_clear_pointer(&map->own[0], own_files_free);
+    g_clear_pointer(&map->own[1], own_files_free);
     g_hash_table_unref(map->edits);
     g_free(map);
 }
 
-/* Either side can name either tree, since compilers' caches outlive a checkout, and the base's may
- * lie within the candidate's. What git ignores, such as an environment, is not the project's. */
-static const char *find_own_name(const struct line_map *map, const char *path) {
-    g_autofree char *named = g_canonicalize_filename(path, map->roots[1]);
-    g_autofree char *real = realpath(named, NULL);
-    const char *below = real ? path_below(map->roots[0], real) : NULL;
-    below = below || !real ? below : path_below(map->roots[1], real);
-    if (!below || !*below)
-        return NULL;
-    g_autofree char *listed = GIT(NULL, "-C", map->roots[1], "--literal-pathspecs", "ls-files",
-                                  "--cached", "--others", "--exclude-standard", "--", below + 1);
-    return !listed || *listed ? g_intern_string(below + 1) : NULL;
-}
-
-static const char *own_name(struct line_map *map, const char *path) {
-    if (!g_hash_table_contains(map->own, path))
-        g_hash_table_insert(map->own, (char *)path, (char *)find_own_name(map, path));
-    return g_hash_table_lookup(map->own, path);
+/* Either side can name either tree, since compilers' caches outlive a checkout. */
+static const char *own_name(struct line_map *map, int side, const char *path) {
+    if (!map->own[side])
+        map->own[side] = own_files_new(map->roots[side], map->roots[!side], map->roots[side]);
+    return own_source(map->own[side], path);
 }
 
 static int number_in(const GMatchInfo *match, int group, int otherwise) {
@@ -137,7 +125,7 @@ static int successor(const struct edits *edits, int number) {
 static struct source_place place_of(struct line_map *map, int side, const GArray *frames,
                                     struct source_place previous) {
     ARRAY_FOREACH (struct source_place, frame, frames) {
-        const char *name = frame->number > 0 ? own_name(map, frame->file) : NULL;
+        const char *name = frame->number > 0 ? own_name(map, side, frame->file) : NULL;
         if (name)
             return (struct source_place){
                 name, side ? frame->number : successor(edits_of(map, name), frame->number)};

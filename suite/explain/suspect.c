@@ -30,7 +30,7 @@ static const struct counted_launch *find_launch(const struct suspect *suspect, i
             is_size(json_object_get(facts, "grid"), launch->grid) &&
             is_size(json_object_get(facts, "block"), launch->block) &&
             (json_amount(facts, "registers") == launch->registers ||
- (suspect->codes[side] && suspect->codes[side]->registers == launch->registers)))
+             (suspect->codes[side] && suspect->codes[side]->registers == launch->registers)))
             return launch;
     }
     return NULL;
@@ -94,9 +94,11 @@ bool suspect_examine(const struct suspect *suspect, const struct assembly *assem
         causes = diagnosis.causes;
     } else if (launches[0] && launches[1]) {
         notice("%s: its cause is not measured: its kernel's first launch, which is the one "
-               "profiled, does not show the loss", judged->name);
+               "profiled, does not show the loss",
+               judged->name);
     } else if (suspect->launches[0] && suspect->launches[1]) {
-        notice("%s: its cause is not measured: ncu gave no launch of its kernel in that shape", judged->name);
+        notice("%s: its cause is not measured: ncu gave no launch of its kernel in that shape",
+               judged->name);
     }
     if (!listings[0] || !listings[1])
         return false;
