@@ -168,9 +168,11 @@ static void name_stalls(struct inquiry *inquiry) {
         name_sites(inquiry, DEED_IDLE);
 }
 
+/* An allocation in a loop raises the peak too, but that is the least of it. */
 void host_name_sites(struct inquiry *inquiry) {
     const struct judged_case *judged = inquiry->judged;
-    bool memory_leads = judged->lead->measure == MEASURE_MEMORY;
+    bool memory_leads =
+        judged->lead->measure == MEASURE_MEMORY && !host_loses(judged, MEASURE_WAITS);
     if (memory_leads)
         name_sites(inquiry, DEED_HOLD);
     if (host_loses(judged, MEASURE_WAITS) || judged->lead->measure == MEASURE_ELAPSED)
