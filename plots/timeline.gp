@@ -56,11 +56,12 @@ do for [i = 1:marks] {
     }
 }
 
-# A call is drawn wide enough to be seen. Long marks that touch are parted by a pixel.
-from(i) = is_call(Kind[i]) ? smaller(Start[i], span - 2 * pixel) : Start[i]
-until(i) = is_call(Kind[i]) ? larger(End[i], from(i) + 2 * pixel) : \
-    End[i] - (End[i] - Start[i] > 60 * pixel ? pixel : 0)
-rise(i) = 0.84 * (is_call(Kind[i]) ? 1 : Filled[i])
+# A mark is drawn wide enough to be seen, and but for a call that much lower. Long marks that touch
+# are parted by a pixel.
+thinnest(i) = pixel * (is_call(Kind[i]) ? 2 : 1)
+from(i) = smaller(Start[i], span - thinnest(i))
+until(i) = larger(from(i) + thinnest(i), End[i] - (End[i] - Start[i] > 60 * pixel ? pixel : 0))
+rise(i) = 0.84 * (is_call(Kind[i]) ? 1 : Filled[i] * smaller(1, (End[i] - Start[i]) / thinnest(i)))
 plot for [sort = 0:5] for [once = 1:has(sort)] Start using (Kind[$1] == sort ? $2 : NaN):(Lane[$1]): \
         (from($1)):(until($1)):(Lane[$1] + 0.42 - rise($1)):(Lane[$1] + 0.42) \
         with boxxyerror fillcolor rgb colour(sort) title word(kinds, sort + 1) \

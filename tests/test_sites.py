@@ -25,7 +25,7 @@ for i in range(20):
 NATIVE = '''extern "C" void fake_launch(const char *, unsigned, unsigned, unsigned, bool);
 extern "C" int cudaDeviceSynchronize(), cudaMalloc(long), cudaFree(long);
 namespace frames {
-__attribute__((noinline)) void draw() {
+INLINING void draw() {
     EDIT
     fake_launch("draw", 9000, 1, 1, false);
 }
@@ -180,6 +180,12 @@ def test_only_what_is_held_at_the_peak_counts():
     assert len(case["lines"]) == 1
 
 
+def test_a_rise_from_no_memory_states_its_margin_in_bytes():
+    case = after_edit('launch("k", 9000)', 'launch("k", 9000); allocate(1, 16)')
+    assert case["reason"].endswith("+16.00 MiB is beyond its margin of 2.000 MiB")
+    assert places(case) == [("program.py", 2, True)]
+
+
 def test_a_tests_sites_are_its_own_and_named_from_the_root():
     Path("checks").mkdir()
     Path("checks/kernelgate.ini").write_text(
@@ -205,9 +211,10 @@ def native_finding(flags, edit):
     Path("Makefile").write_text(
         f"all:\n\tcc -c runtime.c && c++ -O2 {flags} main.cpp runtime.o {FAKE_CUDA} -o main\n")
     Path(".gitignore").write_text("main\n*.o\nbuild\n")
-    Path("main.cpp").write_text(NATIVE.replace("    EDIT\n", ""))
+    source = NATIVE.replace("INLINING", "static" if flags == "-g" else "[[gnu::noinline]]")
+    Path("main.cpp").write_text(source.replace("    EDIT\n", ""))
     commit_all()
-    Path("main.cpp").write_text(NATIVE.replace("EDIT", edit))
+    Path("main.cpp").write_text(source.replace("EDIT", edit))
     subprocess.run(["make", "-s"], check=True)
     return finding(program=("./main",))
 
@@ -217,8 +224,8 @@ def test_an_allocation_in_a_loop_of_cpp():
     case = native_finding("-g", "cudaMalloc(4096);\n    cudaFree(4096);")
     assert [(line["file"], line["line"], line["within"], line["cause"], line["after"])
             for line in case["lines"]] == [
-        ("main.cpp", 5, "frames::draw", "an allocation from CUDA", 20),
-        ("main.cpp", 6, "frames::draw", "freeing memory, which waits for the GPU", 20)]
+        ("main.cpp", 5, "draw", "an allocation from CUDA", 20),
+        ("main.cpp", 6, "draw", "freeing memory, which waits for the GPU", 20)]
 
 
 def test_without_line_information_the_function_is_measured_and_the_line_a_guess():

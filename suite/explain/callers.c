@@ -62,6 +62,8 @@ static void read_origins(const struct tree *tree, GHashTable *by_address, const 
     for (char **line = lines; *line && line[1]; line++)
         if (g_str_has_prefix(*line, "0x")) {
             origins = g_hash_table_lookup(by_address, as_key(strtoull(*line, NULL, 16)));
+            if (origins)
+                g_array_set_size(origins, 0);
         } else if (origins) {
             struct origin origin = read_origin(tree, line[0], line[1]);
             g_array_append_val(origins, origin);
@@ -85,7 +87,8 @@ static void resolve(void *binary, void *by_address, void *tree) {
     g_strv_builder_add_many(words, "timeout", RESOLVING_S, "addr2line", "-afie", binary, NULL);
     for (const GList *address = addresses; address; address = address->next) {
         g_autofree char *word = g_strdup_printf("%zx", GPOINTER_TO_SIZE(address->data));
-        g_strv_builder_add(words, word);
+        /* Its first answer for an inlined function may have the name of the one around it. */
+        g_strv_builder_add_many(words, word, word, NULL);
     }
     g_auto(GStrv) argv = g_strv_builder_end(words);
     g_autoptr(GError) trouble = NULL;

@@ -114,6 +114,7 @@ static void say_loss(GString *reason, const struct judged_case *judged,
     g_autofree char *change = measure_change_text(
         weighed->measure, case_median(weighed->base, weighed->measure),
         case_median(judged->candidate, weighed->measure), ruling_loss(&weighed->ruling));
+    g_autofree char *least = measure_text(weighed->measure, measure_kinds[weighed->measure].floor);
     if (finding->is_intermittent && finding->measured.low <= weighed->ruling.limit)
         say(reason,
             "%ssome processes are slow: %zu of %u rounds by about %s, against %zu of %u in the "
@@ -122,6 +123,8 @@ static void say_loss(GString *reason, const struct judged_case *judged,
             finding->far.base, weighed->base->rounds->len);
     else if (measure_kinds[weighed->measure].threshold == THRESHOLD_ANY)
         say(reason, "%sthat many more is a loss", figures);
+    else if (case_median(weighed->base, weighed->measure) == 0)
+        say(reason, "%s%s is beyond its margin of %s", figures, change, least);
     else
         say(reason, "%s%s is beyond its margin of %.3g%%", figures, change,
             100 * weighed->ruling.limit);

@@ -5,8 +5,8 @@
 
 #include <math.h>
 
-/* About as many as a side has room for. */
-enum { MOST_DRAWN_MARKS = 500, MEDIAN = 50 };
+/* Marks within a few pixels are joined, and their height shows how much of those they fill. */
+enum { COLUMNS = 200, MOST_DRAWN_MARKS = 600, MEDIAN = 50 };
 
 static char *describe_side(const struct step *step, const char *side) {
     double idle_ns = 0;
@@ -86,6 +86,7 @@ const char *timeline_data(GString *data, G_GNUC_UNUSED const struct contents *co
     data_number(data, "new_end", steps.sides[1].ns / unit);
     for (int side = 0, lane = 1, places[STEP_ROWS]; side < 2; side++) {
         lane = add_lanes(lanes, &steps.sides[side], side, lane, places);
+        step_join(&steps.sides[side], longest_ns / COLUMNS);
         step_coarsen(&steps.sides[side], MOST_DRAWN_MARKS);
         add_marks(marks, &steps.sides[side], places, unit);
     }

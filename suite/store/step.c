@@ -9,7 +9,8 @@
 const char *const mark_kind_names[MARK_KINDS] = {"kernel", "copy",       "other work",
                                                  "wait",   "allocation", "idle"};
 
-static void join_within(GArray *marks, double span_ns) {
+void step_join(struct step *step, double span_ns) {
+    GArray *marks = step->marks;
     struct mark *open[STEP_ROWS] = {0}, *all = (struct mark *)marks->data;
     double longest_ns[STEP_ROWS] = {0};
     guint kept = 0;
@@ -34,7 +35,7 @@ static void join_within(GArray *marks, double span_ns) {
 
 void step_coarsen(struct step *step, size_t most) {
     for (int parts = 1 << 16; step->marks->len > most && parts; parts = parts * 3 / 4)
-        join_within(step->marks, step->ns / parts);
+        step_join(step, step->ns / parts);
 }
 
 char *step_row_name(const struct step *step, int row) {

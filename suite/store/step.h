@@ -37,7 +37,9 @@ struct step {
     GArray *marks;      /* struct mark. Those of one row are in order, and do not overlap */
 };
 
-/* Joins the shortest neighbours in each row until at most about so many marks are left. */
+/* Joins the neighbours in each row that fit into such a span together. */
+void step_join(struct step *step, double span_ns);
+/* The same, with the least span that leaves at most so many marks. */
 void step_coarsen(struct step *step, size_t most);
 /* Such as "stream 2". The caller frees it. */
 char *step_row_name(const struct step *step, int row);

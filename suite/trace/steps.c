@@ -62,8 +62,9 @@ static struct piece piece_of_call(const struct excerpt *excerpt, const struct ev
 static void take_event(void *data, const struct event *event) {
     struct excerpt *excerpt = data;
     bool is_work = event->kind == TRACE_WORK;
+    bool is_call = event->kind == TRACE_WAIT || event->kind == TRACE_ALLOCATION;
     if (excerpt->pieces->len == MOST_EVENTS ||
-        !(is_work || event->kind == TRACE_WAIT || event->kind == TRACE_ALLOCATION))
+        !(is_work || (is_call && is_within(event, excerpt->stepper->range))))
         return;
     struct piece piece = (is_work ? piece_of_work : piece_of_call)(excerpt, event);
     if (piece.kind != MARK_KERNEL && !excerpt->pieces->len)
