@@ -21,7 +21,7 @@ from kernelgate_suite import choose, tell
 import ops
 tracer = ctypes.CDLL(os.environ["KERNELGATE_TRACER"])
 sizes = {{f"t{{size}}": size for size in (4096, 256, 1000, 512)}}
-for name in filter(choose(list(sizes)).__contains__, sizes):
+for name in filter(choose(list(sizes), {{}}).__contains__, sizes):
     tell(begin=name)
     tracer.kernelgate_trace_scope(name.encode())
     try:
@@ -153,6 +153,15 @@ def test_an_old_fault_that_a_new_test_brings_out_is_the_bases():
     assert calls() == []
     edit("ops.py", 'f"for', 'f"new for')
     assert "in the base too" in gate("--base=HEAD")[0]["warnings"][0]
+
+
+def test_against_a_baseline_a_suites_old_fault_is_found_in_the_baselines_code():
+    edit("ops.py", BLUR, 'run("blur", "old", blocks, race=7)')
+    commit_all()
+    traced.gate("baseline", program=SUITE)
+    edit("ops.py", '"old", blocks', '"new", blocks')
+    assert "in the base too: a write in blur" in gate()[0]["warnings"][0]
+    assert not any("fill" in call for call in calls())
 
 
 def test_variants_are_one_kernel_and_a_race_in_a_shared_function_finds_its_caller():

@@ -39,13 +39,17 @@ static bool is_of(const struct case_result *result, const struct source *source)
     return g_strcmp0(result->provenance.program, source->request.program->name) == 0;
 }
 
-/* Any of a program's stored cases will find its code. */
+/* For a new test, any of its program's stored cases will do that the baseline's code has run. */
 static const struct side *find_stored_code(const struct gate *gate, const struct source *source,
                                            const struct case_result *result, GError **error) {
     const struct case_result *stored = base_of(gate, result->name);
-    for (size_t i = 0; !stored && i < gate->stored->cases->len; i++)
-        if (is_of(results_case(gate->stored, i), source) && !results_case(gate->stored, i)->parent)
-            stored = results_case(gate->stored, i);
+    const struct narrowing *narrowing = source->request.narrowing;
+    for (size_t i = 0; !stored && i < gate->stored->cases->len; i++) {
+        const struct case_result *other = results_case(gate->stored, i);
+        if (is_of(other, source) && !other->parent && passed_case(gate, other->name) &&
+            !(narrowing && json_object_get(narrowing->cleared, other->name)))
+            stored = other;
+    }
     return stored ? gate->finder.find(gate->finder.data, stored, result, error) : NULL;
 }
 
@@ -146,8 +150,9 @@ static enum sanitizing scope_of(const struct gate *gate, const struct kernel_use
 /* A launch is found by its number only if every run has the same. */
 static void forget_unsteady_places(const struct gate *gate, struct kernel_use *use) {
     const struct case_result *result = changes_kernel_case(gate, use);
-    for (int i = 0; (result->rounds->len < 2 || case_launches_vary(result)) && i < SHAPES_A_USE;
-         i++)
+    bool is_steady = result->rounds->len > 1 && !case_launches_vary(result) &&
+                     (!use->is_in_test || case_median(result, MEASURE_LAUNCHES) == use->launches);
+    for (int i = 0; !is_steady && i < SHAPES_A_USE; i++)
         use->smallest[i].earlier = 0;
 }
 

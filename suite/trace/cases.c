@@ -31,6 +31,7 @@ void layout_clear(struct layout *layout) {
     json_decref(layout->rest);
     json_decref(layout->chosen);
     array_release(layout->uses);
+    json_decref(layout->first_uses);
     g_strfreev(layout->patterns);
     cubins_free(layout->cubins);
     json_decref(layout->codes);
@@ -303,6 +304,8 @@ void cases_of_test(struct layout *layout, const struct recording *recording, str
     put_test_kernels(&making, &test);
     if (test.is_first)
         uses_add(layout, &making.origin, &test);
+    else
+        uses_note_time(layout, &test);
     for (size_t i = first; i < round->cases->len; i++)
         identity_set_test_values(results_case(round, i), test.values);
 }

@@ -13,6 +13,7 @@ struct layout {
     json_t *rest;          /* the names of the kernels that are too small to judge alone */
     json_t *chosen;        /* by test, as keys: the kernels that are cases within it */
     GArray *uses;          /* see trace/uses.h */
+    json_t *first_uses;    /* by test: where its own start among those */
     char **patterns;       /* the `kernels` setting, or null */
     struct cubins *cubins; /* those that it loaded, until its cases are made */
     json_t *codes; /* by kernel: the "digest" of its machine code, and whether it "is_mangled" */

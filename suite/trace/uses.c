@@ -1,6 +1,7 @@
 #include "trace/uses.h"
 
 #include "trace/shapes.h"
+#include "util/text.h"
 
 static int quickest_first(const void *left, const void *right) {
     const struct shape_use *one = left, *other = right;
@@ -21,6 +22,9 @@ static void find_smallest(struct kernel_use *use, const struct usage *usage) {
 
 void uses_add(struct layout *layout, const struct origin *origin, const struct test *test) {
     g_autoptr(GArray) work = origin_work(origin, origin->whole);
+    layout->first_uses = layout->first_uses ? layout->first_uses : json_object();
+    json_object_set_new(layout->first_uses, test ? test->name : NULL,
+                        json_integer(layout->uses->len));
     ARRAY_FOREACH (struct work, kernel, work) {
         const struct usage *usage = kernel->usage;
         const char *symbol = ((struct shaped *)usage->shapes->pdata[0])->shape.symbol;
@@ -39,5 +43,15 @@ void uses_add(struct layout *layout, const struct origin *origin, const struct t
             .shapes = usage_shapes_digest(usage)};
         find_smallest(&use, usage);
         g_array_append_val(layout->uses, use);
+    }
+}
+
+void uses_note_time(const struct layout *layout, const struct test *test) {
+    for (size_t i = (size_t)json_amount(layout->first_uses, test->name); i < layout->uses->len;
+         i++) {
+        struct kernel_use *use = &g_array_index(layout->uses, struct kernel_use, i);
+        if (!g_str_equal(use->within, test->name))
+            return;
+        use->test_s = MIN(use->test_s, test->seconds);
     }
 }

@@ -14,7 +14,7 @@ struct kernel_use {
     const char *name, *symbol;
     const char *code; /* a digest of its machine code; may be null */
     bool is_stored;   /* a baseline of these cases has that digest */
-    double test_s;    /* the host's time for the whole test; 0 in a program */
+    double test_s;    /* the host's least time for the whole test; 0 in a program */
     double launches, ns;
     guint32 shapes; /* a digest */
     /* The quickest shapes. Those that it lacks are zero. */
@@ -26,5 +26,7 @@ struct kernel_use {
 
 /* Appends to the layout's `uses` those that the `kernels` setting allows. `test` may be null. */
 void uses_add(struct layout *layout, const struct origin *origin, const struct test *test);
+/* For a later round, which no longer waits for a JIT compiler. */
+void uses_note_time(const struct layout *layout, const struct test *test);
 
 #endif
