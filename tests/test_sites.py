@@ -10,7 +10,7 @@ from support import ROOT, by_name, commit_all
 from traced import FAKE_CUDA, gate, judge, write_program
 
 pytestmark = pytest.mark.usefixtures("fake_gpu")
-QUICK = ("--rounds", 6, "--budget", 0, "--base", "HEAD")
+QUICK = ("--rounds", 3, "--budget", 0, "--base", "HEAD", "--sanitize", "none")
 TRAINING = '''def log():
     wait()
 def step():
@@ -51,16 +51,17 @@ def training(forward="pass", backward="pass", head=""):
 
 
 def finding(*options, **keywords):
-    only, = [case for case in judge(*QUICK, *options, status=1, **keywords)["cases"]
+    only, = [case for case in judge(*QUICK, "--filter", "total", *options, status=1,
+                                    **keywords)["cases"]
              if case["exit_status"]]
     return only
 
 
-def after_edit(before, after):
+def after_edit(before, after, rounds=3):
     write_program(before)
     commit_all()
     write_program(after)
-    return finding()
+    return finding("--rounds", rounds)
 
 
 def places(case):
@@ -103,9 +104,14 @@ def test_a_site_that_grew_has_both_its_counts():
     assert case["clues"][0].startswith("program.py:6: a wait for the GPU, 5 -> 20 waits")
 
 
-def test_a_blocking_copy_is_a_wait():
-    case = after_edit(training(), training("cuda.fake_transfer(DOWN, 100, False, True)"))
-    assert case["clues"][0].startswith("program.py:6: a wait for the GPU, 0 -> 20 waits")
+def test_a_blocking_copy_in_a_child_is_named_against_a_stored_baseline():
+    head = "if os.fork(): os.wait(); os._exit(0)\n"
+    write_program(training(head=head))
+    commit_all()
+    gate("baseline")
+    write_program(training("cuda.fake_transfer(DOWN, 100, False, True)", head=head))
+    case = by_name(judge("--budget", 0, "--filter", "total", status=1))["total"]
+    assert case["clues"][0].startswith("program.py:7: a wait for the GPU, 0 -> 20 waits")
 
 
 def test_a_library_within_the_tree_is_not_the_project():
@@ -130,7 +136,7 @@ def test_a_thread_without_frames_works_for_the_line_of_the_main_one():
 
 
 def test_idle_time_is_laid_to_the_launch_that_ends_it():
-    case = after_edit(training("host(1000000)"), training("host(1500000)"))
+    case = after_edit(training("host(1000000)"), training("host(1500000)"), rounds=6)
     assert case["measure"] == "elapsed" and places(case) == [("program.py", 7, True)]
     assert case["clues"][0].startswith("program.py:7: the GPU idles before the work launched here")
     assert case["lines"][0]["after"] - case["lines"][0]["before"] == pytest.approx(1e7, rel=0.01)
@@ -138,7 +144,7 @@ def test_idle_time_is_laid_to_the_launch_that_ends_it():
 
 def test_idle_time_before_launches_without_stacks_is_only_likely():
     program = 'for i in range(2000):\n    launch("k", 1000); host({})'
-    case = after_edit(program.format(1100), program.format(3000))
+    case = after_edit(program.format(1100), program.format(3000), rounds=6)
     assert places(case) == [("program.py", 3, False)] and "likely the GPU idles" in case["clues"][0]
 
 

@@ -81,7 +81,8 @@ def test_damaged_events_are_refused(kind, fields):
 
 @pytest.mark.sanitized
 @pytest.mark.parametrize("line", [b"sum\t1", b"block", b"block\t1\t99999999999", b"range\t1\ta",
-                                  b"range\t0", b"block\t1\t0"])
+                                  b"range\t0", b"block\t1\t0", b"stack\t9",
+                                  b"name\tf\nstack\t1\tp 1"])
 def test_damaged_lines_are_refused(line):
     Path("traces").mkdir()
     shutil.copy(RECORDED / "features.trace", "traces")

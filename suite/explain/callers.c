@@ -12,7 +12,7 @@
 
 enum { MOST_ADDRESSES = 20000 };
 #define RESOLVING_S "20"
-#define INTERPRETER "/(lib)?python[0-9.]*(\\.so[0-9.]*)?$"
+#define ON_EVERY_STACK "/((lib)?python[0-9.]*(\\.so[0-9.]*)?|" TRACER_FILE ")$"
 /* NVIDIA's libraries may be linked into a program, and then all that these call is theirs too. */
 #define CUDA_ENTRY "^(cu|cuda|cublas|cudnn|cufft|curand|cusparse|cusolver|nccl)[A-Z]"
 /* Where there are no lines, only a name shows that a function came from a library's header. */
@@ -74,7 +74,7 @@ static void read_origins(const struct tree *tree, GHashTable *by_address, const 
 /* Without a table of all symbols, addr2line would name whichever is nearest. */
 static bool can_tell(const struct tree *tree, const char *binary) {
     g_auto(elf_file) file = elf_file_open(binary);
-    return !matches(INTERPRETER, binary) &&
+    return !matches(ON_EVERY_STACK, binary) &&
            (elf_file_find(&file, ".debug_line") ||
             (own_binary(tree->own, binary) && elf_file_find(&file, ".symtab")));
 }
