@@ -1,7 +1,12 @@
 """Waiting out a service's rate limit."""
+from __future__ import annotations
+
 import sys
 import time
-from email.message import Message
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from email.message import Message
 
 FIRST_WAIT_S = 60  # what GitHub asks for, where it names no time
 LONGEST_WAIT_S = 480  # in all, and within the jobs' ten minutes

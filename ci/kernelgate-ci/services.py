@@ -5,9 +5,7 @@ import json
 import os
 import re
 import subprocess
-import urllib.error
 import urllib.parse
-import urllib.request
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any
@@ -60,6 +58,10 @@ class Service(ABC):
         return "Authorization: Basic " + base64.b64encode(pair.encode()).decode()
 
     def call(self, method: str, url: str, body: dict[str, Any] | None = None) -> Any:
+        # Importing these takes longer than all else in the commands that call no service.
+        import urllib.error
+        import urllib.request
+
         request = urllib.request.Request(url, json.dumps(body).encode() if body else None,
                                          {"Content-Type": "application/json"}, method=method)
         request.add_unredirected_header("Authorization", f"Bearer {variable('KERNELGATE_TOKEN')}")
