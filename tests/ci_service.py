@@ -138,7 +138,8 @@ class Service:
         self.runs, self.log, self.summary = 0, "", home / "job-summary.md"
         self.caches = {}  # folders by key, the newest last
         url = f"http://127.0.0.1:{self.api.server_port}"
-        self.base = {"PATH": JOB_PATH, "CI": "true", "DEVICE": "cpu", **cpu_clock.variables()}
+        self.base = {"PATH": f"{support.idle_gnuplot()}:{JOB_PATH}", "CI": "true", "DEVICE": "cpu",
+                     **cpu_clock.variables()}
         self.github = {"GITHUB_ACTIONS": "true", "GITHUB_REPOSITORY": "org/app",
                        "GITHUB_SERVER_URL": url, "GITHUB_API_URL": url,
                        "GITHUB_REF_NAME": "main", "GITHUB_RUN_ID": "0"}
@@ -153,6 +154,9 @@ class Service:
     def close(self):
         self.api.shutdown()
         self.api.server_close()
+
+    def draw_charts(self):
+        self.base["PATH"] = JOB_PATH
 
     def files(self, branch):
         return git(self.bare, "ls-tree", "-r", "--name-only", branch).splitlines()

@@ -51,6 +51,11 @@ def quiet_machine(request, monkeypatch):
 
 
 @pytest.fixture
+def no_charts(monkeypatch):
+    support.leave_out_charts(monkeypatch)
+
+
+@pytest.fixture
 def fake_gpu(tmp_path_factory, monkeypatch):
     traced.install(tmp_path_factory.mktemp("home"), monkeypatch)
 

@@ -9,7 +9,7 @@
 enum { NS_PER_S = 1000000000 };
 
 static bool is_worker;
-static long rested_ns;
+static long rested_ns, skipped_ns;
 
 __attribute__((constructor)) static void find_role(int argc, char **argv) {
     is_worker = argc > 1 && strcmp(argv[1], "--worker") == 0;
@@ -22,11 +22,18 @@ int nanosleep(const struct timespec *span, struct timespec *left) {
     return 0;
 }
 
+/* As if the thread had worked for so long. */
+void cpu_clock_skip(long ns) {
+    skipped_ns += ns;
+}
+
 int clock_gettime(clockid_t clock, struct timespec *time) {
-    if (!is_worker || clock != CLOCK_MONOTONIC)
+    bool is_wall = clock == CLOCK_MONOTONIC;
+    bool is_work = clock == CLOCK_THREAD_CPUTIME_ID || clock == CLOCK_PROCESS_CPUTIME_ID;
+    if (!is_worker || !(is_wall || is_work))
         return (int)syscall(SYS_clock_gettime, clock, time);
-    syscall(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, time);
-    long now_ns = time->tv_sec * NS_PER_S + time->tv_nsec + rested_ns;
+    syscall(SYS_clock_gettime, is_wall ? CLOCK_THREAD_CPUTIME_ID : clock, time);
+    long now_ns = time->tv_sec * NS_PER_S + time->tv_nsec + skipped_ns + (is_wall ? rested_ns : 0);
     *time = (struct timespec){now_ns / NS_PER_S, now_ns % NS_PER_S};
     return 0;
 }

@@ -3,6 +3,7 @@ import atexit
 import functools
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -37,6 +38,19 @@ def lasting_folder(name):
     return folder
 
 
+@functools.cache
+def idle_gnuplot():
+    folder = lasting_folder("gnuplot")
+    (folder / "gnuplot").write_text("#!/bin/sh\n")
+    (folder / "gnuplot").chmod(0o755)
+    return folder
+
+
+def leave_out_charts(monkeypatch):
+    """For a test that looks at none. Drawing them is a fifth of a short run's work."""
+    monkeypatch.setenv("PATH", str(idle_gnuplot()), prepend=os.pathsep)
+
+
 def runner(sanitized=None):
     """The build under ASan and UBSan, or the plain one. By default the test's mark decides."""
     if sanitized is None:
@@ -48,6 +62,18 @@ def names_an_input_file(argument):
     return argument.startswith("--set=") and os.path.isfile(argument.split("=", 2)[-1])
 
 
+def only_module(program, arguments):
+    """The --load for a check of one built-in workload on the CPU. Listing the others' cases would
+    be most of its work."""
+    line = " ".join(arguments)
+    workloads = re.findall(r" --filter[ =](\w*)", line)
+    if (not re.match("check.* --device[ =]cpu ", line) or len(set(workloads)) != 1
+            or " --load" in line or Path("kernelgate.ini").exists()):
+        return []
+    module = program.parent / f"modules/cpu/{workloads[0]}.so"
+    return [f"--load={module}"] if module.exists() else []
+
+
 def kernelgate(*arguments, status=0, env=None, sanitized=None):
     """The sanitizers make each worker cost four times as much. So a command that measures has them
     only if a workload parses a file or the test is marked `sanitized`, and never on the GPU.
@@ -56,7 +82,8 @@ def kernelgate(*arguments, status=0, env=None, sanitized=None):
     measures = MEASURING_COMMANDS.intersection(arguments[:1])
     if sanitized is None and (not measures or any(map(names_an_input_file, arguments))):
         sanitized = True
-    done = subprocess.run([PLAIN if "cuda" in arguments else runner(sanitized), *arguments],
+    program = PLAIN if "cuda" in arguments else runner(sanitized)
+    done = subprocess.run([program, *arguments, *only_module(program, arguments)],
                           capture_output=True, text=True, timeout=300,
                           env={**os.environ, **(env or {})}, errors="replace")
     assert "Sanitizer" not in done.stderr and "runtime error" not in done.stderr, done.stderr

@@ -6,6 +6,7 @@ import pytest
 
 from support import MACHINE, ROOT, by_name, case, compare, kernelgate, steady, write_results
 
+pytestmark = pytest.mark.usefixtures("no_charts")
 LEVEL = 50000
 OTHER = {**MACHINE, "host": "host-2", "device_uuid": "card-2"}
 

@@ -88,6 +88,7 @@ def write(path, text=""):
 
 
 def test_github_keeps_one_comment_whose_charts_are_published(service):
+    service.draw_charts()
     for microseconds, verdict in ((200, "Slower"), (101, "Passed")):
         push(service, "topic", microseconds)
         assert service.run_github("kernelgate.yml", "topic", PULL) == {
@@ -101,6 +102,7 @@ def test_github_keeps_one_comment_whose_charts_are_published(service):
 
 
 def test_a_fork_gets_only_the_job_summary(service):
+    service.draw_charts()
     push(service, "topic", 200)
     assert service.run_github("kernelgate.yml", "topic", FORK) == {"gate": False}
     assert "Slower" in service.summary.read_text() and ".png" not in service.summary.read_text()
@@ -114,6 +116,7 @@ def test_a_broken_build_replaces_the_old_verdict(service):
 
 
 def test_gitlab_keeps_one_comment_and_gives_a_fork_none(service):
+    service.draw_charts()
     for microseconds, verdict in ((200, "Slower"), (101, "Passed")):
         push(service, "topic", microseconds)
         assert service.run_gitlab("topic", MERGE_REQUEST) == {

@@ -12,6 +12,7 @@ from peer_files import FRESH, cold, google, nvbench, repetition, state, write
 from projects import commit, edit, shell
 from support import by_name, kernelgate
 
+pytestmark = pytest.mark.usefixtures("no_charts")
 COPY = "cp times.json {out}" + FRESH
 # One iteration a repetition, so that the median ignores those that lose their core.
 GOOGLE_PROGRAM = """

@@ -10,8 +10,8 @@ from projects import NVCC, edit, shell
 from support import ROOT, by_name, commit_all
 from waits import SECOND, change, gate
 
-# Like CUB, the header brings symbols whose names hold a hash of the file's path.
-KERNEL = """#include <cuda/std/utility>
+# As with CUB's headers, some symbols' names hold a hash of the file's path.
+KERNEL = """namespace library { [[maybe_unused]] static __device__ int swap; }
 namespace { __constant__ float scale[2] = {2, 3};
 __global__ void __launch_bounds__(64) times(float *x) { x[threadIdx.x] *= scale[blockIdx.x]; } }
 void start(float *x) { times<<<1, 64>>>(x); }
@@ -124,6 +124,7 @@ def test_device_code_counts_and_its_build_folder_does_not():
         return fingerprint("--load", f"{folder}/gate.so")
 
     before = built("one", KERNEL)
+    assert b"_INTERNAL_" in Path("one/gate.so").read_bytes()
     assert built("another", KERNEL) == before
     assert built("constant", KERNEL.replace("{2, 3}", "{2, 4}")) != before
     assert built("bounds", KERNEL.replace("bounds__(64)", "bounds__(128)")) != before
@@ -145,8 +146,7 @@ def test_line_tables_do_not_count():
         assert b".debug_line" in module.read_bytes() and b"first.cu" in module.read_bytes()
         return fingerprint("--load", module)
 
-    plain = KERNEL.split("\n", 1)[1]
-    before = built("one", plain)
-    remarked = plain.replace("{ x[", "{ /* a remark */" + 300 * "\n" + "x[")
+    before = built("one", KERNEL)
+    remarked = KERNEL.replace("{ x[", "{ /* a remark */" + 300 * "\n" + "x[")
     assert built("far" * 80, remarked) == before
-    assert built("edited", plain.replace("*=", "+=")) != before
+    assert built("edited", KERNEL.replace("*=", "+=")) != before

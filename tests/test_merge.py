@@ -8,6 +8,7 @@ import pytest
 from slurm_cluster import can_run, slurm_cluster
 from support import BUILD, MACHINE, PLAIN, ROOT, by_name, case, kernelgate, steady, write_results
 
+pytestmark = pytest.mark.usefixtures("no_charts")
 SCRIPTED = ["--device=cpu", f"--load={BUILD}/fixtures/cpu/scripted.so", "--small"]
 FILTER = "--filter=scripted/copies*=1?"
 

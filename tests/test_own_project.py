@@ -10,6 +10,7 @@ import pytest
 from projects import WIDE_CPU_MARGIN, commit, edit, shell
 from support import BUILD, ROOT, kernelgate
 
+pytestmark = pytest.mark.usefixtures("no_charts")
 EXAMPLES = ROOT / "templates/examples"
 LIBRARY = r"""
 #include <time.h>

@@ -8,6 +8,7 @@ import pytest
 from backends import gate, install_backend
 from support import ROOT, commit_all
 
+pytestmark = pytest.mark.usefixtures("no_charts")
 GATE = """#include <kernelgate.h>
 #include <stdlib.h>
 static void setup(kg_run *run) {

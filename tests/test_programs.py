@@ -11,6 +11,7 @@ from projects import edit
 from support import by_name, commit_all, git, kernelgate
 from waits import FIRST, SECOND, gate, outcome, report, stored
 
+pytestmark = pytest.mark.usefixtures("no_charts")
 BENCH = """test -e "$1.broken" && exit 7
 echo "$1" >>"$RUNS"
 rounds='[{"samples_ns": ['$(cat "$1.ns").$$']}]'

@@ -9,6 +9,7 @@ import pytest
 from projects import NVCC, WIDE_CPU_MARGIN, commit, edit, machine, program, shell
 from support import BUILD, ROOT, by_name, kernelgate
 
+pytestmark = pytest.mark.usefixtures("no_charts")
 needs_nvcc = pytest.mark.skipif(not NVCC, reason="no nvcc")
 GATE = """#include <kernelgate.h>
 %(top)s

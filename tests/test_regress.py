@@ -11,6 +11,7 @@ import pytest
 
 from support import BUILD, PLAIN, ROOT, by_name, commit_all, git, kernelgate
 
+pytestmark = pytest.mark.usefixtures("no_charts")
 SETTINGS = "[general]\nthreshold = 100\nhost_threshold = 100\n"
 SINGLE, MULTI = "scripted/single", "scripted/multi"
 BOTH = ["--filter", SINGLE, "--filter", MULTI]

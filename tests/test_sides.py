@@ -9,6 +9,7 @@ import pytest
 from projects import edit, program, shell
 from support import PLAIN, ROOT, commit_all, git, kernelgate
 
+pytestmark = pytest.mark.usefixtures("no_charts")
 REPORT = """printf '{"format": 1, "cases": [{"name": "a", "bound": "host", "rounds": [
     {"samples_ns": [%s.%s]}]}]}' "$2" $$ >"$1"
 """

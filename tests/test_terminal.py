@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, given, settings, strategies
 from reports import GEMM, TEST
 from support import BUILD, MACHINE, ROOT, case, kernelgate, steady, write_results
 
+pytestmark = pytest.mark.usefixtures("no_charts")
 FAST, SLOW = steady(1000), steady(1100)
 WELL = [case(f"well/{index}", FAST) for index in range(20)]
 WRONG = {"name": "w/wrong", "status": "failed", "message": "y[3] differs"}

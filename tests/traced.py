@@ -4,13 +4,14 @@ import os
 import shutil
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 from support import BUILD, ROOT, by_name, runner
 
 FAKE_CUDA = BUILD / "fake/libcuda.so.1"
-# Runs on one card take turns, so each process of tests has cards of its own.
-OWNER = os.environ.get("PYTEST_XDIST_WORKER", "tests")
+# Runs on one card take turns, so each checkout's process of tests has cards of its own.
+OWNER = f"{zlib.crc32(bytes(BUILD)):x}-{os.environ.get('PYTEST_XDIST_WORKER', 'tests')}"
 PROGRAM = (sys.executable, "-B", "program.py")
 # The launches of tracing/features.cu.
 FEATURES = {"kernel/by_default": 3, "kernel/in_stream": 4, "kernel/in_thread": 5,

@@ -10,6 +10,10 @@
 #define FIRST_US 100
 #define SECOND_US 100
 
+/* Under the clock of cpu_clock.c a wait takes no real time, and counts tenfold, so that a round is
+ * full after few samples. */
+__attribute__((weak)) void cpu_clock_skip(long ns);
+
 static long now_us(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -34,7 +38,10 @@ static void copy(kg_run *run) {
 
 static void copy_and_wait(kg_run *run, long us) {
     copy(run);
-    for (long end = now_us() + us; now_us() < end;)
+    long end = now_us() + us;
+    if (cpu_clock_skip)
+        cpu_clock_skip(10 * us * 1000);
+    while (now_us() < end)
         ;
 }
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import cpu_clock
 from projects import edit, shell
-from support import BUILD, PLAIN, ROOT, by_name, kernelgate, lasting_folder
+from support import BUILD, PLAIN, ROOT, by_name, kernelgate, lasting_folder, leave_out_charts
 
 FIRST, SECOND = "waits/first", "waits/second"
 
@@ -33,6 +33,7 @@ def create(monkeypatch):
     monkeypatch.setenv("PATH", f"{BUILD}:{os.environ['PATH']}")
     monkeypatch.setenv("DEVICE", "cpu")
     cpu_clock.use(monkeypatch)
+    leave_out_charts(monkeypatch)
     monkeypatch.chdir(shutil.copytree(template(), "project"))
 
 
