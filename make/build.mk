@@ -40,8 +40,15 @@ $(BUILD)/obj/cuda.flags: FORCE | $(AFTER_SETUP)
 $(BUILD)/obj/%.sources: FORCE
 	$(call remember,$(wildcard $*/*.c $*/*/*.c $*/*.cu) $(call libraries,$*))
 
-$(RUNNER_OBJECTS): $(BUILD)/obj/%.o: % $(BUILD)/obj/c.flags
-	$(call SHOW,CC) $(CC) $(RUNNER_FLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c $< -o $@
+# PRECOMPILE=1 reads GLib's headers once, for a build from nothing. It would defeat ccache.
+precompiled = $(if $(PRECOMPILE),$(BUILD)/precompiled/$1.gch)
+with_precompiled = $(if $(PRECOMPILE),-include $(BUILD)/precompiled/$1)
+$(BUILD)/precompiled/%.gch: $(BUILD)/obj/c.flags
+	$(call SHOW,CC) $(CC) $(RUNNER_FLAGS) $(if $(filter build,$*),$(CFLAGS)) \
+		-include glib.h -include jansson.h -x c-header /dev/null -o $@
+
+$(RUNNER_OBJECTS): $(BUILD)/obj/%.o: % $(BUILD)/obj/c.flags | $(call precompiled,build)
+	$(call SHOW,CC) $(CC) $(call with_precompiled,build) $(RUNNER_FLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c $< -o $@
 $(BUILD)/obj/%.c.o: %.c $(BUILD)/obj/c.flags
 	$(call SHOW,CC) $(CC) $(MODULE_FLAGS) $(WARNINGS) -ftree-vectorize $(CFLAGS) -MMD -MP -c $< -o $@
 $(BUILD)/obj/suite/%.cu.o: CUDA_FLAGS_HERE := -Isuite

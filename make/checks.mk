@@ -52,10 +52,12 @@ ANALYZER_STEPS ?= 225000
 TIDIED := $(BUILD)/tidy/$(ANALYZER_STEPS)
 tidy: $(BUILD)/obj/c.flags $(C_SOURCES:%=$(TIDIED)/%.ok)
 
-$(TIDIED)/%.ok: % .clang-tidy $$(wildcard $$(dir $$*)*.h) suite/include/kernelgate.h
+$(TIDIED)/%.ok: % .clang-tidy $$(wildcard $$(dir $$*)*.h) suite/include/kernelgate.h \
+		| $(call precompiled,lint)
 	$(call SHOW,TIDY) clang-tidy --quiet $< -- $(RUNNER_FLAGS) \
 		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_STEPS) 2>$@.log || { cat $@.log; exit 1; }
-	@$(CC) $(RUNNER_FLAGS) -Wall -Wextra -Werror -fsyntax-only $< && touch $@
+	@$(CC) $(if $(filter $<,$(RUNNER_SOURCES)),$(call with_precompiled,lint)) $(RUNNER_FLAGS) \
+		-Wall -Wextra -Werror -fsyntax-only $< && touch $@
 
 format: ## Reformat the C and CUDA sources
 	$(call when,@clang-format -i,$(FORMATTED))
