@@ -3,7 +3,7 @@ import json
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings, strategies as st
+from hypothesis import example, given, settings, strategies as st
 
 import waits
 from support import MACHINE, by_name, case, commit_all, compare, kernelgate, steady, write_results
@@ -11,6 +11,7 @@ from test_bisect import line, search
 from test_gate import OTHER_CARD, play, side
 from test_history import record, run_file, trend
 
+pytestmark = pytest.mark.usefixtures("no_charts")
 MIB = 1 << 20
 LEVEL = 50000
 
@@ -144,6 +145,25 @@ def test_a_count_survives_a_file_and_is_never_larger_than_itself(counts):
     assert "larger" not in verdicts(judge(entry, entry, status=None)).values()
     kernelgate("merge", "new.json", "-o", "again.json")
     assert json.loads(Path("again.json").read_text())["cases"][0]["rounds"][0]["waits"] == counts[0]
+
+
+@given(st.lists(st.floats(1, 1e12), min_size=2, max_size=6))
+@example([1000 / 3, 2000 / 3])
+@settings(max_examples=10)
+def test_a_report_holds_the_very_values_that_it_judged(values):
+    entry = measured(len(values), elapsed_ns=values, waits=values)
+    for taken, value in zip(entry["rounds"], values):
+        taken["samples_ns"] = [value]
+    write_results("run.json", [entry])
+    kernelgate("report", "run.json", "run.json", "-o", "out", status=None)
+    kept, = json.loads(Path("out/results.json").read_text())["cases"]
+    assert kept["rounds"] == entry["rounds"]
+
+
+def test_a_value_that_is_short_in_decimal_is_written_so():
+    write_results("run.json", [case("a/x", [1234.56])])
+    kernelgate("merge", "run.json", "-o", "again.json")
+    assert '"samples_ns":[1234.56]' in Path("again.json").read_text()
 
 
 def test_a_measure_that_the_baseline_lacks_is_judged_by_pairing():

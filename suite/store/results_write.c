@@ -5,6 +5,7 @@
 #include "util/ownership.h"
 #include "util/text.h"
 
+#include <float.h>
 #include <math.h>
 
 static json_t *number(double value) {
@@ -154,9 +155,26 @@ static int append_piece(const char *piece, size_t size, void *text) {
     return 0;
 }
 
-static void append_compact(GString *text, const json_t *value) {
+static bool survives_short_form(json_t *value) {
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    double real = json_real_value(value);
+    if (json_is_real(value))
+        return g_ascii_strtod(g_ascii_formatd(digits, sizeof digits, "%.15g", real), NULL) == real;
+    bool survives = true;
+    const char *key;
+    json_t *member;
+    json_object_foreach (value, key, member)
+        survives = survives && survives_short_form(member);
+    for (size_t i = 0; i < json_array_size(value); i++)
+        survives = survives && survives_short_form(json_array_get(value, i));
+    return survives;
+}
+
+/* A file must give the very values that were judged. All 17 digits would spoil 0.1 for readers. */
+static void append_compact(GString *text, json_t *value) {
+    int digits = survives_short_form(value) ? DBL_DIG : DBL_DECIMAL_DIG;
     json_dump_callback(value, append_piece, text,
-                       JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+                       JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits));
 }
 
 /* A line for each key and for each case and round, so that a refresh gives a readable diff. */
