@@ -136,6 +136,7 @@ class Service:
         self.api.refusals = []  # the next answers
         threading.Thread(target=self.api.serve_forever, args=[0.01]).start()
         self.runs, self.log, self.summary = 0, "", home / "job-summary.md"
+        self.shards = 2  # of those in a workflow's matrix, as a user may choose; None for all
         self.caches = {}  # folders by key, the newest last
         url = f"http://127.0.0.1:{self.api.server_port}"
         self.base = {"PATH": f"{support.idle_gnuplot()}:{JOB_PATH}", "CI": "true", "DEVICE": "cpu",
@@ -245,7 +246,7 @@ class Service:
             is_blocked = values.get("cancelled") or "needs" in job and not passed.get(job["needs"])
             if not may_run(job.get("if", ""), values, is_blocked):
                 continue
-            indices = job.get("strategy", {}).get("matrix", {}).get("index", [0])
+            indices = job.get("strategy", {}).get("matrix", {}).get("index", [0])[:self.shards]
             passed[name] = all([index != lose and self.github_job(
                 workflow, job, branch,
                 own := {**values, "matrix.index": index, "strategy.job-total": len(indices)})

@@ -174,6 +174,7 @@ def test_a_second_refresh_updates_the_pull_request(service, environment):
 
 
 def test_the_matrix_gives_one_verdict_and_never_passes_without_a_shard(service):
+    service.shards = None
     assert service.run_github("kernelgate-shards.yml", "main", PUSH) == {
         "shard": True, "judge": True, "gate": True, "record": True}
     assert "Passed: 2 of 2" in service.log and len(recorded(service, "main")) == 1

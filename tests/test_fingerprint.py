@@ -134,19 +134,19 @@ def test_device_code_counts_and_its_build_folder_does_not():
 def test_line_tables_do_not_count():
     def built(folder, source):
         """As the built-in workloads are. The second file's code lies after the first's tables."""
-        workload = Path(folder, "kernels/waits")
-        workload.mkdir(parents=True)
-        shutil.copy("gate.c", workload)
-        (workload / "first.cu").write_text(source)
-        (workload / "second.cu").write_text("__global__ void other(int *x) { *x = 1; }")
-        for name in "Makefile", "make", "suite":
-            Path(folder, name).symlink_to(ROOT / name)
+        Path(folder, "kernels/waits/first.cu").write_text(source)
         shell("make -s CUDA_ARCH=90 build/modules/cuda/waits.so", folder, DEVICE="cuda")
         module = Path(folder, "build/modules/cuda/waits.so")
         assert b".debug_line" in module.read_bytes() and b"first.cu" in module.read_bytes()
         return fingerprint("--load", module)
 
+    Path("one/kernels/waits").mkdir(parents=True)
+    shutil.copy("gate.c", "one/kernels/waits")
+    Path("one/kernels/waits/second.cu").write_text("__global__ void other(int *x) { *x = 1; }")
+    for name in "Makefile", "make", "suite":
+        Path("one", name).symlink_to(ROOT / name)
     before = built("one", KERNEL)
+    far = shutil.copytree("one", "far" * 80, symlinks=True)
     remarked = KERNEL.replace("{ x[", "{ /* a remark */" + 300 * "\n" + "x[")
-    assert built("far" * 80, remarked) == before
-    assert built("edited", KERNEL.replace("*=", "+=")) != before
+    assert built(far, remarked) == before
+    assert built("one", KERNEL.replace("*=", "+=")) != before

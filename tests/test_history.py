@@ -28,13 +28,13 @@ def run_file(index, cases, path=None, **fields):
                          **{"commit": f"r{index}", "time": moment(index), **fields})
 
 
-def record(*paths, status=0):
-    return kernelgate("record", *paths, "--history", "history", status=status)
+def record(*paths, **keywords):
+    return kernelgate("record", *paths, "--history", "history", **keywords)
 
 
-def trend(*options):
+def trend(*options, **keywords):
     return by_name(json.loads(
-        kernelgate("trend", "--history=history", "--format=json", *options).stdout))
+        kernelgate("trend", "--history=history", "--format=json", *options, **keywords).stdout))
 
 
 def trend_of(series, fields=lambda index: {}, **case_fields):

@@ -240,6 +240,7 @@ def test_a_login_node_builds_a_project_of_cuda_files_alone():
 
 @needs_nvcc
 def test_options_that_only_gcc_knows_do_not_stop_nvcc():
+    shell("rm gate.c series.*")
     write_gate("second.cu", "answer")
     write("answer.cu", "int answer(void) { return ANSWER; }\n")
     said = shell("make -s CUDA_ARCH=90", LDLIBS="-pthread -Wl,-rpath,/opt/mine -lm",

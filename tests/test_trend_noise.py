@@ -38,12 +38,13 @@ NOISES = {
 
 
 def trend_of_logs(series):
-    """One round a run, so that only the series itself shows its noise."""
+    """One round a run, so that only the series itself shows its noise. Many series take the
+    same paths through the code as one, so only that runs under the sanitizers."""
     shutil.rmtree("history", ignore_errors=True)
     record(*(run_file(index, [case(name, [1e6 * np.exp(value)])
                               for name, value in zip(series, values)])
-             for index, values in enumerate(zip(*series.values()))))
-    return trend()
+             for index, values in enumerate(zip(*series.values()))), sanitized=len(series) == 1)
+    return trend(sanitized=len(series) == 1)
 
 
 def step_at(place, size, runs=RUNS):

@@ -23,6 +23,7 @@ def template():
     shutil.copy(ROOT / "tests/waits.c", folder / "gate.c")
     (folder / ".gitignore").write_text("/build\n/data/\n")
     edit(folder / "kernelgate.ini", "host_threshold = 10%", "host_threshold = 100%")
+    edit(folder / "Makefile", "CFLAGS ?= -O2", "CFLAGS ?= -O0")  # it compiles in half the time
     shell("git init -q --initial-branch=main && git add -A && git commit -qm Start && "
           "make -s modules DEVICE=cpu", folder, KERNELGATE=str(PLAIN))
     return folder
