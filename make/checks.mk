@@ -2,7 +2,8 @@
 PYTHON ?= /usr/bin/python3
 SANITIZERS := -Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 # A file's tests stay in one process, where they share what they build. TEST_JOBS=1 needs no xdist.
-TEST_JOBS ?= $(shell nproc)
+# One process more than cores uses the time that tests spend waiting.
+TEST_JOBS ?= $(shell expr $$(nproc) + 1)
 IN_PARALLEL = $(if $(filter-out 1,$(TEST_JOBS)),--numprocesses=$(TEST_JOBS) --dist=loadfile)
 # Make has a LINT of its own.
 ifeq ($(origin LINT),default)
@@ -21,8 +22,10 @@ test: test-programs ## Run the tests, with the GPU's if there is one
 	@KERNELGATE_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -p no:benchmark $(IN_PARALLEL) $(or $(TESTS),tests)
 
 FIXTURES := $(patsubst tests/workloads/%/,%,$(wildcard tests/workloads/*/))
+# The tests use a sanitized runner if there is one, so an old one must not stay.
 test-programs: all $(FIXTURES:%=$(BUILD)/fixtures/cpu/%.so) $(BUILD)/stats.so \
 	$(if $(WITH_CUDA),$(FIXTURES:%=$(BUILD)/fixtures/cuda/%.so)) $(if $(NO_SANITIZERS),,sanitized)
+	$(if $(NO_SANITIZERS),@rm -f $(BUILD)/sanitized/kernelgate)
 
 sanitized: | $(AFTER_SETUP)
 	@$(MAKE) BUILD=$(BUILD)/sanitized DEVICE=cpu CFLAGS='$(SANITIZERS)' all
