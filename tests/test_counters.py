@@ -46,7 +46,8 @@ def test_bank_conflicts_are_laid_to_their_lines_and_the_files_keep_them():
     commit_conflict()
     found, _ = finding()
     assert found["clues"][:2] == [
-        CONFLICTS, "kernel product: 1.000 ms -> 5.500 ms, bound by L1 and shared memory (97% busy), "
+        CONFLICTS,
+        "kernel product: 1.000 ms -> 5.500 ms, bound by L1 and shared memory (97% busy), "
         "and before by latency; its warps wait longer on the queue to shared memory (MIO throttle)"]
     assert [(line["line"], line["code"], line["after"]) for line in found["lines"]] == [
         (12, "sum += as[y][k] * bs[x][k];", 234881024),
@@ -63,7 +64,8 @@ def test_without_counters_the_edit_is_only_likely_and_the_remedy_is_said_once():
     assert said.count("NVreg_RestrictProfilingToAdminUsers=0") == 1
     assert found["clues"][0] == ("src/tiles.cu:12: likely its changed code, 72 -> 48 instructions "
                                  "in the code")
-    assert [(line["line"], line["measured"]) for line in found["lines"]] == [(12, False), (9, False)]
+    assert [(line["line"], line["measured"]) for line in found["lines"]] == [
+        (12, False), (9, False)]
     absent, said = finding(KERNELGATE_NCU="none")
     assert said.count("put its ncu on the PATH") == 1 and absent["lines"] == found["lines"]
 

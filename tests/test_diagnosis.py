@@ -11,7 +11,8 @@ from support import BUILD
 WARPS = 262144
 COLUMNS = {"executed": "Instructions Executed", "diverged": "Divergent Branches",
            "threads": "Predicated-On Thread Instructions Executed",
-           "conflicts": "L1 Wavefronts Shared Excessive", "sectors": "L2 Theoretical Sectors Global",
+           "conflicts": "L1 Wavefronts Shared Excessive",
+           "sectors": "L2 Theoretical Sectors Global",
            "excess": "L2 Theoretical Sectors Global Excessive"}
 STALLS = ("long_sb", "lg", "mio", "barrier", "math", "not_selected")
 L2_MISSES = "lts__t_sectors_srcunit_tex_op_read_lookup_miss.sum"
@@ -28,7 +29,8 @@ def step(text, executed=1, lanes=32, **others):
 def pages(steps, **metrics):
     ns = 1000 * sum(each[f"stall_{stall}"] for each in steps for stall in STALLS)
     rows = [[hex(0x7f0000 + 16 * index), *each.values()] for index, each in enumerate(steps)]
-    return raw_page("k", ns, **metrics), as_csv([["Kernel Name", "k"], ["Address", *steps[0]], *rows])
+    return raw_page("k", ns, **metrics), as_csv(
+        [["Kernel Name", "k"], ["Address", *steps[0]], *rows])
 
 
 def diagnose(before, after, status=0):
@@ -53,7 +55,8 @@ def kernel(**changes):
 def test_recorded_bank_conflicts():
     found = diagnose((raw_page("k", 1e6), recorded_page("k", "plain")),
                      (raw_page("k", 5.5e6), recorded_page("k", "conflict")))
-    assert found == [["shared-memory bank conflicts", "0", str(32505856 + 234881024), "0.85", str(0x2a0)]]
+    assert found == [
+        ["shared-memory bank conflicts", "0", str(32505856 + 234881024), "0.85", str(0x2a0)]]
 
 
 @pytest.mark.parametrize("cause, place, changes", [

@@ -32,7 +32,9 @@ EXPLAINING = re.compile("for the cause|for the call sites")
 # It keeps the log and report of each call of the real ncu, which kernelgate would remove.
 KEEPER = """#!/bin/sh
 {ncu} "$@"; status=$?
-for word; do case $word in *.log|*.raw|*.source|*.ncu-rep) cp "$word" "$KEPT" 2>/dev/null;; esac; done
+for word; do
+    case $word in *.log|*.raw|*.source|*.ncu-rep) cp "$word" "$KEPT" 2>/dev/null;; esac
+done
 exit $status
 """
 
@@ -142,7 +144,8 @@ def conclude(rows: dict[str, Row], scores: dict[str, Score]) -> bool:
                      if rows[name].is_compiled), default=0)
     print(f"{right} of {tried} have the right cause and line; without counters, {wrong} name a "
           f"wrong cause as measured; explaining a compiled program took at most {longest_s:.1f} s")
-    return right >= NEEDED and not wrong and longest_s <= MOST_EXPLAINING_S
+    has_all = all(score.explaining_s for score in scores.values())
+    return has_all and right >= NEEDED and not wrong and longest_s <= MOST_EXPLAINING_S
 
 
 def main() -> None:

@@ -19,6 +19,9 @@ class Mark:
     verdict: str
     cases: list[str] = field(default_factory=list)
 
+    def digest(self) -> str:
+        return hashlib.sha256(ascii((self.file, self.line, self.cause)).encode()).hexdigest()
+
     def message(self) -> str:
         more = len(self.cases) - MOST_NAMED
         return (f"{self.words} ({self.verdict}: {', '.join(self.cases[:MOST_NAMED])}"
@@ -58,7 +61,7 @@ def code_quality(report: Path) -> None:
     """Print the findings' source lines as GitLab's code quality report."""
     print(json.dumps([{
         "description": mark.message(), "check_name": f"kernelgate/{mark.verdict}",
-        "fingerprint": hashlib.sha256(repr((mark.file, mark.line, mark.cause)).encode()).hexdigest(),
+        "fingerprint": mark.digest(),
         "severity": "minor" if not mark.measured else
                     "critical" if mark.verdict == "failed" else "major",
         "location": {"path": mark.file, "lines": {"begin": mark.line}},

@@ -2,10 +2,11 @@
 import torch
 import triton
 import triton.language as tl
+from torch import Tensor
 
 
-@triton.jit
-def product(a, b, c, N: tl.constexpr, TILE: tl.constexpr):
+@triton.jit  # type: ignore[misc]
+def product(a: tl.tensor, b: tl.tensor, c: tl.tensor, N: tl.constexpr, TILE: tl.constexpr) -> None:
     rows = tl.program_id(0) * TILE + tl.arange(0, TILE)[:, None]
     columns = tl.program_id(1) * TILE + tl.arange(0, TILE)[None, :]
     total = tl.zeros((TILE, TILE), tl.float32)
@@ -17,33 +18,33 @@ def product(a, b, c, N: tl.constexpr, TILE: tl.constexpr):
     tl.store(c + rows * N + columns, total)
 
 
-@triton.jit
-def scale(x, y, BLOCK: tl.constexpr):
+@triton.jit  # type: ignore[misc]
+def scale(x: tl.tensor, y: tl.tensor, BLOCK: tl.constexpr) -> None:
     places = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     tl.store(y + places, 2 * tl.load(x + places))
 
 
-def multiply(a, b):
+def multiply(a: Tensor, b: Tensor) -> Tensor:
     c = torch.empty_like(a)
     product[(len(a) // 64, len(a) // 64)](a, b, c, len(a), 64)
     return c
 
 
-def double(x):
+def double(x: Tensor) -> Tensor:
     y = torch.empty_like(x)
     scale[(x.numel() // 1024,)](x, y, 1024)
     return y
 
 
-def train(x, steps):
-    loss = 0
+def train(x: Tensor, steps: int) -> float:
+    loss = 0.0
     for _ in range(steps):
         x = torch.tanh(x)
         loss += x.mean()
     return loss
 
 
-def watch(x, steps):
+def watch(x: Tensor, steps: int) -> list[Tensor]:
     history = []
     for _ in range(steps):
         x = torch.sin(x)
