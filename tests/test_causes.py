@@ -233,6 +233,10 @@ def test_the_likeliest_cause_leads(kernel, cause):
     assert first.startswith("kernel k: 10.00 µs -> 20.00 µs, ") and cause in first
 
 
+def test_a_kernels_time_never_exceeds_its_cases():
+    assert explain([changed(ns=70000)])[0].startswith("kernel k: 10.00 µs -> 20.00 µs")
+
+
 def test_what_did_not_change_is_left_out():
     still = changed({"name": "still"}, name="still", ns=10050)
     assert explain([changed(registers=24), still])[1:] == ["k: registers 32 -> 24"]
