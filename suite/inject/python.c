@@ -12,7 +12,7 @@
 
 enum { OLDEST_MINOR = 10, INSTRUCTION_BYTES = 2, REFERENCE_TAGS = 3 };
 enum { TYPE = 8, LENGTH = 16, CONTENTS = 32, CODE_BYTES = 144, MOST_FRAME_BYTES = 104 };
-enum { MOST_LETTERS = 4096, MOST_TABLE_BYTES = 1 << 20 };
+enum { MOST_LETTERS = 4096, WIDEST_LETTER = 4, MOST_TABLE_BYTES = 1 << 20 };
 
 /* Offsets. tests/test_stacks.py reads frames of each release that is installed. */
 static const struct layout {
@@ -138,13 +138,13 @@ uint32_t python_name(const char *string, bool is_own) {
     uint32_t state = number_at(head, CONTENTS), length = number_at(head, LENGTH);
     size_t width = state >> 2 & 7;
     bool is_compact = state >> 5 & 1, is_ascii = state >> 6 & 1;
-    if (!is_compact || width > sizeof(uint32_t) || length > MOST_LETTERS)
+    if (!is_compact || width > WIDEST_LETTER || length > MOST_LETTERS)
         return 0;
-    char *letters = calloc(1, (2 * length + 1) * sizeof(uint32_t));
+    char *letters = calloc(2 * length + 1, WIDEST_LETTER);
     const char *from = string + (is_ascii ? layout->ascii_letters : layout->other_letters);
     uint32_t number = 0;
     if (letters && copy(letters, from, length * width, is_own)) {
-        char *text = letters + length * sizeof(uint32_t), *at = text;
+        char *text = letters + (size_t)length * WIDEST_LETTER, *at = text;
         for (uint32_t i = 0, letter = 0; i < length; i++) {
             memcpy(&letter, letters + i * width, width);
             at = put_letter(at, letter);
