@@ -3,7 +3,9 @@ import json
 import os
 import re
 import shutil
+import site
 import subprocess
+import sys
 import time
 from collections import Counter
 from pathlib import Path
@@ -65,6 +67,14 @@ def copy_starter(workload: Path, to: Path) -> None:
     shutil.copytree(workload, to)
     for name in ("Makefile", "kernelgate.ini", ".gitignore"):
         shutil.copy(ROOT / "templates/project" / name, to)
+
+
+def make_environment(project: Path) -> Path:
+    """Its .venv, which sees the packages of the Python that runs this. Returns its Python."""
+    must(project, sys.executable, "-m", "venv", "--without-pip", ".venv")
+    packages, = project.glob(".venv/lib/*/site-packages")
+    (packages / "outer.pth").write_text("\n".join(site.getsitepackages()) + "\n")
+    return project / ".venv/bin/python"
 
 
 def replace_in(path: Path, old: str, new: str) -> None:

@@ -2,13 +2,11 @@
 import argparse
 import json
 import shutil
-import site
 import subprocess
-import sys
 import time
 from pathlib import Path
 
-from bench.gating import KERNELGATE, commit_all, git, must, replace_in
+from bench.gating import KERNELGATE, commit_all, git, make_environment, replace_in
 
 # The file, the edit, the exit status, and a case that must be slower.
 EDITS = {
@@ -20,11 +18,8 @@ EDITS = {
 
 
 def create(project: Path) -> None:
-    """Its environment sees the packages of the one that runs this."""
     shutil.copytree(Path(__file__).parent / "package", project)
-    must(project, sys.executable, "-m", "venv", "--without-pip", ".venv")
-    packages, = project.glob(".venv/lib/*/site-packages")
-    (packages / "outer.pth").write_text("\n".join(site.getsitepackages()) + "\n")
+    make_environment(project)
     commit_all(project)
 
 
