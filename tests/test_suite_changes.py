@@ -164,6 +164,29 @@ def test_op(shape): lib.note(b"%d" % shape); lib.launch("op", 9000 * shape[0])
         assert Counter(case["verdict"] for case in merged["cases"]) == {"same": 2 * 16}
 
 
+def test_a_renamed_test_is_judged_under_a_filter_that_leaves_the_baselines_first_out():
+    Path("test_s.py").write_text(TESTS + "def test_shift_old(): lib.scale()\n")
+    store()
+    edit("test_s.py", "shift_old", "shift_new")
+    edit("sizes.py", "1", "2")
+    assert "test_s.py::test_shift_new/kernel/scale" in findings(
+        judge("--filter=test_s.py::test_shift*", program=PYTEST, status=1))
+
+
+def test_a_section_may_match_only_in_another_shard_but_must_match_in_the_whole():
+    Path("test_s.py").write_text(
+        "import lib\n" + "".join(f"def test_{n}(): lib.shift()\n" for n in range(16)))
+    commit_all()
+    Path("kernelgate.ini").write_text(
+        f"[general]\ntrace = {' '.join(PYTEST)}\n[*test_7]\nthreshold = 0.5%\n")
+    for shard in 1, 2:
+        gate("regress", "--base=HEAD", f"--shard={shard}/2", "-o", f"build/{shard}", program=None)
+    merge = "merge", "build/1/results.json", "build/2/results.json", "--report=build/all"
+    kernelgate(*merge)
+    edit("kernelgate.ini", "test_7", "tset_7")
+    assert "tset_7" in kernelgate(*merge, status=2).stderr
+
+
 def slow_import(path):
     path.write_text(
         f"import time, os\nos.write(os.open(os.environ['NOTES'], os.O_WRONLY | os.O_APPEND), "

@@ -7,6 +7,7 @@
 
 /* All that a bisection borrows. */
 struct inquiry {
+    struct narrowing narrowing;
     struct setup *setup;
     struct rules *rules;
     struct repository repository;
@@ -41,6 +42,8 @@ static struct bisection *search(struct inquiry *inquiry, const struct options *o
     inquiry->rules = setup ? setup_rules(setup, error) : NULL;
     if (!inquiry->rules || !setup_device(setup, true, error) || !find_range(setup, &range, error))
         return NULL;
+    inquiry->narrowing.filters = options->filters;
+    setup->request.narrowing = &inquiry->narrowing;
     inquiry->repository = (struct repository){setup->root, revisions_new(&setup->request)};
     struct gate gate = {.rules = inquiry->rules, .first_rounds = setup->rounds};
     return bisection_run(&gate, repository_commits(&inquiry->repository), range, error);

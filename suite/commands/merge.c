@@ -6,13 +6,23 @@
 #include "util/files.h"
 #include "util/text.h"
 
+static bool check_sections(const struct setup *setup, const struct results *base,
+                           const struct results *merged, GError **error) {
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < base->cases->len; i++)
+        g_ptr_array_add(names, results_case(base, i)->name);
+    for (size_t i = 0; i < merged->cases->len; i++)
+        g_ptr_array_add(names, results_case(merged, i)->name);
+    return settings_check_sections(setup->settings, names, error);
+}
+
 /* One verdict over all cases, so that the chance of a false alarm does not grow with the shards. */
 static int judge(const struct options *options, const struct shards *shards,
                  const struct results *merged, GError **error) {
     g_autoptr(Setup) setup = setup_new(options, error);
     g_autoptr(Rules) rules = setup ? setup_rules(setup, error) : NULL;
     g_autoptr(Results) base = rules ? shards_merge_bases(shards, error) : NULL;
-    if (!base)
+    if (!base || (merged->leaves_sections && !check_sections(setup, base, merged, error)))
         return -1;
     rules->mode = merged->self_check ? MODE_SELF_CHECK : merged->paired ? MODE_PAIRED : MODE_STORED;
     rules->base_label =

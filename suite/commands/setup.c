@@ -187,9 +187,11 @@ bool setup_check_sections(const struct setup *setup, const struct side *side,
                           const struct side *base, const struct results *stored, GError **error) {
     const struct options *options = setup->options;
     if (options->filters || options->set || options->small || side->failure ||
-        (base && setup->request.narrowing &&
-         json_object_size(setup->request.narrowing->elsewhere)) ||
         (setup->names_sources && !g_str_equal(setup->source_name, PROJECT_SOURCE)))
+        return true;
+    const struct narrowing *narrowing = setup->request.narrowing;
+    side->results->leaves_sections = narrowing && json_object_size(narrowing->elsewhere);
+    if (side->results->leaves_sections)
         return true;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     add_names(names, side);

@@ -262,17 +262,29 @@ static void prepare_look(struct schedule *schedule) {
 
 /* Returns whether the case gets more. A count of slow processes needs more rounds than a median. */
 static bool want_more(struct schedule *schedule, const struct judged_case *judged,
-                      struct next_step step) {
+                      struct next_step step, bool is_red) {
     const struct gate *gate = schedule->gate;
     int rounds = (int)judged->candidate->rounds->len;
     int most = settings_of(gate, judged->name).max_rounds *
                (step.is_urgent && step.counts_far_rounds ? 2 : 1);
-    double allowance_s = gate->rules->settings->budget_s * (step.is_urgent ? OVERTIME_BUDGETS : 1);
+    double allowance_s = gate->rules->settings->budget_s * (step.is_urgent && !is_red ? OVERTIME_BUDGETS : 1);
     bool may_go_on = schedule->spent_s < allowance_s && rounds < most;
     if (may_go_on)
         schedule_want(schedule, schedule_entrant(schedule, judged->name),
                       MIN(most, rounds + MAX(FEWEST_ROUNDS, rounds / 2)), allowance_s);
     return may_go_on;
+}
+
+/* A loss that is excused may take others with it, as cases that only repeat it. */
+static bool is_surely_red(const struct comparison *draft) {
+    bool has_loss = false;
+    for (size_t i = 0; i < draft->cases->len; i++) {
+        const struct judged_case *judged = comparison_case(draft, i);
+        if (verdict_is_loss(judged->verdict) && judged->status == EXIT_PASSED)
+            return false;
+        has_loss |= judged->status == EXIT_SLOWER;
+    }
+    return has_loss;
 }
 
 /* Returns how many cases are still open. One whose code cannot be had is judged again. */
@@ -282,11 +294,13 @@ static size_t plan_next(struct schedule *schedule) {
     g_autoptr(Comparison) draft =
         comparison_draft(gate_base(gate), gate->candidate->results, gate->rules);
     size_t open = 0;
+    bool is_red = is_surely_red(draft);
     clearing_spare_base(gate, draft);
     for (size_t i = 0; i < draft->cases->len; i++) {
         const struct judged_case *judged = comparison_case(draft, i);
         struct next_step step = next_step_for(draft, judged);
-        bool goes_on = step.needs_rounds && want_more(schedule, judged, step);
+        bool matters = !is_red || step.is_urgent || step.needs_pair;
+        bool goes_on = matters && step.needs_rounds && want_more(schedule, judged, step, is_red);
         if (!goes_on && step.needs_pair)
             start_pairing(schedule, judged, step);
         open += goes_on || step.needs_pair;

@@ -68,7 +68,7 @@ static bool is_held(const struct gate *gate, const struct retrial *retrial) {
     return has_lost_by_its_code(gate, retrial, NULL);
 }
 
-/* The base's source for a program that has a new test, or null. Any case of it will find that. */
+/* The base's source for a program that has a new test, or null. Any test that it ran will find that. */
 static const struct source *find_base_source(const struct gate *gate,
                                              const struct case_result *test) {
     const struct results *base = gate_base(gate);
@@ -80,7 +80,8 @@ static const struct source *find_base_source(const struct gate *gate,
         const struct side *side = gate->base_side
                                       ? gate->base_side
                                       : gate->finder.find(gate->finder.data, entry, test, NULL);
-        return side ? side_source(side, entry->name) : NULL;
+        if (side)
+            return side_source(side, entry->name);
     }
     return NULL;
 }

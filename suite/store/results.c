@@ -288,6 +288,7 @@ struct results *results_new_like(const struct results *other) {
         results->peaks[i] = other->peaks[i];
     results->paired = other->paired;
     results->self_check = other->self_check;
+    results->leaves_sections = other->leaves_sections;
     results->partial = other->partial;
     results->pairing = g_strdup(other->pairing);
     results->baseline_time = g_strdup(other->baseline_time);

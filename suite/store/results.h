@@ -179,6 +179,7 @@ struct results {
     struct shard shard;
     char *shard_suite, *shard_code; /* digests of all shards' case names, and of their code */
     bool paired, self_check;        /* its whole base was measured in alternation, and is itself */
+    bool leaves_sections; /* a shard that knew too few cases to check the settings; `merge` does */
     bool partial;                   /* it was interrupted */
     char *pairing;                  /* the same in both files of such a run, and in no other */
     char *baseline_time;            /* of the baseline that it was judged against */

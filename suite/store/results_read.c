@@ -272,6 +272,7 @@ static bool read_shard(struct results *results, const json_t *object, GError **e
 static bool read_circumstances(struct results *results, const json_t *document, GError **error) {
     results->paired = is_set(document, "paired");
     results->self_check = is_set(document, "self_check");
+    results->leaves_sections = is_set(document, "leaves_sections");
     results->partial = is_set(document, "partial");
     results->imported = json_incref((json_t *)optional(document, "imported"));
     results->nvml = json_incref((json_t *)optional(document, "nvml"));
@@ -297,7 +298,7 @@ static bool read_contents(struct results *results, const json_t *document, GErro
     static const char *const known[] = {
         "format", "machine",      "commit",     "time",      "timer_floor_ns", "cases",
         "shard",  "paired",       "self_check", "pairing",   "baseline_time",  "imported",
-        "nvml",   "declarations", "unmeasured", "unchanged", "deleted",        "partial"};
+        "nvml",   "declarations", "unmeasured", "unchanged", "deleted",        "partial", "leaves_sections"};
     json_object_update(results->unknown_keys, (json_t *)document);
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
         json_object_del(results->unknown_keys, known[i]);

@@ -213,6 +213,7 @@ static void put_circumstances(json_t *document, const struct results *results) {
                                       "code", results->shard_code));
     put_flag(document, "paired", results->paired);
     put_flag(document, "self_check", results->self_check);
+    put_flag(document, "leaves_sections", results->leaves_sections);
     put_flag(document, "partial", results->partial);
     put_text(document, "pairing", results->pairing);
     put_text(document, "baseline_time", results->baseline_time);

@@ -5,6 +5,7 @@ the runner how each child ended, and forks again when asked. A later point takes
 """
 from __future__ import annotations
 
+import atexit
 import builtins
 import contextlib
 import gc
@@ -26,10 +27,20 @@ LEAST_SAVING_S, LEAST_SHARE = 0.1, 0.15
 is_command = os.environ.pop("KERNELGATE_FORKS", None) == str(os.getpid())
 own_process = os.getpid()
 is_first_run = True
+exit_status: int | None = None  # once it is known
 lessons = mmap.mmap(-1, 1 << 20)  # which forks share
 if is_command:
     os.set_inheritable(REQUESTS, False)
     os.set_inheritable(REPLIES, False)
+
+
+@atexit.register
+def end_early() -> None:
+    """Taking PyTorch's modules apart takes longer than a round of a few tests."""
+    if exit_status is not None and not is_first_run and os.getpid() == own_process:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(exit_status)
 
 
 def reply(line: str) -> None:

@@ -103,7 +103,8 @@ def pytest_cmdline_main(config: Any) -> Wrapper:
     """xdist's workers would share the GPU."""
     if hasattr(config.option, "numprocesses") and not IS_NESTED:
         vars(config.option).update(numprocesses=0, dist="no", distload=False, tx=[])
-    yield
+    outcome = yield
+    forks.exit_status = None if outcome.excinfo else int(outcome.get_result() or 0)
 
 
 def pytest_configure(config: Any) -> None:
