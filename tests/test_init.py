@@ -29,9 +29,9 @@ def settings(folder="."):
 
 @pytest.mark.parametrize("files, expected", [
     ({"tests/test_a.py": "", "Makefile": "test:\n"}, {"trace": PYTEST}),
-    ({"a_test.py": "", "é/b.py": "\ufeffimport torch.nn\r\n", "setup.py": "setup(ext_modules=x)",
+    ({"a_test.py": "", "é/b.py": "", "setup.py": "\ufeffsetup(ext_modules=x)\r\n",
       "CMakeLists.txt": "enable_testing()"},
-     {"trace": PYTEST, "preload": "torch", "build": "python3 setup.py build_ext --inplace"}),
+     {"trace": PYTEST, "build": "python3 setup.py build_ext --inplace"}),
     ({"CMakeLists.txt": "", "t/CMakeLists.txt": "INCLUDE (CTest)\r\n", "ci/test_a.py": ""},
      RELEASE),
     ({"CMakeLists.txt": "enable_testing()", ".gitignore": "build", "build/CMakeCache.txt":

@@ -37,7 +37,6 @@ static bool write_settings(const char *path, const struct program *suite, GError
     g_autoptr(GString) text = g_string_new("[general]\n");
     add_setting(text, "The command whose GPU work is gated. Every round runs it, so keep it short.",
                 "trace", suite->trace);
-    add_setting(text, "Imported once for all rounds.", "preload", suite->preload);
     add_setting(text, "Builds your checkout, and the commit to compare with.", "build",
                 suite->build);
     if (!suite->build)

@@ -60,8 +60,6 @@ static bool find_pytest(const struct tree *tree, struct program *suite) {
     if (!has(tree, "(^|/)(test_[^/]*|[^/]*_test)\\.py$", NULL))
         return false;
     suite->trace = g_strdup("python3 -m pytest");
-    if (has(tree, "\\.py$", "^(import|from) +torch\\b"))
-        suite->preload = g_strdup("torch");
     if (has(tree, "^setup\\.py$", "ext_modules"))
         suite->build = g_strdup("python3 setup.py build_ext --inplace");
     return true;

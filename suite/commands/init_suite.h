@@ -4,7 +4,7 @@
 
 #include "config/program.h"
 
-/* A program with `trace`, and `build` and `preload` where it needs them. Its name is the kind of
+/* A program with `trace`, and `build` where it needs one. Its name is the kind of
  * suite. Null if the folder has none that is known. */
 struct program *init_find_suite(const char *folder);
 
