@@ -18,7 +18,7 @@ def helper(): return 1
 """,
     "test_more.py": "import torch\ntorch.seed(1)\ndef test_more(): pass\nLIMIT = 1\n",
     "conftest.py": "def model(): return 'built'\ndef pytest_configure(): return 'hook'\n",
-    "ops/__init__.py": "from .kernels import run, other\n",
+    "ops/__init__.py": "from .kernels import run, other\n__all__.extend(['run', 'other'])\n",
     "ops/kernels.py": '''"""Kernels."""
 from . import config
 from .config import TURNS as STEPS, UNUSED
@@ -30,7 +30,7 @@ except ImportError:
 def kernel(): inner(exp)
 def inner(_): return 'inner'
 def run(block=64):
-    kernel[STEPS](config.LIMIT, getattr(config, "BY_NAME"))
+    kernel[STEPS](config.LIMIT, getattr(config, "BY_NAME"), vars(config)["Sizes"].WIDE)
 def other(): return UNUSED
 @register
 def dispatched(): return 'dispatched'
@@ -42,6 +42,7 @@ TURNS = 2 * BASE
 LIMIT = 7
 BY_NAME = 8
 UNUSED = 9
+class Sizes: WIDE = 3
 environ["FLAG"] = "on"
 _ = configure("quick")
 def run(): return 'namesake'
@@ -66,6 +67,7 @@ def changes(old, new):
 
 @pytest.mark.parametrize("old, new", [
     ("BASE = 5", "BASE = 6"), ("LIMIT = 7", "LIMIT = 8"), ("BY_NAME = 8", "BY_NAME = 9"),
+    ("WIDE = 3", "WIDE = 4"),
     ("warps=4", "warps=8"), ("'inner'", "1"), ("'slow'", "1"), ("block=64", "block=32"),
     ("TURNS as", "UNUSED as"), ("'dispatched'", "1"), ('"on"', '"off"'), ('"quick"', "1"),
     ("'built'", "1"), ("'hook'", "1"), ("UNUSED = 9", "UNUSED = 9\nBASE += 1"),

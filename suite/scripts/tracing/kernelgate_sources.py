@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Iterable, Iterator
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+ASSIGNMENTS = (ast.Assign, ast.AnnAssign)
 BLOCKS = (ast.If, ast.Try, ast.ExceptHandler)
 TEST_FILE = re.compile(r"(test_.*|.*_test)\.py")
 # Python and pytest call these by themselves.
@@ -32,7 +33,7 @@ def bindings(node: ast.AST) -> set[str] | None:
         return None if HOOK.fullmatch(node.name) else {node.name}
     if isinstance(node, (ast.Import, ast.ImportFrom)):
         return None if node.names[0].name == "*" else set(map(name_of_alias, node.names))
-    if isinstance(node, (ast.Assign, ast.AnnAssign)):
+    if isinstance(node, ASSIGNMENTS):
         parts = [part for target in getattr(node, "targets", None) or [getattr(node, "target")]
                  for part in ast.walk(target)]
         is_plain = not any(isinstance(part, (ast.Attribute, ast.Subscript)) for part in parts)
@@ -59,6 +60,9 @@ def statements_of(module: ast.Module) -> Iterator[ast.stmt]:
 class Unit:
     def __init__(self, file: File, node: ast.stmt) -> None:
         self.file, self.node, self.names = file, node, bindings(node)
+        self.is_data = any(isinstance(part, ASSIGNMENTS) for part in (
+            ast.walk(node) if isinstance(node, BLOCKS) else
+            node.body if isinstance(node, ast.ClassDef) else [node]))
         start = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
         self.lines = range(start, (node.end_lineno or start) + 1)
 
@@ -94,7 +98,7 @@ class Sources:
     def acting(self, file: File) -> list[Unit]:
         """A call whose result nothing names was made for its effect."""
         return [unit for unit in file.units if unit.names is None or (
-            isinstance(unit.node, (ast.Assign, ast.AnnAssign))
+            isinstance(unit.node, ASSIGNMENTS)
             and all(name == "_" or self.words[name.encode()] < 2 for name in unit.names)
             and any(isinstance(part, ast.Call) for part in ast.walk(unit.node)))]
 
@@ -112,9 +116,10 @@ class Sources:
                     for unit in [unit for unit in self.definitions.get(alias.name, ())
                                  if unit.file.module == module and unit.file is not file]
                     or self.anywhere(alias.name, file)]
-        word = (node.attr if isinstance(node, ast.Attribute) else
-                node.value if isinstance(node, ast.Constant) else None)
-        return self.anywhere(word, file) if isinstance(word, str) else []
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            # A function that getattr finds is seen to run, and __all__ would name them all.
+            return [unit for unit in self.anywhere(node.value, file) if unit.is_data]
+        return self.anywhere(node.attr, file) if isinstance(node, ast.Attribute) else []
 
     def reach(self, start: Iterable[Unit]) -> set[Unit]:
         reached: set[Unit] = set()
