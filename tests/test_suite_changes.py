@@ -219,6 +219,15 @@ def test_it(): lib.scale(); assert os.path.isdir(folder.name)
     gate("run", "--rounds=3", program=PYTEST)
 
 
+def test_a_suite_is_not_forked_once_it_has_a_native_thread():
+    Path("test_s.py").write_text("""import ctypes, lib, os
+libc = ctypes.CDLL(None)
+libc.pthread_create(ctypes.byref(ctypes.c_ulong()), None, libc.pause, None)
+def test_it(): assert len(os.listdir("/proc/self/task")) > 1; lib.scale()
+""")
+    gate("run", "--rounds=2", program=PYTEST)
+
+
 def test_a_test_that_fails_in_one_fork_has_failed():
     edit("test_s.py", "lib.shift()",
          "lib.shift(); assert open(lib.os.environ['NOTES']).read().count('shift') != 3")

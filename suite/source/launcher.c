@@ -183,7 +183,7 @@ static char *finish_without_server(struct launcher *launcher, bool has_stirred, 
     launcher->forks = !is_new;
     if (is_new && !how && launcher->request->program->preload)
         notice("`preload` cannot be used, so each round is a fresh process: those imports start "
-               "CUDA or a thread, or the command is not Python itself, or has -E, -I or -S");
+               "CUDA, or the command is not Python itself, or has -E, -I or -S");
     return g_steal_pointer(&how);
 }
 

@@ -13,7 +13,6 @@ import importlib
 import mmap
 import os
 import sys
-import threading
 import time
 from typing import Any, Callable, Iterator
 
@@ -49,8 +48,14 @@ def reply(line: str) -> None:
 
 
 def can_fork() -> bool:
-    return (is_command and os.getpid() == own_process and threading.active_count() == 1
-            and not any(FOLDER.glob("*.trace")))
+    return is_command and os.getpid() == own_process and not any(FOLDER.glob("*.trace"))
+
+
+def keeps_threads() -> bool:
+    """A fork would wait for them for ever, as for OpenMP's. OpenBLAS ends its own at any fork."""
+    if len(os.listdir("/proc/self/task")) > 1:
+        os.waitpid(os.fork() or os._exit(0), 0)
+    return len(os.listdir("/proc/self/task")) > 1
 
 
 def take_lessons() -> list[str]:
@@ -91,12 +96,12 @@ def serve() -> None:
     for module in modules:
         with contextlib.suppress(Exception):
             importlib.import_module(module)
-    if modules:
+    if modules and not keeps_threads():
         serve()
 
 
 def serve_in_first_run() -> None:
-    if is_first_run:
+    if is_first_run and can_fork() and not keeps_threads():
         serve()
 
 
