@@ -173,7 +173,7 @@ def test_a_renamed_test_is_judged_under_a_filter_that_leaves_the_baselines_first
         judge("--filter=test_s.py::test_shift*", program=PYTEST, status=1))
 
 
-def test_a_section_may_match_only_in_another_shard_but_must_match_in_the_whole():
+def test_a_pattern_may_match_only_in_another_shard_but_must_match_in_the_whole():
     Path("test_s.py").write_text(
         "import lib\n" + "".join(f"def test_{n}(): lib.shift()\n" for n in range(16)))
     commit_all()
@@ -185,6 +185,8 @@ def test_a_section_may_match_only_in_another_shard_but_must_match_in_the_whole()
     kernelgate(*merge)
     edit("kernelgate.ini", "test_7", "tset_7")
     assert "tset_7" in kernelgate(*merge, status=2).stderr
+    edit("kernelgate.ini", "[*tset_7]", "kernels = shift, scael")
+    assert "'scael' matches no kernel" in kernelgate(*merge, status=2).stderr
 
 
 def slow_import(path):

@@ -3,17 +3,22 @@
 #include "explain/account.h"
 #include "report/report.h"
 #include "store/shards.h"
+#include "trace/cases.h"
 #include "util/files.h"
 #include "util/text.h"
 
-static bool check_sections(const struct setup *setup, const struct results *base,
+static bool check_patterns(const struct setup *setup, const struct results *base,
                            const struct results *merged, GError **error) {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (size_t i = 0; i < base->cases->len; i++)
         g_ptr_array_add(names, results_case(base, i)->name);
     for (size_t i = 0; i < merged->cases->len; i++)
         g_ptr_array_add(names, results_case(merged, i)->name);
-    return settings_check_sections(setup->settings, names, error);
+    for (size_t i = 0; i < setup->settings->programs->len; i++)
+        if (!cases_check_patterns(merged, setup->settings->programs->pdata[i], error))
+            return false;
+    return cases_check_patterns(merged, setup->settings->general, error) &&
+           settings_check_sections(setup->settings, names, error);
 }
 
 /* One verdict over all cases, so that the chance of a false alarm does not grow with the shards. */
@@ -22,7 +27,7 @@ static int judge(const struct options *options, const struct shards *shards,
     g_autoptr(Setup) setup = setup_new(options, error);
     g_autoptr(Rules) rules = setup ? setup_rules(setup, error) : NULL;
     g_autoptr(Results) base = rules ? shards_merge_bases(shards, error) : NULL;
-    if (!base || (merged->leaves_sections && !check_sections(setup, base, merged, error)))
+    if (!base || (merged->leaves_sections && !check_patterns(setup, base, merged, error)))
         return -1;
     rules->mode = merged->self_check ? MODE_SELF_CHECK : merged->paired ? MODE_PAIRED : MODE_STORED;
     rules->base_label =

@@ -1,9 +1,8 @@
 #include "gate/side.h"
 
+#include "gate/sharding.h"
 #include "source/catalog.h"
 #include "store/launches.h"
-#include "trace/suite.h"
-#include "util/git.h"
 #include "util/process.h"
 #include "util/progress.h"
 #include "util/text.h"
@@ -284,65 +283,14 @@ bool side_check(struct side *side, GError **error) {
     return ask_sources(side, source_check, cases, "Known answers", error);
 }
 
-static bool has_mark(const json_t *listed, const char *mark) {
-    return json_is_true(json_object_get(listed, mark));
-}
-
-static const json_t *share_of(const struct side *side, const json_t *listed) {
-    return json_object_get(side_source(side, json_text(listed, "name"))->share,
-                           suite_test_of(listed));
-}
-
-/* What lets `merge` see a lost shard, or one of other cases or other code. */
-static void describe_shard(struct side *side, const struct request *request,
-                           const json_t *selected) {
-    g_autoptr(GChecksum) suite = g_checksum_new(G_CHECKSUM_SHA256);
-    g_autoptr(GChecksum) code = g_checksum_new(G_CHECKSUM_SHA256);
-    g_autofree char *edits = git_edits(request->root, request->settings->baselines);
-    text_add_to_digest(code, edits);
-    for (size_t i = 0; i < json_array_size(selected); i++) {
-        if (has_mark(json_array_get(selected, i), "incidental") ||
-            share_of(side, json_array_get(selected, i)))
-            continue;
-        text_add_to_digest(suite, json_text(json_array_get(selected, i), "name"));
-        text_add_to_digest(code, json_text(json_array_get(selected, i), "code"));
-    }
-    for (size_t i = 0; i < side->sources->len; i++) {
-        json_t *share = ((struct source *)side->sources->pdata[i])->share, *is_own;
-        const char *test;
-        guint32 sum = 0;
-        json_object_foreach (share, test, is_own) {
-            sum += g_str_hash(test);
-            if (json_is_false(is_own))
-                g_hash_table_add(side->other_shards, (char *)test);
-        }
-        g_checksum_update(suite, (const guchar *)&sum, sum ? sizeof sum : 0);
-    }
-    side->results->shard = request->shard;
-    side->results->shard_suite = text_short_digest(suite);
-    side->results->shard_code = text_short_digest(code);
-}
-
-/* Shards take the cases in turn. They may not agree on the incidental ones, so the first has all
- * but those within a test, which follow it. */
-static void track_own_share(struct side *side, const json_t *selected, struct shard shard) {
-    g_autoptr(json_t) taken = json_object();
-    size_t index, turns = 0;
+static void track_all(struct side *side, const json_t *entries) {
+    size_t index;
     json_t *listed;
-    json_array_foreach (selected, index, listed) {
-        struct track track = {.name = json_text(listed, "name"), .listed = listed};
-        size_t turn = share_of(side, listed) ? (size_t)shard.index - 1
-                      : has_mark(listed, "incidental")
-                          ? (size_t)json_amount(taken, json_text(listed, "test"))
-                          : turns++;
-        json_object_set_new(taken, track.name, json_integer((json_int_t)turn));
-        if (shard.count && turn % shard.count != (size_t)shard.index - 1) {
-            g_hash_table_add(side->other_shards, (char *)track.name);
-            continue;
-        }
-        struct track *kept = g_memdup2(&track, sizeof track);
-        g_ptr_array_add(side->tracks, kept);
-        g_hash_table_insert(side->tracks_by_name, (char *)track.name, kept);
+    json_array_foreach (entries, index, listed) {
+        struct track *track = g_new0(struct track, 1);
+        *track = (struct track){json_text(listed, "name"), .listed = listed};
+        g_ptr_array_add(side->tracks, track);
+        g_hash_table_insert(side->tracks_by_name, (char *)track->name, track);
     }
 }
 
@@ -352,9 +300,10 @@ void side_add_minor(struct side *side, const char *name) {
     if (track_of(side, name) || !side_source(side, name) || side->results->shard.index > 1)
         return;
     json_array_foreach (side_source(side, name)->listed, index, listed)
-        if (has_mark(listed, "minor") && g_str_equal(json_text(listed, "name"), name)) {
+        if (json_is_true(json_object_get(listed, "minor")) &&
+            g_str_equal(json_text(listed, "name"), name)) {
             g_autoptr(json_t) one = json_pack("[O]", listed);
-            track_own_share(side, one, (struct shard){0});
+            track_all(side, one);
         }
 }
 
@@ -382,7 +331,7 @@ void side_start_over(struct side *side, const GPtrArray *names) {
     json_array_foreach (side->listed, index, listed)
         if (json_object_get(wanted, json_text(listed, "name")))
             json_array_append(selected, listed);
-    track_own_share(side, selected, (struct shard){0});
+    track_all(side, selected);
     for (size_t i = 0; i < names->len; i++) {
         const struct source *source = failed_source_of(side, names->pdata[i]);
         if (source && !track_of(side, names->pdata[i]))
@@ -435,7 +384,7 @@ bool side_add(struct side *side, struct source *source, GError **error) {
 }
 
 void side_choose_all(struct side *side) {
-    track_own_share(side, side->listed, (struct shard){0});
+    track_all(side, side->listed);
 }
 
 struct side *side_open(const struct request *whole, GError **error) {
@@ -453,9 +402,9 @@ struct side *side_open(const struct request *whole, GError **error) {
                                      : catalog_select(side->listed, whole, false, error);
     if (!selected)
         return NULL;
-    track_own_share(side, selected, whole->shard);
-    if (whole->shard.count)
-        describe_shard(side, whole, selected);
+    g_autoptr(json_t) own =
+        whole->shard.count ? sharding_take(side, whole, selected) : json_incref(selected);
+    track_all(side, own);
     return g_steal_pointer(&side);
 }
 

@@ -2,29 +2,18 @@
 #include "source/program.h"
 
 #include "inject/tracer.h"
+#include "source/attempt.h"
 #include "source/fingerprints.h"
-#include "source/launcher.h"
 #include "source/narrowing.h"
 #include "source/observing.h"
 #include "source/wrapping.h"
 #include "store/launches.h"
 #include "trace/facts.h"
-#include "trace/suite.h"
-#include "trace/survey.h"
 #include "trace/uses.h"
 #include "util/files.h"
 #include "util/text.h"
 
 #include <glib/gstdio.h>
-
-/* What one round left. */
-struct attempt {
-    const struct survey *survey; /* null in a round */
-    bool is_first;
-    char *failure, *uncollected;
-    struct suite suite;
-    struct recording *recording;
-};
 
 struct trace {
     struct program_state program; /* first, so that the two pointers convert */
@@ -36,53 +25,6 @@ struct trace {
     struct attempt first; /* with the cubins, it spares a survey its run */
     char *cubin_folder;
 };
-
-static void attempt_clear(struct attempt *attempt) {
-    g_clear_pointer(&attempt->failure, g_free);
-    g_clear_pointer(&attempt->uncollected, g_free);
-    suite_clear(&attempt->suite);
-    g_clear_pointer(&attempt->recording, recording_free);
-}
-
-typedef struct attempt Attempt;
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Attempt, attempt_clear)
-
-static bool run_process(struct launcher *launcher, struct attempt *attempt, GError **error) {
-    g_autofree char *ending = NULL;
-    if (!launcher_run(launcher, &ending, error))
-        return false;
-    g_clear_pointer(&attempt->failure, g_free);
-    if (ending)
-        attempt->failure = program_describe_failure(launcher->request, ending, launcher->log);
-    return suite_read(&attempt->suite, launcher->folder, attempt->failure, error);
-}
-
-/* A test that ends its process leaves those after it to another. */
-static bool run_to_the_end(struct launcher *launcher, const json_t *cases, struct attempt *attempt,
-                           GError **error) {
-    const struct suite *suite = &attempt->suite;
-    size_t begun;
-    launcher_clear(launcher);
-    if (cases && launcher->adapter && !suite_ask_for(launcher->folder, cases, error))
-        return false;
-    if (attempt->survey && !survey_ask(attempt->survey, launcher->folder, error))
-        return false;
-    if (attempt->is_first && (!cubins_ask(launcher->folder, error) ||
-                              !narrowing_ask(launcher->request, launcher->folder, error)))
-        return false;
-    do {
-        begun = json_object_size(suite->outcomes);
-        if (!run_process(launcher, attempt, error))
-            return false;
-    } while (json_object_size(suite->outcomes) > begun && json_object_size(suite->waiting));
-    if (suite->refusal)
-        return FAIL(error, "`%s`: %s", launcher->request->program->trace, suite->refusal);
-    attempt->uncollected = suite_describe_uncollected(suite);
-    if ((suite->has_failure || attempt->uncollected) && !json_object_size(suite->waiting))
-        g_clear_pointer(&attempt->failure, g_free); /* it is those tests' own */
-    attempt->recording = recording_read(launcher->folder, error);
-    return attempt->recording;
-}
 
 static bool refuse_idle(const struct trace *trace, const struct recording *recording,
                         GError **error) {
@@ -150,35 +92,13 @@ static bool keep_cubins(struct trace *trace, GError **error) {
     return true;
 }
 
-static bool has_failed(const struct attempt *attempt) {
-    return attempt->suite.outcomes && (attempt->failure || attempt->suite.has_failure);
-}
-
-/* A fork lacks what the first run cleaned up as it ended. So a failure that comes again in a fork
- * is tried in a fresh process. One that does not is the test's own. */
-static bool run_again(struct launcher *launcher, const json_t *cases, struct attempt *attempt,
-                      GError **error) {
-    if (!run_to_the_end(launcher, cases, attempt, error))
-        return false;
-    if (!launcher->forks || !has_failed(attempt))
-        return true;
-    g_auto(Attempt) second = {0};
-    if (!run_to_the_end(launcher, cases, &second, error))
-        return false;
-    if (!has_failed(&second))
-        return true;
-    launcher_stop_forking(launcher);
-    attempt_clear(attempt);
-    return run_to_the_end(launcher, cases, attempt, error);
-}
-
 /* The first run fills the JIT compilers' caches. A program's counts only if it went wrong. */
 static bool run_first(struct source *source, struct attempt *attempt, GError **error) {
     struct trace *trace = source->state;
     const struct narrowing *narrowing = source->request.narrowing;
     gint64 start_us = g_get_monotonic_time();
     attempt->is_first = true;
-    if (!run_to_the_end(trace->launcher, NULL, attempt, error) || !keep_cubins(trace, error))
+    if (!attempt_run(trace->launcher, NULL, attempt, error) || !keep_cubins(trace, error))
         return false;
     source->opens_cold = attempt->suite.outcomes;
     if (source->opens_cold) {
@@ -191,7 +111,7 @@ static bool run_first(struct source *source, struct attempt *attempt, GError **e
         start_us = g_get_monotonic_time();
         attempt_clear(attempt);
         attempt->is_first = false;
-        if (!run_to_the_end(trace->launcher, NULL, attempt, error))
+        if (!attempt_run(trace->launcher, NULL, attempt, error))
             return false;
         attempt->recording->remarks.limits = g_steal_pointer(&limits);
     }
@@ -203,7 +123,7 @@ static struct results *run(struct source *source, const json_t *cases, char **fa
                            GError **error) {
     struct trace *trace = source->state;
     g_auto(Attempt) attempt = {0};
-    if (!(cases ? run_again(trace->launcher, cases, &attempt, error)
+    if (!(cases ? attempt_run_again(trace->launcher, cases, &attempt, error)
                 : run_first(source, &attempt, error)))
         return NULL;
     trace->has_failed_test |= attempt.suite.has_failure;
@@ -253,7 +173,7 @@ static bool survey_cases(struct source *source, const json_t *cases, struct surv
         }
         json_object_clear(survey->scopes);
     }
-    if (!run_to_the_end(trace->launcher, own, &attempt, error))
+    if (!attempt_run(trace->launcher, own, &attempt, error))
         return false;
     find_scopes(survey, &attempt, cases, own);
     survey_take(survey, attempt.recording, trace->launcher->folder);
@@ -266,8 +186,7 @@ static bool find_deleted(struct source *source, const GPtrArray *cases, json_t *
     g_auto(Attempt) attempt = {0};
     if (!launcher->adapter)
         return true;
-    launcher_clear(launcher);
-    if (!suite_seek(launcher->folder, cases, error) || !run_process(launcher, &attempt, error))
+    if (!attempt_seek(launcher, cases, &attempt, error))
         return false;
     for (size_t i = 0; i < cases->len; i++) {
         const struct case_result *result = cases->pdata[i];
@@ -292,13 +211,9 @@ static bool takes(const struct request *request) {
 /* Another revision may lack a kernel, and a failure may have kept one from running. */
 static bool check_patterns(const struct source *source, GError **error) {
     const struct trace *trace = source->state;
-    const char *pattern = layout_idle_pattern(&trace->layout);
-    return !pattern || source->request.place.folder || source->is_narrowed || source->failure ||
+    return source->request.place.folder || source->is_narrowed || source->failure ||
            trace->has_failed_test ||
-           FAIL(error,
-                "kernels: '%s' matches no kernel of `%s`; correct it in " SETTINGS_FILE
-                ", with commas between patterns",
-                pattern, source->request.program->trace);
+           layout_check_patterns(&trace->layout, source->request.program->trace, error);
 }
 
 static bool open_trace(struct source *source, GError **error) {

@@ -1,5 +1,6 @@
 #include "trace/cases.h"
 
+#include "config/settings.h"
 #include "store/identity.h"
 #include "store/launches.h"
 #include "trace/rounds.h"
@@ -51,11 +52,36 @@ static gboolean matches(G_GNUC_UNUSED void *symbol, void *name, void *pattern) {
     return name_matches(pattern, name);
 }
 
-const char *layout_idle_pattern(const struct layout *layout) {
+bool layout_check_patterns(const struct layout *layout, const char *command, GError **error) {
     for (char **pattern = layout->patterns; pattern && *pattern; pattern++)
         if (**pattern && !g_hash_table_find(layout->names, matches, *pattern))
-            return *pattern;
-    return NULL;
+            return FAIL(error,
+                        "kernels: '%s' matches no kernel of `%s`; correct it in " SETTINGS_FILE
+                        ", with commas between patterns",
+                        *pattern, command);
+    return true;
+}
+
+bool cases_check_patterns(const struct results *results, const struct program *program,
+                          GError **error) {
+    struct layout layout = {.names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    bool is_traced = false, has_failure = false;
+    layout_narrow(&layout, program->kernels);
+    for (size_t i = 0; i < results->cases->len; i++) {
+        const struct case_result *result = results_case(results, i);
+        if (g_strcmp0(result->provenance.program, program->name) != 0)
+            continue;
+        char *kernel = case_kernel(result);
+        if (kernel)
+            g_hash_table_add(layout.names, kernel);
+        is_traced |= case_has(result, MEASURE_LAUNCHES);
+        has_failure |= result->status == CASE_FAILED;
+    }
+    const char *command = program_command(program);
+    bool holds = !is_traced || has_failure ||
+                 layout_check_patterns(&layout, command ? command : "the shards", error);
+    layout_clear(&layout);
+    return holds;
 }
 
 /* A JIT compiler gives one symbol to all its variants of a kernel. */

@@ -2,6 +2,7 @@
 #ifndef TRACE_CASES_H
 #define TRACE_CASES_H
 
+#include "config/program.h"
 #include "store/results.h"
 #include "trace/cubins.h"
 #include "trace/recording.h"
@@ -24,8 +25,11 @@ void layout_clear(struct layout *layout);
 /* `setting` has commas between its patterns, and may be null. */
 void layout_narrow(struct layout *layout, const char *setting);
 bool layout_wants(const struct layout *layout, const char *kernel);
-/* The first of its patterns that matches no kernel so far, or null. */
-const char *layout_idle_pattern(const struct layout *layout);
+/* Fails if one of its patterns matches no kernel of that command so far. */
+bool layout_check_patterns(const struct layout *layout, const char *command, GError **error);
+/* The same for a program's cases in these results, unless it has none or one has failed. */
+bool cases_check_patterns(const struct results *results, const struct program *program,
+                          GError **error);
 
 /* Interned, or null: a digest of the machine code of a kernel's launches. */
 const char *layout_code_of(const struct layout *layout, const struct usage *usage);
