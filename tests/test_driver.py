@@ -70,7 +70,7 @@ def test_the_declarations_agree_with_nvidias_header():
 def test_the_sanitizer_is_found_in_nvidias_wheels(driver, folder, monkeypatch):
     if Path("/usr/local/cuda/bin/compute-sanitizer").exists():
         pytest.skip("the toolkit's comes first")
-    for name in ("CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"):
+    for name in ("CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "KERNELGATE_SANITIZER"):
         monkeypatch.delenv(name, raising=False)
     python = program("a [venv]/bin/python3", "")
     tool = program(f"a [venv]/lib/python3.9/site-packages/nvidia/{folder}/compute-sanitizer", "")
