@@ -46,17 +46,19 @@ def test_stored_samples_acquit_and_pairing_convicts(scale, expected, builds):
     assert (outcome(run), run["builds"]) == (expected, builds)
 
 
-def test_a_run_that_is_surely_red_spends_no_more_on_a_case_that_is_only_noisy():
-    def noisy_rounds(scale):
-        sides = {name: side(name, OTHER_CARD if name == "baseline" else MACHINE, medians_ns=NOISY)
-                 for name in ("baseline", "base", "candidate")}
+def test_a_run_that_is_surely_red_spends_no_more_on_a_traced_case_that_is_only_noisy():
+    def noisy_rounds(scale, **measures):
+        sides = {name: side(name, OTHER_CARD if name == "baseline" else MACHINE, medians_ns=NOISY,
+                            measures=measures) for name in ("baseline", "base", "candidate")}
         sides["base"]["cases"][0]["fingerprint"] = "baseline"
         sides["candidate"]["cases"][1].update(fingerprint="new", scale=scale)
         run = play(**sides)
-        assert run["exit_status"] == (scale > 1)
+        assert (run["exit_status"] == 1) == (scale > 1)
         return run["rounds"]
 
-    assert noisy_rounds(1.5) < noisy_rounds(1) / 2
+    traced = {"launches": [1] * len(NOISY)}
+    assert noisy_rounds(1.5, **traced) < noisy_rounds(1, **traced) / 2
+    assert noisy_rounds(1.5) > noisy_rounds(1) / 2
 
 
 @pytest.mark.parametrize("scale", [0.97, 1, 1.02])

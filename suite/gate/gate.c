@@ -262,12 +262,13 @@ static void prepare_look(struct schedule *schedule) {
 
 /* Returns whether the case gets more. A count of slow processes needs more rounds than a median. */
 static bool want_more(struct schedule *schedule, const struct judged_case *judged,
-                      struct next_step step, bool is_red) {
+                      struct next_step step, bool is_moot) {
     const struct gate *gate = schedule->gate;
     int rounds = (int)judged->candidate->rounds->len;
     int most = settings_of(gate, judged->name).max_rounds *
                (step.is_urgent && step.counts_far_rounds ? 2 : 1);
-    double allowance_s = gate->rules->settings->budget_s * (step.is_urgent && !is_red ? OVERTIME_BUDGETS : 1);
+    double allowance_s =
+        gate->rules->settings->budget_s * (step.is_urgent && !is_moot ? OVERTIME_BUDGETS : 1);
     bool may_go_on = schedule->spent_s < allowance_s && rounds < most;
     if (may_go_on)
         schedule_want(schedule, schedule_entrant(schedule, judged->name),
@@ -287,7 +288,8 @@ static bool is_surely_red(const struct comparison *draft) {
     return has_loss;
 }
 
-/* Returns how many cases are still open. One whose code cannot be had is judged again. */
+/* Returns how many cases are still open. One whose code cannot be had is judged again. A trace has
+ * so many that some always are, and its rounds are long: in a red run, their doubts are moot. */
 static size_t plan_next(struct schedule *schedule) {
     const struct gate *gate = schedule->gate;
     prepare_look(schedule);
@@ -299,8 +301,9 @@ static size_t plan_next(struct schedule *schedule) {
     for (size_t i = 0; i < draft->cases->len; i++) {
         const struct judged_case *judged = comparison_case(draft, i);
         struct next_step step = next_step_for(draft, judged);
-        bool matters = !is_red || step.is_urgent || step.needs_pair;
-        bool goes_on = matters && step.needs_rounds && want_more(schedule, judged, step, is_red);
+        bool is_moot = is_red && case_has(judged->candidate, MEASURE_LAUNCHES);
+        bool matters = !is_moot || step.is_urgent || step.needs_pair;
+        bool goes_on = matters && step.needs_rounds && want_more(schedule, judged, step, is_moot);
         if (!goes_on && step.needs_pair)
             start_pairing(schedule, judged, step);
         open += goes_on || step.needs_pair;

@@ -5,7 +5,7 @@
 #include "gate/side.h"
 #include "judge/comparison.h"
 
-/* A case that would fail a passing run in doubt may use the budget this many times over. */
+/* A case that would fail the run in doubt may use the budget this many times over. */
 enum { OVERTIME_BUDGETS = 3 };
 /* At first, and at each later look. */
 enum { FEWEST_ROUNDS = 3 };
