@@ -24,9 +24,8 @@ char *clues_describe_drift(const struct case_result *base, const struct case_res
     for (int control = 0; control < CONTROL_COUNT; control++) {
         struct movement_of_control movement = drift_of_control(base, candidate, control);
         if (movement.sure_ratio != 1)
-            g_string_append_printf(text, "%s%s %.0f -> %.0f %s", text->len ? ", " : "",
-                                   controls[control].name, movement.before, movement.after,
-                                   controls[control].unit);
+            text_add_item(text, ", ", "%s %.0f -> %.0f %s", controls[control].name, movement.before,
+                          movement.after, controls[control].unit);
     }
     return g_string_free(text, text->len == 0);
 }
@@ -85,8 +84,7 @@ static void add_counts(struct judged_case *judged, bool is_explained) {
         g_autofree char *before = measure_text(measure, case_median(base, measure));
         g_autofree char *after = measure_text(measure, case_median(judged->candidate, measure));
         if (!g_str_equal(before, after))
-            g_string_append_printf(line, "%s%s %s -> %s", line->len ? ", " : "",
-                                   measure_kinds[measure].name, before, after);
+            text_add_item(line, ", ", "%s %s -> %s", measure_kinds[measure].name, before, after);
     }
     char *clue = g_string_free(line, line->len == 0);
     if (clue)

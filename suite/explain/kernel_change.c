@@ -46,25 +46,17 @@ char *kernel_describe_size(const struct kernel_change *change, const char *key) 
     return g_string_free(text, FALSE);
 }
 
-G_GNUC_PRINTF(2, 3) static void add_item(GString *list, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_string_append(list, list->len ? ", " : "");
-    g_string_append_vprintf(list, format, arguments);
-    va_end(arguments);
-}
-
 static void add_size(GString *list, const struct kernel_change *change, const char *key) {
     g_autofree char *sizes = kernel_describe_size(change, key);
     if (kernel_differs_in(change, key))
-        add_item(list, "%s %s", key, sizes);
+        text_add_item(list, ", ", "%s %s", key, sizes);
 }
 
 static void add_amount(GString *list, const struct kernel_change *change, const char *key,
                        const char *label, const char *unit) {
     if (kernel_differs_in(change, key))
-        add_item(list, "%s %.9g -> %.9g%s", label, json_amount(change->before, key),
-                 json_amount(change->after, key), unit);
+        text_add_item(list, ", ", "%s %.9g -> %.9g%s", label, json_amount(change->before, key),
+                      json_amount(change->after, key), unit);
 }
 
 static void add_occupancy(GString *list, const struct kernel_change *change) {
@@ -72,7 +64,7 @@ static void add_occupancy(GString *list, const struct kernel_change *change) {
     struct occupancy after = kernel_occupancy(change->after, change->sm);
     if (before.share <= 0 || after.share <= 0 || before.share == after.share)
         return;
-    add_item(list, "occupancy %.0f%% -> %.0f%%", 100 * before.share, 100 * after.share);
+    text_add_item(list, ", ", "occupancy %.0f%% -> %.0f%%", 100 * before.share, 100 * after.share);
     if (after.share < 1)
         g_string_append_printf(list, " (limited by %s)", after.limit);
 }
@@ -80,7 +72,7 @@ static void add_occupancy(GString *list, const struct kernel_change *change) {
 char *kernel_describe_launch(const struct kernel_change *change) {
     GString *list = g_string_new(NULL);
     if (kernel_differs_in(change, "name") && json_text(change->before, "name"))
-        add_item(list, "in place of %s", json_text(change->before, "name"));
+        text_add_item(list, ", ", "in place of %s", json_text(change->before, "name"));
     add_amount(list, change, "launches", "launches", "");
     add_size(list, change, "block");
     add_size(list, change, "grid");
@@ -134,7 +126,7 @@ char *kernel_describe_mix(const struct kernel_change *change, const char *patter
     GString *list = g_string_new(NULL);
     for (size_t i = 0; i < MIN(most, shifts->len); i++) {
         const struct shift *shift = &g_array_index(shifts, struct shift, i);
-        add_item(list, "%s %.0f -> %.0f", shift->kind, shift->before, shift->after);
+        text_add_item(list, ", ", "%s %.0f -> %.0f", shift->kind, shift->before, shift->after);
     }
     g_string_append(list, shifts->len > most ? ", ..." : "");
     return g_string_free(list, FALSE);
@@ -147,12 +139,13 @@ char *kernel_describe_code(const struct kernel_change *change) {
     g_autofree char *mix = kernel_describe_mix(change, "", MOST_INSTRUCTIONS_NAMED);
     GString *list = g_string_new(NULL);
     if (before != after)
-        add_item(list, "instructions %.0f -> %.0f", before, after);
+        text_add_item(list, ", ", "instructions %.0f -> %.0f", before, after);
     if (*mix)
-        add_item(list, "%s", mix);
+        text_add_item(list, ", ", "%s", mix);
     else
-        add_item(list, before ? "the same instructions, with other operands or in another order"
-                              : "its machine code changed");
+        text_add_item(list, ", ",
+                      before ? "the same instructions, with other operands or in another order"
+                             : "its machine code changed");
     if (change->diff)
         g_string_append_printf(list, "; see %s", change->diff);
     return g_string_free(list, FALSE);

@@ -7,13 +7,7 @@
 #include "util/advice.h"
 #include "util/text.h"
 
-G_GNUC_PRINTF(2, 3) static void say(GString *reason, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_string_append(reason, reason->len ? "; " : "");
-    g_string_append_vprintf(reason, format, arguments);
-    va_end(arguments);
-}
+#define say(reason, ...) text_add_item(reason, "; ", __VA_ARGS__)
 
 static const char *message_of(const struct case_result *result) {
     return result->message ? result->message : "no message was recorded";

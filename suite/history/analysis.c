@@ -2,6 +2,7 @@
 
 #include "history/run_file.h"
 #include "stats/trend.h"
+#include "util/text.h"
 
 static unsigned machine_marks(const struct machine *old, const struct machine *new) {
     return (machine_differs(old, new, MACHINE_DRIVER) ? MARK_DRIVER : 0) |
@@ -93,8 +94,8 @@ static char *machine_change_at(struct stretch stretch, size_t step) {
         bool is_host = *field == MACHINE_HOST || *field == MACHINE_CPU || *field == MACHINE_UUID;
         if (!machine_differs(old, new, *field) || (is_host && skip_host))
             continue;
-        g_string_append_printf(cause, "%s%s %s -> %s", cause->len ? ", " : "",
-                               machine_field_names[*field], old->field[*field], new->field[*field]);
+        text_add_item(cause, ", ", "%s %s -> %s", machine_field_names[*field], old->field[*field],
+                      new->field[*field]);
         skip_host |= is_host; /* a new host has a new card too */
     }
     if (cause->len && is_new_code(stretch, step))

@@ -72,7 +72,7 @@ void parts_sift(struct comparison *comparison) {
         }
         if (!either->is_minor && !results_ending(comparison->candidate, either) &&
             is_parent_on_both_sides(comparison, either) && count++ < MOST_NAMED)
-            g_string_append_printf(names, "%s%s", names->len ? "; " : "", either->name);
+            text_add_item(names, "; ", "%s", either->name);
         g_ptr_array_remove_index(comparison->cases, i);
     }
     sift_endings(comparison);

@@ -115,12 +115,11 @@ char *figures_details(const struct case_result *result) {
     GString *text = g_string_new(NULL);
     ARRAY_FOREACH (struct phase, phase, case_round(result, 0)->phases) {
         g_autofree char *time = text_duration(case_phase_ns(result, phase->name));
-        g_string_append_printf(text, "%s%s %s", text->len ? ", " : "", phase->name, time);
+        text_add_item(text, ", ", "%s %s", phase->name, time);
     }
     ARRAY_FOREACH (struct figure, figure, result->figures)
         if (figure->kind == FIGURE_METRIC && figure->unit)
-            g_string_append_printf(text, "%s%.4g %s", text->len ? ", " : "", figure->amount,
-                                   figure->unit);
+            text_add_item(text, ", ", "%.4g %s", figure->amount, figure->unit);
     return g_string_free(text, text->len == 0);
 }
 

@@ -103,8 +103,7 @@ static char *software_changes(const struct comparison *comparison) {
     for (enum machine_field field = MACHINE_DRIVER; field <= MACHINE_TOOLKIT; field++) {
         struct machine_row *row = field_row(comparison, field);
         if (row->differs)
-            g_string_append_printf(text, "%s%s %s → %s", text->len ? ", " : "", row->label,
-                                   row->old, row->new);
+            text_add_item(text, ", ", "%s %s → %s", row->label, row->old, row->new);
         row_free(row);
     }
     return g_string_free(text, text->len == 0);

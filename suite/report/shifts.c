@@ -91,7 +91,7 @@ char *shifts_name_kinds(const struct history_series *series) {
     GString *text = g_string_new(NULL);
     for (int kind = 0; kind < SHIFT_KINDS; kind++)
         if (found[kind])
-            g_string_append_printf(text, "%s%s", text->len ? ", " : "", names[kind]);
+            text_add_item(text, ", ", "%s", names[kind]);
     return g_string_free(text, FALSE);
 }
 

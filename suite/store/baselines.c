@@ -1,6 +1,7 @@
 #include "store/baselines.h"
 
 #include "util/files.h"
+#include "util/text.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -44,7 +45,7 @@ char *baselines_describe(const char *baselines) {
             g_build_filename(g_ptr_array_index(folders, i), BASELINE_FILE, NULL);
         g_autofree char *name = g_path_get_basename(g_ptr_array_index(folders, i));
         if (g_file_test(path, G_FILE_TEST_EXISTS))
-            g_string_append_printf(names, "%s%s", names->len ? ", " : "", name);
+            text_add_item(names, ", ", "%s", name);
     }
     return g_string_free(g_string_append(names, names->len ? "" : "none"), FALSE);
 }

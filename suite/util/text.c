@@ -178,3 +178,11 @@ bool filters_check(char *const *filters, const char *const *names, GError **erro
     const char *filter = filter_without_match(filters, names);
     return !filter || FAIL(error, "the filter '%s' matches no case; see `kernelgate list`", filter);
 }
+
+void text_add_item(GString *list, const char *separator, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append(list, list->len ? separator : "");
+    g_string_append_vprintf(list, format, arguments);
+    va_end(arguments);
+}

@@ -71,4 +71,8 @@ static inline const char *plural(size_t count) {
     return count == 1 ? "" : "s";
 }
 
+/* Appends to a list, after the separator unless it is the first. */
+G_GNUC_PRINTF(3, 4)
+void text_add_item(GString *list, const char *separator, const char *format, ...);
+
 #endif
