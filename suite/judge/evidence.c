@@ -160,7 +160,7 @@ static bool has_other_company(const struct matter *matter) {
     const struct case_result *candidate = matter->judged->candidate, *test = candidate;
     while (matter->pair && test && test->parent)
         test = results_find(matter->comparison->candidate, test->parent);
-    if (!matter->pair || !case_has(test, MEASURE_LAUNCHES) || test->role != ROLE_OWN)
+    if (!matter->pair || !test || !case_has(test, MEASURE_LAUNCHES) || test->role != ROLE_OWN)
         return false;
     g_autoptr(GPtrArray) changes = g_ptr_array_new_with_free_func(g_free);
     software_list_changes(matter->stored, candidate, changes);

@@ -27,7 +27,7 @@ def text(value: str) -> str:
 
 def tell(**fields: Any) -> None:
     """Any line, even an empty one, starts the timeout anew."""
-    if "begin" in fields:
+    if fields.get("begin"):
         beginnings[fields["begin"]] = time.monotonic()
     if fields.get("test") in beginnings:
         fields["seconds"] = time.monotonic() - beginnings.pop(fields["test"])
