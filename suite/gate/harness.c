@@ -68,7 +68,7 @@ static bool is_held(const struct gate *gate, const struct retrial *retrial) {
     return has_lost_by_its_code(gate, retrial, NULL);
 }
 
-/* The base's source for a program that has a new test, or null. Any test that it ran will find that. */
+/* The base's source for a program that has a new test, or null. Any test that it ran finds it. */
 static const struct source *find_base_source(const struct gate *gate,
                                              const struct case_result *test) {
     const struct results *base = gate_base(gate);

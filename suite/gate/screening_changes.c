@@ -127,7 +127,8 @@ static bool is_bases(struct knowledge *known, const struct kernel_use *use) {
     if (use->code && g_hash_table_contains(known->codes, use->code))
         return true;
     const struct case_result *result = changes_whole_case(gate, use);
-    if (has_same_fingerprint(result, base_of(gate, result->name)) || has_same_fingerprint(result, result->pair))
+    if (has_same_fingerprint(result, base_of(gate, result->name)) ||
+        has_same_fingerprint(result, result->pair))
         return true;
     const struct source *base =
         use->code && known->has_base ? find_base(gate, known->source, use, NULL) : NULL;

@@ -180,17 +180,17 @@ struct results {
     char *shard_suite, *shard_code; /* digests of all shards' case names, and of their code */
     bool paired, self_check;        /* its whole base was measured in alternation, and is itself */
     bool leaves_sections; /* a shard that knew too few cases to check the settings; `merge` does */
-    bool partial;                   /* it was interrupted */
-    char *pairing;                  /* the same in both files of such a run, and in no other */
-    char *baseline_time;            /* of the baseline that it was judged against */
-    json_t *imported;               /* what an importer says of it; null for our own measuring */
-    json_t *nvml;                   /* the last reading, or null */
-    json_t *declarations;           /* a baseline's: the lines of those that it already reflects */
-    json_t *unmeasured;             /* case name to why a baseline or partial run lacks it */
-    json_t *unchanged;              /* case name to fingerprint, for those left out as the base's */
-    json_t *deleted;                /* as keys: the base's tests that are no longer in the suite */
-    json_t *unknown_keys;           /* from a later release, kept as they are */
-    GPtrArray *cases; /* struct case_result; change it only through the functions below */
+    bool partial;         /* it was interrupted */
+    char *pairing;        /* the same in both files of such a run, and in no other */
+    char *baseline_time;  /* of the baseline that it was judged against */
+    json_t *imported;     /* what an importer says of it; null for our own measuring */
+    json_t *nvml;         /* the last reading, or null */
+    json_t *declarations; /* a baseline's: the lines of those that it already reflects */
+    json_t *unmeasured;   /* case name to why a baseline or partial run lacks it */
+    json_t *unchanged;    /* case name to fingerprint, for those left out as the base's */
+    json_t *deleted;      /* as keys: the base's tests that are no longer in the suite */
+    json_t *unknown_keys; /* from a later release, kept as they are */
+    GPtrArray *cases;     /* struct case_result; change it only through the functions below */
     GHashTable *by_name;
 };
 

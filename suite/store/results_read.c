@@ -296,9 +296,10 @@ static bool read_peaks(struct results *results, const json_t *document, GError *
 
 static bool read_contents(struct results *results, const json_t *document, GError **error) {
     static const char *const known[] = {
-        "format", "machine",      "commit",     "time",      "timer_floor_ns", "cases",
-        "shard",  "paired",       "self_check", "pairing",   "baseline_time",  "imported",
-        "nvml",   "declarations", "unmeasured", "unchanged", "deleted",        "partial", "leaves_sections"};
+        "format",        "machine",  "commit",  "time",           "timer_floor_ns",
+        "cases",         "shard",    "paired",  "self_check",     "pairing",
+        "baseline_time", "imported", "nvml",    "declarations",   "unmeasured",
+        "unchanged",     "deleted",  "partial", "leaves_sections"};
     json_object_update(results->unknown_keys, (json_t *)document);
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
         json_object_del(results->unknown_keys, known[i]);
