@@ -59,7 +59,7 @@ def test_edits_to_tests_alone_pass(project):
 def test_neither_a_new_name_nor_a_shifted_one_hides_a_loss(project):
     edit_the_tests()
     edit("lib.py", "9000 * size", "(9000 if size == 1 else 11000) * size")
-    found = verdicts(judge(*QUICK, program=PYTEST, status=1))
+    found = verdicts(judge("--base=HEAD", program=PYTEST, status=1))
     assert found == {"test_op[shape0]": "new", "test_op[shape1]": "slower", "test_exact": "new",
                      "test_renamed": "slower"}
 

@@ -16,7 +16,7 @@ from traced import gate, judge, write_program
 pytestmark = pytest.mark.usefixtures("fake_gpu")
 QUICK = ("--rounds", 6, "--budget", 0, "--base", "HEAD", "--filter", "total")
 NAME = "`touch x`'\"@a%s<b>&{/:}\\"
-PIPELINE = f'''launch("start", 1000, 8)
+PIPELINE = f'''launch("start", 1000, 8); wait()
 for i in range(STEPS):
     stream(1); cuda.fake_copy(UP, 30000)
     stream(2); launch({NAME!r}, 100000); launch("small", 1000, LAUNCHES)

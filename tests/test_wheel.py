@@ -50,7 +50,7 @@ def status_of(command):
     return int((re.findall(r"@status (\d+)", said) or [0])[0]), said
 
 
-def test_the_readmes_two_commands_gate_a_pytest_suite(environment, driver, monkeypatch):
+def test_the_readmes_two_commands_gate_a_pytest_suite(environment, driver, monkeypatch, tmp_path):
     activate(environment, monkeypatch)
     first_screen = "".join((ROOT / "README.md").read_text().splitlines(True)[:30])
     install, init, regress = code_blocks("../README.md")[0][1].splitlines()
@@ -58,13 +58,16 @@ def test_the_readmes_two_commands_gate_a_pytest_suite(environment, driver, monke
     assert "make setup regress" in first_screen and "make setup test" in first_screen
     (_, commands), (_, shown), *_ = code_blocks("getting-started.md", "Gate a test suite")
     assert commands.splitlines() == [line.partition("#")[0].strip() for line in (init, regress)]
-    traced.write_program('def scale():\n    launch("scale", 900000)\n    launch("check", 150000)',
-                         "library.py")
+    monkeypatch.setenv("KERNELGATE_SANITIZER", str(ROOT / "tests/fake_sanitizer.py"))
+    monkeypatch.setenv("SANITIZER_CALLS", str(tmp_path / "calls"))
+    Path("library.py").write_text('from checked import run\nNS = 900000\ndef scale():\n'
+                                  '    run("scale", str(NS), ns=NS); run("check", ns=150000)\n')
     Path("test_ops.py").write_text("import library\ndef test_scale():\n    library.scale()\n")
     commit()
     edit("library.py", "900000", "1600000")
     status, said = status_of(commands.strip())
     assert status == 1 and "".join(shown.splitlines(True)[-2:]) in said
+    assert "memcheck scale:1" in (tmp_path / "calls").read_text()
 
 
 @pytest.mark.parametrize("source", ["git", "archive"])
