@@ -37,9 +37,8 @@ enum path_usage watch_usage(const struct watch *watch, const char *path) {
 static void take_use(struct watch *watch, enum path_usage usage, const char *text) {
     char *path = g_string_chunk_insert_const(watch->texts, text);
     enum path_usage earlier = watch_usage(watch, path);
-    if (earlier & WAS_WRITTEN && !(earlier & WAS_READ))
-        return;
-    g_hash_table_insert(watch->usage, path, GINT_TO_POINTER(earlier | usage));
+    if (!(earlier & WAS_WRITTEN) || earlier & WAS_READ)
+        g_hash_table_insert(watch->usage, path, GINT_TO_POINTER(earlier | usage));
     if (watch->mark)
         g_ptr_array_add(watch->entries,
                         g_memdup2(&(struct watch_entry){watch->mark, path, usage == WAS_READ},

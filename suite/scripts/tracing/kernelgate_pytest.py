@@ -11,7 +11,8 @@ import ctypes
 import functools
 import itertools
 import os
-from typing import Any, Callable, Generator, Iterator, TypeVar
+import re
+from typing import Any, Callable, ContextManager, Generator, Iterator, TypeVar
 
 import pytest
 from _pytest.reports import CollectReport
@@ -38,8 +39,11 @@ uncollected: dict[str, str] = {}  # by file: why
 opened: set[str] = set()  # the files whose tests are all known
 spellings: dict[str, str] = {}  # of deselected tests too
 digests: dict[str, str] = {}
+fixtures: set[Any] = set()  # that the running test has used
 importing = contextlib.ExitStack()
 importing.enter_context(forks.serving_after_imports(lambda path: bool(reach.name_in_project(path))))
+if reach.monitoring and wants_facts():  # a profiler would double the time of the imports
+    importing.enter_context(reach.listening(reach.at_import))
 # Asked in this way, PyTorch finds its GPU without starting CUDA.
 os.environ.setdefault("PYTORCH_NVML_BASED_CUDA_CHECK", "1")
 
@@ -96,6 +100,14 @@ def kernelgate() -> Callable[[Callable[[], Result]], Result]:
                 function()
         return result
     return measure
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_load_initial_conftests(early_config: Any) -> Wrapper:
+    """pytest-cov would slow the tests, and fail a round for the code of those left out."""
+    if not IS_NESTED:
+        early_config.known_args_namespace.cov_source = []
+    yield
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -171,6 +183,26 @@ def pytest_sessionfinish(session: Any) -> None:
         reach.tell_code(session.config.pluginmanager.get_plugins())
 
 
+def observed(item: Any) -> ContextManager[None]:
+    """The code of other kinds of test, such as a doctest, is not in a statement."""
+    if not wants_facts() or SCOPE_VARIABLE in os.environ or not isinstance(item, pytest.Function):
+        return contextlib.nullcontext()
+    definition = re.split(r"::|\[", item.nodeid.partition("::")[2])[0]
+    return reach.observed(name_of(item), reach.file_of(item.module), definition, fixtures)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_fixture_setup(fixturedef: Any) -> Wrapper:
+    is_shared = reach.listeners and fixturedef.scope != "function"
+    with reach.listening(reach.by_fixture[fixturedef]) if is_shared else contextlib.nullcontext():
+        yield
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_teardown(item: Any) -> None:
+    fixtures.update(getattr(getattr(item, "_request", None), "_fixture_defs", {}).values())
+
+
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_protocol(item: Any) -> Wrapper:
     running.clear()
@@ -178,9 +210,8 @@ def pytest_runtest_protocol(item: Any) -> Wrapper:
     running.update(test=name_of(item), status="ok", scope="none", repeats=1,
                    values=digests.get(name_of(item)))
     tell(begin=name_of(item))
-    path = str(item.config.rootpath / item.nodeid.partition("::")[0])
-    with (reach.observed(name_of(item), path, getattr(item, "fixturenames", ()))
-          if wants_facts() and SCOPE_VARIABLE not in os.environ else contextlib.nullcontext()):
+    fixtures.clear()
+    with observed(item):
         outcome = yield
     problem = tracer.kernelgate_trace_flush()
     if problem:  # a spoilt context would fail every later test, so a new process takes those
