@@ -237,6 +237,12 @@ def test_a_new_kernel_that_was_not_checked_cannot_pass_if_strict(variables, code
     assert words in report["warnings"][0] and "`sanitize = none`" in " ".join(report["notes"])
 
 
+def test_kernels_that_were_not_checked_give_their_program_one_warning():
+    edit("ops.py", BLUR, f'{BLUR}; run("sharpen", ns=1); run("soften", ns=1)')
+    report, _ = gate("--base=HEAD", program=PROGRAM, KERNELGATE_SANITIZER="/no/such/tool")
+    assert [warning.partition(":")[0] for warning in report["warnings"]] == ["total"]
+
+
 def test_the_settings_choose_the_kernels():
     edit("ops.py", '"1.0", 100', '"1.0", 100, race=3')
     blur("race=7")

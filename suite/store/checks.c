@@ -13,6 +13,9 @@ void checks_warn(struct checks *checks, const char *format, ...) {
     va_end(arguments);
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     const char *warning = g_intern_string(valid);
+    ARRAY_FOREACH (const char *, earlier, checks->warnings)
+        if (*earlier == warning)
+            return;
     if (!checks->warnings)
         checks->warnings = ARRAY_NEW(const char *);
     g_array_append_val(checks->warnings, warning);

@@ -12,7 +12,7 @@ import functools
 import itertools
 import os
 import re
-from typing import Any, Callable, ContextManager, Generator, Iterator, TypeVar
+from typing import Any, Callable, Generator, Iterator, TypeVar
 
 import pytest
 from _pytest.reports import CollectReport
@@ -183,7 +183,7 @@ def pytest_sessionfinish(session: Any) -> None:
         reach.tell_code(session.config.pluginmanager.get_plugins())
 
 
-def observed(item: Any) -> ContextManager[None]:
+def observed(item: Any) -> Any:
     """The code of other kinds of test, such as a doctest, is not in a statement."""
     if not wants_facts() or SCOPE_VARIABLE in os.environ or not isinstance(item, pytest.Function):
         return contextlib.nullcontext()

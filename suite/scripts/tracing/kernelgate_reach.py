@@ -76,7 +76,7 @@ def profiled() -> Iterator[None]:
     """It hears no thread that C starts, and nothing once the test starts a profiler of its own."""
     outer = sys.getprofile()
     profiler: Any = cProfile.Profile(builtins=False, subcalls=False)
-    threading.setprofile(lambda frame, event, _: event == "call" and hear(frame.f_code))
+    threading.setprofile(lambda frame, event, _: hear(frame.f_code) if event == "call" else None)
     profiler.enable()
     try:
         yield
