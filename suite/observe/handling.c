@@ -16,6 +16,12 @@
 /* The name service, the log, and the GPU's own daemons: none runs a project's code. */
 #define HARMLESS_SOCKETS "nscd|/systemd/|/sss/|^/dev/log$|nvidia|^cuda-"
 
+/* To name a version, git reads its own files and whichever of the project's have new times. That
+ * differs between any two checkouts, and runs none of them. A line holds a word. */
+#define QUESTION_TO_GIT                                                                            \
+    "^.*\n((-[Cc]|--git-dir|--work-tree)\n.*\n|--.*\n)*(describe|rev-parse|rev-list|status|log|"   \
+    "branch|tag|config|symbolic-ref|ls-files|diff-index|show\n-s)\n"
+
 /* What a handler returns, besides an errno. */
 enum { GO_ON = 0, IS_DONE = -1 };
 
@@ -122,7 +128,7 @@ static int open_file(struct handling *handling) {
         return GO_ON;
     }
     if (spot->mode && !(flags & O_TRUNC) && (flags & O_ACCMODE) != O_WRONLY)
-        note(USE_READ, spot);
+        note(handling->tracee->asks_git ? USE_LOOKED_AT : USE_READ, spot);
     if (adds_to_log(handling)) {
         note(USE_WRITTEN, spot);
         return GO_ON;
@@ -291,11 +297,21 @@ void handle_call(struct view *view, struct tracee *tracee, const struct call *ca
     spot_clear(&handling.to);
 }
 
-void handle_new_program(struct view *view, pid_t id) {
-    g_autofree char *link = g_strdup_printf("/proc/%d/exe", id);
+static bool asks_git(pid_t id) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", id), *words = NULL;
+    gsize size = 0;
+    g_file_get_contents(path, &words, &size, NULL);
+    for (gsize i = 0; i < size; i++)
+        words[i] = words[i] ? words[i] : '\n';
+    return words && g_regex_match_simple(QUESTION_TO_GIT, words, G_REGEX_RAW, 0);
+}
+
+void handle_new_program(struct view *view, struct tracee *tracee) {
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", tracee->id);
     g_autofree char *program = g_file_read_link(link, NULL);
     if (!program)
         return;
+    tracee->asks_git = g_str_has_suffix(program, "/git") && asks_git(tracee->id);
     g_auto(Spot) spot = view_find(view, program, false);
     if (!spot.is_kept)
         record_add(USE_READ, program);

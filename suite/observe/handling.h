@@ -9,6 +9,6 @@
 void handle_call(struct view *view, struct tracee *tracee, const struct call *call);
 
 /* The kernel opens a script's interpreter by itself. */
-void handle_new_program(struct view *view, pid_t id);
+void handle_new_program(struct view *view, struct tracee *tracee);
 
 #endif

@@ -94,7 +94,7 @@ static void handle_stop(struct observer *observer, pid_t id, int status) {
     } else if (event == PTRACE_EVENT_EXEC) { /* a thread that does it takes the leader's number */
         g_hash_table_remove(observer->tracees, GINT_TO_POINTER(message_of(id)));
         g_hash_table_remove(observer->tracees, GINT_TO_POINTER(id));
-        handle_new_program(observer->view, id);
+        handle_new_program(observer->view, tracee_of(observer, id));
     } else if (event == PTRACE_EVENT_STOP && stopped_by != SIGTRAP) {
         resumption = PTRACE_LISTEN;
     }

@@ -18,6 +18,7 @@ struct tracee {
     /* What is left to do when the call returns. */
     enum { AFTER_NOTHING, AFTER_RESTORE, AFTER_ANSWER, AFTER_MAPPING } after;
     long answer;
+    bool asks_git; /* it is git, and tells only of names and history */
 };
 
 struct tracee *tracee_new(pid_t id);
