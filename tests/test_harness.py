@@ -58,6 +58,19 @@ def test_what_remains_is_the_librarys():
     assert by_name(comparison)["kernel/sweep"]["change"] == pytest.approx(0.2, abs=0.01)
 
 
+@pytest.mark.parametrize("is_stored", [False, True])
+@pytest.mark.parametrize("launches, verdict, status", [(12, "slower", 1), (8, "faster", 0)])
+def test_a_shorter_benchmark_hides_no_change_in_the_library(is_stored, launches, verdict, status):
+    if is_stored:
+        gate("baseline", program=PROGRAM)
+        commit_all()
+    edit("bench/run.py", "range(2)", "range(1)")
+    edit("lib.py", "size, 10", f"size, {launches}")
+    found, comparison = verdicts(*() if is_stored else ["--base=HEAD"], status=status)
+    assert found == [verdict, "same", verdict]
+    assert by_name(comparison)["kernel/sweep"]["change"] == pytest.approx(launches / 10 - 1, 0.01)
+
+
 def test_a_kernel_in_the_harness_is_held_against_the_true_base():
     edit("bench/run.py", "5000", "9000")
     assert verdicts("--base=HEAD", status=1)[0] == ["same", "slower", "slower"]

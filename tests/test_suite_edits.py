@@ -64,6 +64,16 @@ def test_neither_a_new_name_nor_a_shifted_one_hides_a_loss(project):
                      "test_renamed": "slower"}
 
 
+def test_a_test_may_be_deleted_though_the_baselines_commit_was_squashed_away(project):
+    gate("baseline", program=PYTEST)
+    commit_all()
+    path, = Path("baselines").glob("*/baseline.json")
+    path.write_text(path.read_text().replace(json.loads(path.read_text())["commit"], "f" * 40))
+    commit_all()
+    edit("test_s.py", "def test_old(): op(2)", "")
+    assert "test deleted: test_s.py::test_old" in judge(program=PYTEST)["gate_edits"]
+
+
 def test_a_test_that_is_still_there_must_run(project):
     Path("test_ignored.py").write_text("from lib import *\ndef test_a(): op(1)\n")
     Path("test_gone.py").write_text("from lib import *\ndef test_b(): op(1)\n")

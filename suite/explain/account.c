@@ -77,7 +77,7 @@ static void list_harness_edits(struct comparison *comparison) {
     json_object_foreach (by_harness, harness, names) {
         GString *line = g_string_new(NULL);
         size_t count = json_array_size(names);
-        g_string_printf(line, "harness edited: %s, which answers for a loss in ", harness);
+        g_string_printf(line, "harness edited: %s, so both sides ran it for ", harness);
         for (size_t i = 0; i < MIN(count, MOST_NAMED); i++)
             g_string_append_printf(line, "%s%s", i ? ", " : "",
                                    json_string_value(json_array_get(names, i)));

@@ -44,7 +44,7 @@ static GPtrArray *missing_of(const struct gate *gate, const struct comparison *d
             continue;
         if (has_successor_elsewhere(gate->candidate, source, entry))
             g_hash_table_add(gate->candidate->other_shards, (char *)g_intern_string(entry->name));
-        else if (has_edits(source, entry->provenance.commit, known))
+        else if (has_edits(source, gate_commit_of(gate, entry), known))
             g_ptr_array_add(missing, (void *)entry);
     }
     return missing;

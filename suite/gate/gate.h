@@ -22,6 +22,7 @@ struct code_finder {
     struct side *(*find)(void *data, const struct case_result *stored,
                          const struct case_result *candidate, GError **error);
     void *data;
+    const char *(*find_commit)(void *data, const struct case_result *stored); /* may be null */
 };
 
 /* The base's code under the candidate's harness, and the files of that which differ. */
@@ -56,6 +57,12 @@ bool gate_run(const struct gate *gate, GError **error);
 
 static inline const struct results *gate_base(const struct gate *gate) {
     return gate->base_side ? gate->base_side->results : gate->stored;
+}
+
+/* Of a case of the base, or null. After a squash it is not the one that was recorded. */
+static inline const char *gate_commit_of(const struct gate *gate, const struct case_result *entry) {
+    return gate->finder.find_commit ? gate->finder.find_commit(gate->finder.data, entry)
+                                    : entry->provenance.commit;
 }
 
 #endif

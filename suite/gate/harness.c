@@ -118,19 +118,46 @@ static void add_new_tests(GArray *retrials, const struct schedule *schedule,
     }
 }
 
+/* A test that asks for less would hide that the code under it has become slower. */
+static bool is_doubtful_gain(const struct gate *gate, const struct judged_case *judged,
+                             json_t *known) {
+    const char *commit =
+        judged->verdict == VERDICT_FASTER ? gate_commit_of(gate, judged->entry) : NULL;
+    if (!commit)
+        return false;
+    const struct request *request = &side_source(gate->candidate, judged->name)->request;
+    g_autofree char *key = g_strconcat(commit, " ", request->program->name, NULL);
+    if (!json_object_get(known, key))
+        json_object_set_new(known, key, json_boolean(harness_may_hide_edit(request, commit)));
+    return json_is_true(json_object_get(known, key));
+}
+
+static const struct source *base_source_of(const struct gate *gate, const struct retrial *retrial) {
+    const struct entrant *entrant = retrial->entrant;
+    const struct judged_case *judged = retrial->judged;
+    if (entrant->partner)
+        return side_source(entrant->partner, entrant->partner_name);
+    const struct side *side =
+        gate->finder.find(gate->finder.data, judged->entry, judged->candidate, NULL);
+    return side ? side_source(side, judged->entry->name) : NULL;
+}
+
 static GArray *find_retrials(const struct schedule *schedule, const struct comparison *draft) {
     const struct gate *gate = schedule->gate;
     GArray *retrials = g_array_new(FALSE, FALSE, sizeof(struct retrial));
+    g_autoptr(json_t) known = json_object();
     for (size_t i = 0; gate->harness.find && i < draft->cases->len; i++) {
         struct retrial retrial = {comparison_case(draft, i),
                                   .entrant =
                                       schedule_entrant(schedule, comparison_case(draft, i)->name)};
-        if (!retrial.entrant || !retrial.entrant->partner ||
-            !lost_to_its_partner(gate, retrial.judged))
+        bool is_due = retrial.entrant &&
+                      ((retrial.entrant->partner && lost_to_its_partner(gate, retrial.judged)) ||
+                       is_doubtful_gain(gate, retrial.judged, known));
+        const struct source *base = is_due ? base_source_of(gate, &retrial) : NULL;
+        if (!base)
             continue;
         retrial.harnessed = gate->harness.find(
-            gate->harness.data, side_source(gate->candidate, retrial.entrant->name),
-            side_source(retrial.entrant->partner, retrial.entrant->partner_name));
+            gate->harness.data, side_source(gate->candidate, retrial.entrant->name), base);
         if (retrial.harnessed.side && side_listed(retrial.harnessed.side, retrial.entrant->name))
             g_array_append_val(retrials, retrial);
     }
@@ -158,13 +185,16 @@ GPtrArray *harness_pair_again(struct schedule *schedule) {
     for (size_t i = 0; i < retrials->len; i++) {
         const struct retrial *retrial = &g_array_index(retrials, struct retrial, i);
         struct entrant *entrant = retrial->entrant;
-        if (retrial->judged && is_held(gate, retrial))
+        struct case_result *result = results_find(gate->candidate->results, entrant->name);
+        bool has_pair = retrial->judged && entrant->partner;
+        if (has_pair && is_held(gate, retrial))
             continue;
-        results_find(gate->candidate->results, entrant->name)->harness =
-            name_files(retrial->harnessed.files);
+        result->harness = name_files(retrial->harnessed.files);
         side_restart(gate->candidate, entrant->name);
-        if (retrial->judged)
+        if (has_pair)
             side_want(entrant->partner, entrant->partner_name, 0);
+        else if (retrial->judged)
+            result->pair_stands_for = case_digest(retrial->judged->entry);
         entrant->rounds_seen = 0;
         schedule_partner(schedule, entrant, retrial->harnessed.side, entrant->name);
         g_ptr_array_add(names, (char *)entrant->name);

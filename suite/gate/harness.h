@@ -1,5 +1,5 @@
 /* A trace cannot tell a longer benchmark from a slower library; the repository can. Where a case
- * fails and its harness changed, it is paired again, with its own harness on the base's code. */
+ * loses or gains and its harness changed, it is paired again, with that on the base's code. */
 #ifndef GATE_HARNESS_H
 #define GATE_HARNESS_H
 

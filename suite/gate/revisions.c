@@ -213,9 +213,13 @@ static struct side *find_code(void *data, const struct case_result *stored,
     return side && check_is_its_code(side, origin, stored, candidate, error) ? side : NULL;
 }
 
+static const char *find_commit(void *data, const struct case_result *stored) {
+    return lineage_find(((struct revisions *)data)->lineage, stored).commit;
+}
+
 struct code_finder revisions_finder(struct revisions *revisions, const char *baseline_path) {
     revisions->lineage = lineage_new(revisions->candidate->root, baseline_path);
-    return (struct code_finder){find_code, revisions};
+    return (struct code_finder){find_code, revisions, find_commit};
 }
 
 static void open_harnessed(struct revision *revision, const struct revisions *revisions,

@@ -190,7 +190,8 @@ static void try_case(const struct comparison *comparison, const struct rules *ru
         judged->verdict = VERDICT_SAME;
     if (judged->standing == STANDING_BASE_UNMEASURED && judged->status == EXIT_PASSED)
         judged->verdict = VERDICT_NEW;
-    if (judged->is_harnessed && judged->verdict >= VERDICT_FASTER)
+    if (judged->is_harnessed &&
+        judged->verdict >= (judged->is_first_seen ? VERDICT_FASTER : VERDICT_SAME))
         judged->verdict = VERDICT_NEW;
 }
 

@@ -45,6 +45,16 @@ GPtrArray *harness_edits(const struct request *candidate, const char *commit) {
     return edits;
 }
 
+bool harness_may_hide_edit(const struct request *candidate, const char *commit) {
+    g_autoptr(GPtrArray) own = harness_edits(candidate, commit);
+    g_autoptr(GPtrArray) all =
+        own->len ? git_edited_since(candidate->root, commit, candidate->settings->baselines) : NULL;
+    for (size_t i = 0; all && i < all->len; i++)
+        if (!is_harness(candidate, all->pdata[i]))
+            return true;
+    return false;
+}
+
 static bool is_named_in(const char *root, const GPtrArray *files, const char *name) {
     g_autoptr(GRegex) last_word = g_regex_new("(\\w+)(<.*|\\(.*)?$", 0, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;

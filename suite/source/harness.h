@@ -7,6 +7,9 @@
 /* The files of its harness that differ from a commit's, from the root. It may be empty. */
 GPtrArray *harness_edits(const struct request *candidate, const char *commit);
 
+/* Whether both its harness and something else have been edited since. */
+bool harness_may_hide_edit(const struct request *candidate, const char *commit);
+
 /* Whether a kernel's own code was edited among those files, and not only how it is called. */
 bool harness_changes_kernel(const struct source *base, const struct source *candidate,
                             const char *kernel, const GPtrArray *files);
