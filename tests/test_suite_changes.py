@@ -62,6 +62,16 @@ def test_unchanged_tests_run_once_on_each_side():
     kernelgate("compare", "build/report/base.json", "build/report/results.json")
 
 
+@pytest.mark.parametrize("question, runs_once", [("describe --always --dirty", True),
+                                                 ("-C . show HEAD:sizes.py", False)])
+def test_asking_git_for_a_version_touches_no_test(question, runs_once):
+    Path("conftest.py").write_text(f"import os\nos.system('git {question}')\n")
+    commit_all()
+    Path("test_s.py").touch()  # so that git reads it
+    judge("--base=HEAD", program=PYTEST)
+    assert (notes() == {"scale": 2, "shift": 2}) == runs_once
+
+
 @pytest.mark.sanitized
 @pytest.mark.parametrize("python", [sys.executable, NEWER_PYTHON])
 def test_a_constant_that_no_test_runs_is_followed_to_the_tests_that_use_it(python):
@@ -207,9 +217,11 @@ def test_later_rounds_repeat_no_import_though_collecting_starts_cuda(monkeypatch
     assert notes() == {"early": 1, "late": 2, "other": 1, "scale": 5, "shift": 5}
 
 
-def test_later_rounds_are_not_collected_again_unless_that_starts_cuda():
+def test_later_rounds_are_not_collected_again_though_a_plug_in_has_a_daemon():
+    Path("pytest_server.py").write_text("import threading, time\ndef serve(): time.sleep(99)\n"
+                                        "threading.Thread(target=serve, daemon=True).start()\n")
     Path("test_s.py").write_text(TESTS + "lib.note(b'collected')\n")
-    gate("run", "--rounds=3", program=PYTEST)
+    gate("run", "--rounds=3", program=(*PYTEST, "-p", "pytest_server"))
     assert notes() == {"collected": 1, "scale": 4, "shift": 4}
 
 

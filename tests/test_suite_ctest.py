@@ -188,3 +188,11 @@ def test_only_the_tests_that_run_an_edited_program_get_more_rounds(tmp_path_fact
     edit("b", "7000", "7210")
     judge("--base=HEAD", program=("ctest",), status=1)
     assert notes.read_text().count("a") == 2
+
+
+def test_a_name_holds_neither_the_checkouts_path_nor_a_parameters_bytes():
+    configure("""gpu(${CMAKE_SOURCE_DIR}/a.txt pass)
+gpu("C/8-byte object <A0-3B 5C-7F>" pass)
+gpu("C/8-byte object <C0-3B 5C-7F>" pass)""")
+    assert set(outcomes(measure(program=CTEST))) == {
+        "a.txt", "C/8-byte object", "C/8-byte object #2"}

@@ -3,6 +3,7 @@
 #include "inject/tracer.h"
 #include "source/cuda_backend.h"
 #include "source/supervisor.h"
+#include "util/files.h"
 #include "util/progress.h"
 #include "util/text.h"
 #include "util/toolkit.h"
@@ -120,6 +121,9 @@ void device_close(struct device *device) {
         return;
     if (device->lock >= 0)
         close(device->lock);
+    if (device->shared_folder)
+        file_remove_tree(device->shared_folder);
+    g_free(device->shared_folder);
     nvml_close(device->nvml);
     machine_clear(&device->machine);
     g_free(device->backend);

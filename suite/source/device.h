@@ -14,6 +14,7 @@ struct device {
     int cuda_major; /* the newest CUDA that the driver runs */
     struct nvml *nvml;
     int lock;
+    char *shared_folder; /* for what all sides' programs must have alike; null until one needs it */
 };
 
 /* `name` is "cpu", "cuda" or "cuda:N". Null picks the first GPU, or else, if `may_use_cpu`, the

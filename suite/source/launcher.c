@@ -43,6 +43,9 @@ static void inject(struct launcher *launcher, const char *tracer) {
         file_in_home(launcher->adapter == ADAPTER_TOX ? "scripts/tracing/tox" : "scripts/tracing");
     set(launcher, INJECTION_VARIABLE, tracer);
     set(launcher, TRACE_FOLDER_VARIABLE, launcher->folder);
+    set(launcher, "KERNELGATE_SHARED_FOLDER", launcher->request->device->shared_folder);
+    /* Or the order of a set, and with it a parameter's id or a sum, could be each side's own. */
+    launcher->environment = g_environ_setenv(launcher->environment, "PYTHONHASHSEED", "0", FALSE);
     set(launcher, launcher->adapter ? "KERNELGATE_TRACER" : "NVTX_INJECTION64_PATH", tracer);
     if (launcher->adapter == ADAPTER_PYTEST)
         prepend(launcher, "PYTEST_PLUGINS", "kernelgate_pytest", ",");
@@ -88,7 +91,11 @@ static bool check_setting(const struct request *request, const char *tracer, GEr
 
 struct launcher *launcher_new(const struct request *request, GError **error) {
     g_autofree char *tracer = file_in_home(TRACER_FILE);
-    char *folder = check_setting(request, tracer, error) ? file_make_scratch(error) : NULL;
+    char **shared = &request->device->shared_folder;
+    if (!check_setting(request, tracer, error) ||
+        !(*shared || (*shared = file_make_scratch(error))))
+        return NULL;
+    char *folder = file_make_scratch(error);
     if (!folder)
         return NULL;
     struct launcher launcher = {request, folder, .log = g_build_filename(folder, "log", NULL)};

@@ -13,6 +13,7 @@ import sys
 from typing import Any, NamedTuple, NoReturn
 
 from kernelgate_gtest import LISTING_FLAGS, Outcome, end, is_gtest, outcome_of, run, take_listing
+from kernelgate_names import steady
 from kernelgate_suite import (FOLDER, choose, digests_of, is_seeking, lines_of, marked, seek, tell,
                               text)
 
@@ -51,7 +52,7 @@ def read_tests(command: list[str]) -> list[Test]:
     if done.returncode or not start:
         refuse(f"it cannot list its tests: {' '.join(done.stderr.split())[-300:]}; "
                "name a build folder with --test-dir, and build it first or set `build`")
-    return [Test(test["name"], test.get("command", []),
+    return [Test(steady(test["name"]), test.get("command", []),
                  {each["name"]: each["value"] for each in test.get("properties", ())})
             for test in json.JSONDecoder().raw_decode(done.stdout, start.start())[0]["tests"]]
 
@@ -99,7 +100,7 @@ def in_order(tests: list[Test]) -> list[Test]:
         test = by_name.pop(name, None)
         if test:
             for earlier in test.properties.get("DEPENDS", ()):
-                visit(earlier)
+                visit(steady(earlier))
             ordered.append(test)
 
     for test in tests:
@@ -131,7 +132,7 @@ def seek_among_all(command: list[str]) -> None:
 
 def tell_code(tests: list[Test]) -> None:
     """A test's program counts only for those that run it, unless others may use what it leaves."""
-    awaited = {name for test in tests for name in test.properties.get("DEPENDS", ())}
+    awaited = {steady(name) for test in tests for name in test.properties.get("DEPENDS", ())}
     programs = [(test.command[0], test.name in awaited or bool(test.fixtures("SETUP")))
                 for test in tests if test.command]
     shared = {path for path, is_shared in programs if is_shared}

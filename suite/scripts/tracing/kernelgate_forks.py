@@ -12,7 +12,9 @@ import gc
 import importlib
 import mmap
 import os
+import random
 import sys
+import threading
 import time
 from typing import Any, Callable, Iterator
 
@@ -51,11 +53,18 @@ def can_fork() -> bool:
     return is_command and os.getpid() == own_process and not any(FOLDER.glob("*.trace"))
 
 
+def has_threads() -> bool:
+    """A plug-in's daemon serves xdist's workers or a time limit, and no test waits for it."""
+    idle = [thread for thread in threading.enumerate() if thread.daemon
+            and str(getattr(vars(thread).get("_target"), "__module__", "")).startswith("pytest_")]
+    return len(os.listdir("/proc/self/task")) > 1 + len(idle)
+
+
 def keeps_threads() -> bool:
     """A fork would wait for them for ever, as for OpenMP's. OpenBLAS ends its own at any fork."""
-    if len(os.listdir("/proc/self/task")) > 1:
+    if has_threads():
         os.waitpid(os.fork() or os._exit(0), 0)
-    return len(os.listdir("/proc/self/task")) > 1
+    return has_threads()
 
 
 def take_lessons() -> list[str]:
@@ -86,6 +95,7 @@ def serve() -> None:
     sys.stderr.flush()
     gc.freeze()  # or each fork copies the whole heap, only to find no garbage in it
     modules: list[str] = []
+    state = random.getstate()  # which Python replaces in a fork
     while child := os.fork():
         reply(str(os.waitpid(child, 0)[1]))
         if not os.read(REQUESTS, 1):
@@ -93,6 +103,7 @@ def serve() -> None:
         is_first_run = False
         modules = take_lessons()
     own_process = os.getpid()
+    random.setstate(state)
     for module in modules:
         with contextlib.suppress(Exception):
             importlib.import_module(module)

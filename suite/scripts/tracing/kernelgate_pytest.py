@@ -11,14 +11,17 @@ import ctypes
 import functools
 import itertools
 import os
+import random
 import re
 from typing import Any, Callable, Generator, Iterator, TypeVar
 
 import pytest
 from _pytest.reports import CollectReport
 
+import kernelgate_draws as draws
 import kernelgate_forks as forks
 import kernelgate_reach as reach
+from kernelgate_names import steady
 from kernelgate_suite import (IS_NESTED, LONGEST_MESSAGE, SCOPE_VARIABLE, choose, digests_of, seek,
                               tell, text, wanted_tests, wants_facts)
 from kernelgate_values import with_values
@@ -44,12 +47,13 @@ importing = contextlib.ExitStack()
 importing.enter_context(forks.serving_after_imports(lambda path: bool(reach.name_in_project(path))))
 if reach.monitoring and wants_facts():  # a profiler would double the time of the imports
     importing.enter_context(reach.listening(reach.at_import))
+random.seed(0)  # parameters that are drawn as they are collected must be the baseline's too
 # Asked in this way, PyTorch finds its GPU without starting CUDA.
 os.environ.setdefault("PYTORCH_NVML_BASED_CUDA_CHECK", "1")
 
 
 def name_of(node: Any) -> str:
-    return f"{PREFIX}{text(node.nodeid)}"
+    return f"{PREFIX}{text(steady(node.nodeid))}"
 
 
 def enter_scope(name: str | None) -> None:
@@ -112,7 +116,10 @@ def pytest_load_initial_conftests(early_config: Any) -> Wrapper:
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_cmdline_main(config: Any) -> Wrapper:
-    """xdist's workers would share the GPU."""
+    """xdist's workers would share the GPU, and these plug-ins would give each run other work."""
+    for option, unset in ("hypothesis_seed", None), ("randomly_seed", "default"):
+        if getattr(config.option, option, 0) == unset:
+            setattr(config.option, option, 1)
     if hasattr(config.option, "numprocesses") and not IS_NESTED:
         vars(config.option).update(numprocesses=0, dist="no", distload=False, tx=[])
     outcome = yield
@@ -136,6 +143,8 @@ def pytest_make_collect_report(collector: Any) -> Any:
     if (files and type(collector) is pytest.Module and name_of(collector) not in files
             and not any("::" in word for word in collector.config.args)):
         return CollectReport(collector.nodeid, "passed", None, [])
+    if isinstance(collector, pytest.Module):
+        draws.align(name_of(collector))
     return None
 
 
@@ -178,6 +187,8 @@ def pytest_sessionfinish(session: Any) -> None:
     if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and (running.get("has_tests")
                                                                      or wanted_tests()):
         session.exitstatus = pytest.ExitCode.OK
+    if not session.testsfailed and not IS_NESTED:  # nobody reads it, and it can outlast a round
+        session.config.option.no_summary = True
     if wants_facts():
         forks.teach(reach.foreign_modules())
         reach.tell_code(session.config.pluginmanager.get_plugins())
@@ -221,9 +232,19 @@ def pytest_runtest_protocol(item: Any) -> Wrapper:
         tell(**running)
 
 
+def align_draws(item: Any) -> None:
+    draws.align(spellings.get(name_of(item), name_of(item)))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: Any) -> None:
+    align_draws(item)
+
+
 @pytest.hookimpl(hookwrapper=True, trylast=True)
 def pytest_runtest_call(item: Any) -> Wrapper:
     """unittest's fixtures run within this call."""
+    align_draws(item)  # again, since which test sets up a shared fixture differs from run to run
     owner = type(getattr(item, "instance", None))
     measured.update(scope=f"{name_of(item)!a} {os.getpid()} {next(attempts)}", repeats=1)
     with pytest.MonkeyPatch.context() as patch, scope(measured["scope"]):

@@ -11,10 +11,10 @@ import threading
 from types import CodeType
 from typing import Any, Iterable, Iterator, NamedTuple, Tuple
 
+from kernelgate_names import ROOTS
 from kernelgate_suite import marked, tell
 
 Place = Tuple[str, int]  # a function's path and first line
-ROOTS = os.environ.get("KERNELGATE_ROOTS", "").splitlines()
 MONITORING_TOOL = 4
 monitoring: Any = getattr(sys, "monitoring", None)  # from Python 3.12
 

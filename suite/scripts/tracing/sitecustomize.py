@@ -22,6 +22,7 @@ def run_hidden_namesake() -> None:
 
 
 def preload(modules: list[str]) -> None:
+    import kernelgate_draws
     import kernelgate_forks
     try:
         for module in modules:
@@ -34,6 +35,7 @@ def preload(modules: list[str]) -> None:
         if "torch" in sys.modules:  # its first optimiser would, for seconds in every round
             importlib.import_module("torch._dynamo")
     kernelgate_forks.serve()
+    kernelgate_draws.align("after the imports")
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pluggy
 
-OURS = ("KERNELGATE_", "CUDA_INJECTION64_PATH", "CUDA_VISIBLE_DEVICES",
+OURS = ("KERNELGATE_", "CUDA_INJECTION64_PATH", "CUDA_VISIBLE_DEVICES", "PYTHONHASHSEED",
         *os.environ.get("KERNELGATE_PASSED", "").split())
 
 
