@@ -84,6 +84,21 @@ def test_a_constant_that_no_test_runs_is_followed_to_the_tests_that_use_it(pytho
     assert notes()["shift"] == 2
 
 
+def test_the_projects_own_package_counts_by_its_files_and_not_by_when_it_was_installed():
+    Path("src").mkdir()
+    Path("sizes.py").rename("src/sizes.py")
+    Path("install.sh").write_text("""p=build/site-packages; mkdir -p $p/mine-1.dist-info
+cp src/sizes.py $p; echo "sizes.py,," >$p/mine-1.dist-info/RECORD
+echo '{"url": "file://'"$PWD"'"}' >$p/mine-1.dist-info/direct_url.json
+""")
+    Path("conftest.py").write_text("import sys; sys.path.append('build/site-packages')\n")
+    commit_all()
+    judge("--base=HEAD", "--build=sh install.sh", program=PYTEST)
+    assert notes() == {"scale": 2, "shift": 2}
+    edit("src/sizes.py", "1", "1.03")
+    judge("--base=HEAD", "--build=sh install.sh", program=PYTEST, status=1)
+
+
 def test_the_baselines_code_runs_only_the_tests_that_changed():
     store()
     assert findings(judge("--strict", program=PYTEST)) == []
@@ -215,6 +230,24 @@ def test_later_rounds_repeat_no_import_though_collecting_starts_cuda(monkeypatch
     Path("test_other.py").write_text("import lib\nlib.note(b'other')\ndef test_a(): lib.shift()\n")
     gate("run", "--rounds=4", "--filter=test_s.py", program=PYTEST)
     assert notes() == {"early": 1, "late": 2, "other": 1, "scale": 5, "shift": 5}
+
+
+def test_later_rounds_import_a_library_with_the_variables_that_it_first_had(monkeypatch):
+    packages = Path(os.environ["NOTES"]).parent
+    monkeypatch.setenv("PYTHONPATH", str(packages), prepend=os.pathsep)
+    slow_import(packages / "early.py")
+    for name in "before", "after":
+        (packages / f"{name}.py").write_text("import os\nSIZE = os.environ.get('SIZE')\n")
+    Path("conftest.py").write_text("""import early, gpu, os
+gpu.cuda.fake_start()
+assert "SIZE" not in os.environ
+import before
+os.environ["SIZE"] = "9000"
+import after
+assert (before.SIZE, after.SIZE) == (None, "9000")
+""")
+    gate("run", "--rounds=3", program=PYTEST)
+    assert notes()["early"] == 1
 
 
 def test_later_rounds_are_not_collected_again_though_a_plug_in_has_a_daemon():

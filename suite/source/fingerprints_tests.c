@@ -11,6 +11,9 @@
 /* Triton makes this from a kernel's signature. */
 #define GENERATED_LAUNCHER "/__triton_launcher"
 
+/* These only say where a package is, and each side's installation writes its own. */
+#define INSTALLERS_FILES "\\.dist-info/|\\.pth$|-packages/_[^/]*editable[^/]*$"
+
 static void add_stamp(json_t *stamps, const char *name, const char *path) {
     g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_MD5);
     text_add_to_digest(hash, name);
@@ -18,14 +21,28 @@ static void add_stamp(json_t *stamps, const char *name, const char *path) {
     names_add(stamps, g_checksum_get_string(hash));
 }
 
+static void add_content(const struct fingerprints *fingerprints, json_t *stamps, const char *name) {
+    if (used_files_digest(fingerprints->files, name))
+        names_add(stamps, used_files_digest(fingerprints->files, name));
+}
+
+static bool is_from_project(const struct fingerprints *fingerprints,
+                            const struct package *package) {
+    g_autofree char *source =
+        package && package->source ? used_files_name(fingerprints->files, package->source) : NULL;
+    return source && *source != '/';
+}
+
 static void add_foreign(const struct fingerprints *fingerprints, json_t *stamps, const char *name,
                         bool was_read) {
     g_autofree char *path = used_files_path(fingerprints->files, name);
     const struct package *package = package_of(path);
     if (name_is_transient(name)) {
-        bool is_library = g_str_has_suffix(name, ".so") && !strstr(name, GENERATED_LAUNCHER);
-        if (is_library && used_files_digest(fingerprints->files, name))
-            names_add(stamps, used_files_digest(fingerprints->files, name));
+        if (g_str_has_suffix(name, ".so") && !strstr(name, GENERATED_LAUNCHER))
+            add_content(fingerprints, stamps, name);
+    } else if (is_from_project(fingerprints, package)) {
+        if (was_read && !g_regex_match_simple(INSTALLERS_FILES, name, G_REGEX_RAW, 0))
+            add_content(fingerprints, stamps, name);
     } else if (was_read && package && package_has_as_installed(package, path)) {
         add_stamp(stamps, package->name, package->list);
     } else if (was_read && (strstr(name, "-packages/") ||

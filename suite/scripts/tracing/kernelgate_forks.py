@@ -9,7 +9,6 @@ import atexit
 import builtins
 import contextlib
 import gc
-import importlib
 import mmap
 import os
 import random
@@ -18,6 +17,7 @@ import threading
 import time
 from typing import Any, Callable, Iterator
 
+from kernelgate_lessons import follow
 from kernelgate_suite import FOLDER
 
 REQUESTS, REPLIES = 3, 4
@@ -67,16 +67,16 @@ def keeps_threads() -> bool:
     return has_threads()
 
 
-def take_lessons() -> list[str]:
-    names = lessons[:lessons.find(b"\0")].decode().split()
+def take_lessons() -> bytes:
+    text = lessons[:lessons.find(b"\0")]
     lessons[0] = 0
-    return [name for name in names if name not in sys.modules]
+    return text
 
 
-def teach(modules: list[str]) -> None:
-    """The next run imports these before anything else, and becomes the server if it can."""
-    if is_command and is_first_run and os.getpid() == own_process:
-        lessons.write(" ".join(modules).encode("ascii", "replace")[:len(lessons) - 1])
+def teach(text: bytes) -> None:
+    """The next run follows these before anything else, and becomes the server if it can."""
+    if is_command and is_first_run and os.getpid() == own_process and len(text) < len(lessons):
+        lessons.write(text)
 
 
 def hash_triton() -> None:
@@ -94,20 +94,19 @@ def serve() -> None:
     sys.stdout.flush()
     sys.stderr.flush()
     gc.freeze()  # or each fork copies the whole heap, only to find no garbage in it
-    modules: list[str] = []
+    taught = b""
     state = random.getstate()  # which Python replaces in a fork
     while child := os.fork():
         reply(str(os.waitpid(child, 0)[1]))
         if not os.read(REQUESTS, 1):
             os._exit(0)
         is_first_run = False
-        modules = take_lessons()
+        taught = take_lessons()
     own_process = os.getpid()
     random.setstate(state)
-    for module in modules:
-        with contextlib.suppress(Exception):
-            importlib.import_module(module)
-    if modules and not keeps_threads():
+    if taught:
+        follow(taught)
+    if taught and not keeps_threads():
         serve()
 
 

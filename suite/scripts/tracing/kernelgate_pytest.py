@@ -20,6 +20,7 @@ from _pytest.reports import CollectReport
 
 import kernelgate_draws as draws
 import kernelgate_forks as forks
+import kernelgate_lessons as lessons
 import kernelgate_reach as reach
 from kernelgate_names import steady
 from kernelgate_suite import (IS_NESTED, LONGEST_MESSAGE, SCOPE_VARIABLE, choose, digests_of, seek,
@@ -47,6 +48,8 @@ importing = contextlib.ExitStack()
 importing.enter_context(forks.serving_after_imports(lambda path: bool(reach.name_in_project(path))))
 if reach.monitoring and wants_facts():  # a profiler would double the time of the imports
     importing.enter_context(reach.listening(reach.at_import))
+if forks.is_command and wants_facts():
+    lessons.start_noting()
 random.seed(0)  # parameters that are drawn as they are collected must be the baseline's too
 # Asked in this way, PyTorch finds its GPU without starting CUDA.
 os.environ.setdefault("PYTORCH_NVML_BASED_CUDA_CHECK", "1")
@@ -190,7 +193,7 @@ def pytest_sessionfinish(session: Any) -> None:
     if not session.testsfailed and not IS_NESTED:  # nobody reads it, and it can outlast a round
         session.config.option.no_summary = True
     if wants_facts():
-        forks.teach(reach.foreign_modules())
+        forks.teach(lessons.written())
         reach.tell_code(session.config.pluginmanager.get_plugins())
 
 

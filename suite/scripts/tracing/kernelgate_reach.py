@@ -124,12 +124,6 @@ def file_of(module: Any) -> str:
     return ""
 
 
-def foreign_modules() -> list[str]:
-    """Those in Python. They import what is compiled."""
-    return [name for name, module in list(sys.modules.items())
-            if file_of(module).endswith(".py") and not name_in_project(file_of(module))]
-
-
 def tell_code(plugins: Iterable[Any]) -> None:
     """A file that cannot be parsed is left to the runner, which holds it against every test."""
     from kernelgate_sources import File, Sources
