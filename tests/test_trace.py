@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from support import commit_all
 from traced import PROGRAM, gate, launches, measure, write_program
 
 pytestmark = pytest.mark.usefixtures("fake_gpu")
@@ -224,3 +225,19 @@ def test_imports_that_start_cuda_get_fresh_processes():
 def test_a_python_that_is_not_the_whole_command_gets_fresh_processes():
     said, imports = preloading("", (shutil.which("sh"), "-c", '"$@"; true', "sh", *PROGRAM))
     assert imports == 4 and "not Python itself" in said
+
+
+def test_an_interrupted_run_leaves_no_scratch_folder(tmp_path_factory):
+    temporary = tmp_path_factory.mktemp("temporary")
+    write_program("""import time; launch("k", 7000)
+os.kill(int(open(f"/proc/{os.getppid()}/stat").read().rpartition(")")[2].split()[1]), 15)
+time.sleep(9)""")
+    gate("regress", status=-15, TMPDIR=str(temporary))
+    assert not list(temporary.iterdir())
+
+
+def test_its_own_report_makes_no_checkout_dirty():
+    write_program('launch("k", 7000)')
+    commit_all()
+    gate("regress", "--base=HEAD")
+    assert not measure()["total"]["provenance"].get("dirty")

@@ -1,5 +1,6 @@
 #include "commands/setup.h"
 
+#include "report/folder.h"
 #include "util/files.h"
 #include "util/git.h"
 #include "util/text.h"
@@ -153,7 +154,7 @@ static bool locate_code(struct setup *setup, GError **error) {
     request->root = setup->root ? setup->root : setup->project;
     request->commit = setup->commit =
         given && *given ? g_strdup(given) : git_commit_of(request->root, "HEAD", NULL);
-    request->dirty = git_is_dirty(request->root, setup->settings->baselines);
+    request->dirty = git_is_dirty(request->root, setup->settings->baselines, DEFAULT_REPORT);
     request->source_name = setup->source_name = name_source(setup);
     if (!g_str_equal(setup->source_name, PROJECT_SOURCE))
         g_ptr_array_set_size(setup->settings->programs, 0);

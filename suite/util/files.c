@@ -6,8 +6,10 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <glib/gstdio.h>
+#include <spawn.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 char *file_read(const char *path, size_t limit_mib, size_t *length, GError **error) {
@@ -150,12 +152,33 @@ int file_lock_folder(const char *folder, GError **error) {
 }
 
 /* It means the same inside any quoting that a command puts around it. */
+/* Interned, and null where there is room. */
+static const char *scratches[1024];
+
+static void replace_scratch(const char *old, const char *new) {
+    for (size_t i = 0; i < G_N_ELEMENTS(scratches); i++)
+        if (g_atomic_pointer_compare_and_exchange(&scratches[i], old, new))
+            return;
+}
+
+/* By another program, since a signal handler may not allocate. */
+void file_remove_all_scratch(void) {
+    for (size_t i = 0; i < G_N_ELEMENTS(scratches); i++) {
+        char *const words[] = {"/bin/rm", "-rf", (char *)g_atomic_pointer_get(&scratches[i]), NULL};
+        pid_t child;
+        if (words[2] && posix_spawn(&child, *words, NULL, NULL, words, environ) == 0)
+            waitpid(child, NULL, 0);
+    }
+}
+
 char *file_make_scratch(GError **error) {
     g_autofree char *word = text_shell_word(g_get_tmp_dir());
     g_autofree char *folder =
         g_build_filename(*word == '/' ? word : "/tmp", SCRATCH_PREFIX "XXXXXX", NULL);
-    if (g_mkdtemp(folder))
+    if (g_mkdtemp(folder)) {
+        replace_scratch(NULL, g_intern_string(folder));
         return g_steal_pointer(&folder);
+    }
     error_set(error, "%s: cannot make it: %s; set TMPDIR", folder, g_strerror(errno));
     return NULL;
 }
@@ -169,6 +192,7 @@ static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *statu
 void file_remove_tree(const char *folder) {
     enum { OPEN_FOLDERS = 32 };
     nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    replace_scratch(g_intern_string(folder), NULL);
 }
 
 int path_compare(const void *left, const void *right) {

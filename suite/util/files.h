@@ -48,6 +48,8 @@ int path_compare(const void *left, const void *right);
 /* A new folder, whose path needs no quotes. The processes of every side may write there. */
 #define SCRATCH_PREFIX "kernelgate-"
 char *file_make_scratch(GError **error);
+/* Those that are left, as this process dies of a signal. */
+void file_remove_all_scratch(void);
 
 /* Removes a folder with all that is in it. */
 void file_remove_tree(const char *folder);

@@ -33,10 +33,10 @@ static char *excluding(const char *root, const char *folder) {
     return inside && *inside ? g_strconcat(":(exclude,literal)", inside + 1, NULL) : g_strdup(".");
 }
 
-bool git_is_dirty(const char *root, const char *ignored_folder) {
-    g_autofree char *rest = excluding(root, ignored_folder);
-    g_autofree char *changes =
-        GIT(NULL, "-C", root, "status", "--porcelain", "--untracked-files=normal", "--", ".", rest);
+bool git_is_dirty(const char *root, const char *baselines, const char *report) {
+    g_autofree char *rest = excluding(root, baselines), *other = excluding(root, report);
+    g_autofree char *changes = GIT(NULL, "-C", root, "status", "--porcelain",
+                                   "--untracked-files=normal", "--", ".", rest, other);
     return changes && *changes;
 }
 

@@ -8,8 +8,8 @@
  * build's, would write to that. Call this before starting any process. */
 void git_forget_callers_repository(void);
 
-/* Whether a file is edited or untracked, outside `ignored_folder`. False outside a repository. */
-bool git_is_dirty(const char *root, const char *ignored_folder);
+/* Whether a file is edited or untracked, outside those two folders. False outside a repository. */
+bool git_is_dirty(const char *root, const char *baselines, const char *report);
 /* The uncommitted edits to tracked files outside `ignored_folder`, or null. */
 char *git_edits(const char *root, const char *ignored_folder);
 

@@ -124,6 +124,7 @@ def serving_after_imports(is_own: Callable[[str], bool]) -> Iterator[None]:
 
     def importing(name: str, *arguments: Any, **keywords: Any) -> Any:
         nonlocal served_s
+        __tracebackhide__ = True  # noqa: F841
         module = plain(name, *arguments, **keywords)
         spent_s = time.process_time()  # since the last fork
         if (spent_s > max(LEAST_SAVING_S, LEAST_SHARE * served_s) and arguments and arguments[0]
