@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, by_name
+from support import ROOT, by_name, commit_all
 from traced import gate, judge, launches, measure, write_program
 
 pytestmark = pytest.mark.usefixtures("fake_gpu")
@@ -93,3 +93,20 @@ def test_a_large_suite_has_a_bounded_number_of_cases_and_loses_no_kernel():
     names = by_name(json.loads(Path("run.json").read_text()))
     assert "in at most 204 tests" in done.stderr and len(names) == 300 + 20 * 204 + 1
     assert "tests/kernel/t77/kernel/rare" in names
+
+
+@pytest.mark.parametrize("edit, measure", [("wait()", "waits"), ("allocate(900, 9 * n)", "memory")])
+def test_a_line_that_costs_many_tests_is_one_finding_and_another_line_another(edit, measure):
+    library = ('from gpu import *\ndef op(n):\n    launch("op", 9000); pass; allocate(900, -99)\n'
+               'def other(n):\n    launch("other", 9000); pass; allocate(900, -99)\n')
+    Path("lib.py").write_text(library)
+    Path("test_s.py").write_text("import lib, pytest\n" + "".join(
+        f'@pytest.mark.parametrize("n", [1, 2])\ndef test_{test}(n): lib.{name}(n)\n'
+        for test, name in [("a", "op"), ("b", "op"), ("c", "other")]))
+    commit_all()
+    Path("lib.py").write_text(library.replace("pass", edit))
+    report = judge("--base=HEAD", status=1, program=(sys.executable, "-m", "pytest"))
+    heads = [by_name(report)[name] for name in findings(report)]
+    assert sorted((head["reason"].partition(" tests")[0], head["lines"][0]["line"])
+                  for head in heads) == [("2", 5), ("4", 3)]
+    assert all(head["measures"][measure]["verdict"] == "larger" for head in heads)

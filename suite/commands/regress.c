@@ -150,8 +150,11 @@ static int regress(const struct options *options, GError **error) {
     struct regression run = {.pictures = g_build_filename(folder, PICTURES_FOLDER, NULL)};
     struct comparison *comparison = render ? judge(&run, options, error) : NULL;
     int status = comparison ? (int)comparison->status : EXIT_UNJUDGED;
-    if (comparison)
+    if (comparison && status != EXIT_PASSED) {
         explain_failures(&run.gate, comparison, folder);
+        comparison_free(comparison); /* findings on one line are one */
+        comparison = comparison_new(gate_base(&run.gate), run.gate.candidate->results, run.rules);
+    }
     if (comparison && report_write(comparison,
                                    (struct report_request){folder, run.setup->settings,
                                                            .history = options->history},
