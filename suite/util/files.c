@@ -151,7 +151,6 @@ int file_lock_folder(const char *folder, GError **error) {
     return -1;
 }
 
-/* It means the same inside any quoting that a command puts around it. */
 /* Interned, and null where there is room. */
 static const char *scratches[1024];
 
@@ -171,6 +170,7 @@ void file_remove_all_scratch(void) {
     }
 }
 
+/* Its path means the same inside any quoting that a command puts around it. */
 char *file_make_scratch(GError **error) {
     g_autofree char *word = text_shell_word(g_get_tmp_dir());
     g_autofree char *folder =

@@ -25,6 +25,7 @@ static void stop_children_and_die(int signal_number) {
     for (int i = 0; i < MOST_PROCESSES; i++)
         if ((child = __atomic_load_n(&running_children[i], __ATOMIC_SEQ_CST)))
             waitpid(child, NULL, 0);
+    // NOLINTNEXTLINE(bugprone-signal-handler): it only spawns and waits, which takes no lock
     file_remove_all_scratch();
     signal(signal_number, SIG_DFL);
     raise(signal_number);
