@@ -56,12 +56,15 @@ def no_charts(monkeypatch):
 
 
 @pytest.fixture
-def fake_gpu(tmp_path_factory, monkeypatch):
+def fake_gpu(request, tmp_path_factory, monkeypatch):
+    if not request.node.get_closest_marker("charts"):
+        support.leave_out_charts(monkeypatch)
     traced.install(tmp_path_factory.mktemp("home"), monkeypatch)
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "gpu: needs a GPU")
+    config.addinivalue_line("markers", "charts: draws them on the fake GPU too")
     config.addinivalue_line("markers", "sanitized: measures under ASan and UBSan")
     # A version manager's shim takes ten times as long to start as Python itself.
     os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])

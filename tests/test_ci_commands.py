@@ -41,7 +41,7 @@ def service(tmp_path):
 
 
 @pytest.fixture
-def gpu_runner(service, fake_gpu, no_charts):
+def gpu_runner(service, fake_gpu):
     inherited = {name: value for name, value in os.environ.items()
                  if name.startswith(("FAKE_", "PYTHON", "LD_LIB", "KERNELGATE_C"))}
     service.base.update(inherited, DEVICE="",

@@ -9,7 +9,7 @@ from projects import edit
 from support import ROOT, by_name, commit_all
 from traced import FAKE_CUDA, gate, judge, measure, write_program
 
-pytestmark = pytest.mark.usefixtures("fake_gpu", "no_charts")
+pytestmark = pytest.mark.usefixtures("fake_gpu")
 CTEST = ("ctest", "--test-dir", "build")
 
 

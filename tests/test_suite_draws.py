@@ -8,7 +8,7 @@ from projects import edit
 from support import by_name, commit_all
 from traced import judge
 
-pytestmark = pytest.mark.usefixtures("fake_gpu", "no_charts")
+pytestmark = pytest.mark.usefixtures("fake_gpu")
 PYTEST = (sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "--assert=plain")
 
 

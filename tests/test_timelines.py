@@ -13,7 +13,7 @@ import browser
 from support import ROOT, by_name, commit_all, git
 from traced import gate, judge, write_program
 
-pytestmark = pytest.mark.usefixtures("fake_gpu")
+pytestmark = [pytest.mark.usefixtures("fake_gpu"), pytest.mark.charts]
 QUICK = ("--rounds", 6, "--budget", 0, "--base", "HEAD", "--filter", "total")
 NAME = "`touch x`'\"@a%s<b>&{/:}\\"
 PIPELINE = f'''launch("start", 1000, 8); wait()

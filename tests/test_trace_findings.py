@@ -7,7 +7,7 @@ import pytest
 from support import by_name, commit_all, kernelgate
 from traced import gate, judge, measure, write_program
 
-pytestmark = pytest.mark.usefixtures("fake_gpu", "no_charts")
+pytestmark = pytest.mark.usefixtures("fake_gpu")
 QUICK = ("--preload", "json")
 TURN = """
 with open("runs", "a") as runs:

@@ -11,7 +11,7 @@ from projects import shell, write_example
 from support import BUILD, by_name
 from traced import gate, judge, launches, measure, write_program
 
-pytestmark = pytest.mark.usefixtures("fake_gpu", "no_charts")
+pytestmark = pytest.mark.usefixtures("fake_gpu")
 PYTEST = (sys.executable, "-m", "pytest", "-p", "no:cacheprovider")
 QUICK = ("--preload", "pytest")
 NEWER_PYTHON = BUILD / "pytest/bin/python"

@@ -7,7 +7,7 @@ import pytest
 from support import BUILD, by_name, commit_all, kernelgate
 from traced import gate, judge, measure, verdicts, write_program
 
-pytestmark = pytest.mark.usefixtures("fake_gpu", "no_charts")
+pytestmark = pytest.mark.usefixtures("fake_gpu")
 QUICK = ("--preload", "json")
 USUAL = {"_Z4waveILi4EEvPf": (40000, 10), "_Z4waveILi4EdEvPf": (50000, 10), "big": (900000, 10),
          "tiny": (10000, 1), "tinier": (9000, 1)}
