@@ -87,14 +87,6 @@ static bool has_read(const struct isolation *isolation, const struct watch *watc
     return watch_usage(watch, own) & WAS_READ;
 }
 
-static bool is_copy(const char *path, const char *original) {
-    g_autoptr(GMappedFile) one = g_mapped_file_new(path, FALSE, NULL);
-    g_autoptr(GMappedFile) two = g_mapped_file_new(original, FALSE, NULL);
-    size_t size = one ? g_mapped_file_get_length(one) : 0;
-    return size && two && size == g_mapped_file_get_length(two) &&
-           memcmp(g_mapped_file_get_contents(one), g_mapped_file_get_contents(two), size) == 0;
-}
-
 /* Before and after it, a path has a slash or a NUL. */
 static bool holds_name(const char *path, const char *name) {
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
@@ -154,7 +146,7 @@ static bool is_version_of(const struct isolation *isolation, const struct suspec
     return (suspect->origin == ORIGIN_CHECKOUT && suspect->is_installed) ||
            (suspect->origin == ORIGIN_UNKNOWN && strchr(edit, '/') &&
             g_str_has_suffix(suspect->path, ending)) ||
-           is_copy(suspect->path, edited) || is_copy(suspect->path, original);
+           file_is_copy(suspect->path, edited) || file_is_copy(suspect->path, original);
 }
 
 /* Symbols, debug information and library paths name the sources. */

@@ -1,6 +1,7 @@
 #include "source/source.h"
 
 #include "source/observing.h"
+#include "source/staleness.h"
 #include "util/files.h"
 #include "util/text.h"
 #include "util/timesheet.h"
@@ -135,6 +136,9 @@ struct source *source_open(const struct request *request, GError **error) {
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autoptr(Source) source = open_kind(request, true, error);
     if (!source)
+        return NULL;
+    if (source->watch && !request->observing.plan && !request->program->build &&
+        !staleness_check(source->watch, error))
         return NULL;
     if (source->watch && source->kind->run)
         source->kind->fingerprint(source, source->listed, NULL);

@@ -90,6 +90,14 @@ bool file_is_same(const char *one, const char *other) {
            first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
+bool file_is_copy(const char *path, const char *original) {
+    g_autoptr(GMappedFile) one = g_mapped_file_new(path, FALSE, NULL);
+    g_autoptr(GMappedFile) two = g_mapped_file_new(original, FALSE, NULL);
+    size_t size = one ? g_mapped_file_get_length(one) : 0;
+    return size && two && size == g_mapped_file_get_length(two) &&
+           memcmp(g_mapped_file_get_contents(one), g_mapped_file_get_contents(two), size) == 0;
+}
+
 bool file_is_empty(const char *path) {
     GStatBuf status;
     return g_lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0;

@@ -22,6 +22,8 @@ bool file_check_writable(const char *path, GError **error);
 bool file_write(const char *path, const char *contents, size_t length, GError **error);
 
 bool file_is_same(const char *one, const char *other);
+/* They have the same bytes, and are not empty. */
+bool file_is_copy(const char *path, const char *original);
 bool file_is_empty(const char *path);
 
 /* A portable file name for any text. Different texts get different names. */

@@ -4,6 +4,7 @@
 #include "util/process.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 /* Those of `git rev-parse --local-env-vars`, but for the settings, which submodules inherit too. */
 void git_forget_callers_repository(void) {
@@ -67,6 +68,18 @@ GPtrArray *git_edited_since(const char *root, const char *commit, const char *ig
     g_autofree char *printed = GIT(NULL, "-C", root, "diff", "--name-only", "--no-renames",
                                    "--diff-filter=a", commit, "--", ".", rest);
     return git_paths(printed);
+}
+
+GPtrArray *git_edited_after(const char *root, const char *file) {
+    struct stat status = {0};
+    stat(file, &status);
+    g_autofree char *since = g_strdup_printf("--max-age=%lld", (long long)status.st_mtime + 1);
+    g_autofree char *committed = GIT(NULL, "-C", root, "log", since, "--format=", "--name-only",
+                                     "--no-renames", "--no-show-signature", "--first-parent", "-m");
+    g_autofree char *edited =
+        GIT(NULL, "-C", root, "diff", "--name-only", "--no-renames", "HEAD", "--");
+    g_autofree char *both = g_strconcat(committed ? committed : "", "\n", edited, NULL);
+    return git_paths(g_strstrip(both));
 }
 
 char *git_root(const char *folder, GError **error) {

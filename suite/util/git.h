@@ -15,6 +15,8 @@ char *git_edits(const char *root, const char *ignored_folder);
 
 /* The commit's files that the working tree has changed or removed, outside `ignored_folder`. */
 GPtrArray *git_edited_since(const char *root, const char *commit, const char *ignored_folder);
+/* The files with an uncommitted edit, or a commit after that file was last written. */
+GPtrArray *git_edited_after(const char *root, const char *file);
 
 /* A path as git prints it, without the quotes that it may have. */
 char *git_unquote(const char *printed);
