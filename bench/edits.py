@@ -1,14 +1,18 @@
 """Ordinary tuning edits, judged through make as a user would. docs/method.md holds the figures.
 
-    python3 bench/edits.py six | changed
+    python3 bench/edits.py six | changed | waiting --before REV
 
 Run it on a GPU, in a clean checkout that has a baseline. It undoes its edits.
+`waiting` builds REV too, so it needs that revision's libraries.
 """
 import argparse
 import contextlib
+import os
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
-from gating import ROOT, Json, build, replace_in, show_regress
+from gating import ROOT, Json, build, git, make_regress, replace_in, show_regress
 
 EDITS = [("histogram/kernels.cu", "LOADS_IN_FLIGHT = 4", "LOADS_IN_FLIGHT = 2"),
          ("sobel/bytes.cu", "WARPS = 4", "WARPS = 8"),
@@ -19,16 +23,16 @@ EDITS = [("histogram/kernels.cu", "LOADS_IN_FLIGHT = 4", "LOADS_IN_FLIGHT = 2"),
 
 
 @contextlib.contextmanager
-def edited(edits: list[tuple[str, str, str]]) -> Iterator[None]:
-    originals = {name: (ROOT / "kernels" / name).read_text() for name, _, _ in edits}
+def edited(edits: list[tuple[str, str, str]], tree: Path = ROOT) -> Iterator[None]:
+    originals = {name: (tree / "kernels" / name).read_text() for name, _, _ in edits}
     try:
         for name, old, new in edits:
-            replace_in(ROOT / "kernels" / name, old, new)
-        build(ROOT)
+            replace_in(tree / "kernels" / name, old, new)
+        build(tree)
         yield
     finally:
         for name, text in originals.items():
-            (ROOT / "kernels" / name).write_text(text)
+            (tree / "kernels" / name).write_text(text)
 
 
 def regress(*variables: str) -> dict[str, Json]:
@@ -54,11 +58,40 @@ def changed() -> None:
         regress("CHANGED=1")
 
 
+def wait_for(tree: Path, edits: list[tuple[str, str, str]], variables: list[str]) -> Json:
+    """As on a fresh machine, the base is not yet built."""
+    with edited(edits, tree), tempfile.TemporaryDirectory() as cache:
+        return make_regress(tree, f"KERNELGATE_CACHE={cache}", *variables)
+
+
+def waiting(before: str) -> None:
+    """The time to a verdict, as a ratio to an earlier revision's on the same machine."""
+    rows = [("unchanged", [], []), ("one workload", EDITS[1:2], ["CHANGED=1"]),
+            ("six edits", EDITS, [])]
+    with tempfile.TemporaryDirectory() as folder:
+        earlier = Path(folder)
+        git(ROOT, "clone", "--no-checkout", ".", folder)
+        git(earlier, "checkout", git(ROOT, "rev-parse", before))
+        if os.environ.get("DEVICE") == "cpu":  # no CPU's baseline is committed
+            build(earlier, "baseline")
+        for label, edits, variables in rows:
+            old, new = (wait_for(tree, edits, variables) for tree in (earlier, ROOT))
+            print(f"{label}: {old['seconds']:.1f} s, exit {old['exit_status']} -> "
+                  f"{new['seconds']:.1f} s, exit {new['exit_status']}; "
+                  f"ratio {new['seconds'] / old['seconds']:.2f}", flush=True)
+            verdicts = {case["name"]: case["verdict"] for case in old["cases"]}
+            for case in new["cases"]:
+                if verdicts.get(case["name"]) != case["verdict"]:
+                    print(f"  {case['name']}: {verdicts.get(case['name'])} -> {case['verdict']}")
+
+
 def main() -> None:
-    experiments = {"six": six, "changed": changed}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("experiment", choices=experiments)
-    experiments[parser.parse_args().experiment]()
+    parser.add_argument("experiment", choices=["six", "changed", "waiting"])
+    parser.add_argument("--before", metavar="REV", default="HEAD")
+    arguments = parser.parse_args()
+    experiments = {"six": six, "changed": changed, "waiting": lambda: waiting(arguments.before)}
+    experiments[arguments.experiment]()
 
 
 if __name__ == "__main__":
