@@ -14,6 +14,7 @@ from pathlib import Path
 
 from gating import ROOT, Json, build, git, make_regress, replace_in, show_regress
 
+Edits = list[tuple[str, str, str]]
 EDITS = [("histogram/kernels.cu", "LOADS_IN_FLIGHT = 4", "LOADS_IN_FLIGHT = 2"),
          ("sobel/bytes.cu", "WARPS = 4", "WARPS = 8"),
          ("fir/kernels.cu", "(TILE_THREADS, 8)", "(TILE_THREADS, 10)"),
@@ -23,7 +24,7 @@ EDITS = [("histogram/kernels.cu", "LOADS_IN_FLIGHT = 4", "LOADS_IN_FLIGHT = 2"),
 
 
 @contextlib.contextmanager
-def edited(edits: list[tuple[str, str, str]], tree: Path = ROOT) -> Iterator[None]:
+def edited(edits: Edits, tree: Path = ROOT) -> Iterator[None]:
     originals = {name: (tree / "kernels" / name).read_text() for name, _, _ in edits}
     try:
         for name, old, new in edits:
@@ -58,7 +59,7 @@ def changed() -> None:
         regress("CHANGED=1")
 
 
-def wait_for(tree: Path, edits: list[tuple[str, str, str]], variables: list[str]) -> Json:
+def wait_for(tree: Path, edits: Edits, variables: list[str]) -> Json:
     """As on a fresh machine, the base is not yet built."""
     with edited(edits, tree), tempfile.TemporaryDirectory() as cache:
         return make_regress(tree, f"KERNELGATE_CACHE={cache}", *variables)
@@ -66,8 +67,9 @@ def wait_for(tree: Path, edits: list[tuple[str, str, str]], variables: list[str]
 
 def waiting(before: str) -> None:
     """The time to a verdict, as a ratio to an earlier revision's on the same machine."""
-    rows = [("unchanged", [], []), ("one workload", EDITS[1:2], ["CHANGED=1"]),
-            ("six edits", EDITS, [])]
+    rows: list[tuple[str, Edits, list[str]]] = [
+        ("unchanged", [], []), ("one workload", EDITS[1:2], ["CHANGED=1"]),
+        ("six edits", EDITS, [])]
     with tempfile.TemporaryDirectory() as folder:
         earlier = Path(folder)
         git(ROOT, "clone", "--no-checkout", ".", folder)
@@ -90,8 +92,10 @@ def main() -> None:
     parser.add_argument("experiment", choices=["six", "changed", "waiting"])
     parser.add_argument("--before", metavar="REV", default="HEAD")
     arguments = parser.parse_args()
-    experiments = {"six": six, "changed": changed, "waiting": lambda: waiting(arguments.before)}
-    experiments[arguments.experiment]()
+    if arguments.experiment == "waiting":
+        waiting(arguments.before)
+    else:
+        {"six": six, "changed": changed}[arguments.experiment]()
 
 
 if __name__ == "__main__":
