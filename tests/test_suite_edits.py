@@ -1,5 +1,7 @@
 """Edits to tests alone pass, and hide no loss in the code under test."""
 import json
+import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -62,6 +64,33 @@ def test_neither_a_new_name_nor_a_shifted_one_hides_a_loss(project):
     found = verdicts(judge("--base=HEAD", program=PYTEST, status=1))
     assert found == {"test_op[shape0]": "new", "test_op[shape1]": "slower", "test_exact": "new",
                      "test_renamed": "slower"}
+
+
+@pytest.mark.parametrize("new_import, cost, status, renamed", [
+    ("from lib import op, fused", 9000, 0, "new"),
+    ("from newer import fused", 11000, 1, "slower"),
+    ("import newer as new; fused = new.fused", 9000, 0, "new")])
+def test_a_new_import_keeps_only_its_own_tests_off_the_bases_code(project, new_import, cost,
+                                                                  status, renamed):
+    edit_the_tests()
+    edit("test_s.py", "from lib import *",
+         f"from lib import *\n{new_import}\ndef test_fused(): op(1); fused()")
+    Path("newer.py").write_text('from gpu import *\ndef fused(): launch("fused", 7000)\n')
+    edit("lib.py", "9000 * size)\n", f"({cost} if size == 2 else 9000) * size)\n"
+                                     "from newer import fused\n")
+    found = verdicts(judge(*QUICK, program=PYTEST, status=status))
+    assert (found["test_exact"], found["test_fused"], found["test_renamed"]) == (
+        "new", "new", renamed)
+
+
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_a_test_that_moves_to_a_new_function_answers_to_the_true_base(project, is_stored):
+    if is_stored:
+        gate("baseline", program=PYTEST)
+    edit("lib.py", "def op", 'def op2(size): launch("op", 9900 * size)\ndef op')
+    edit("test_s.py", "def test_old(): op(2)", "from lib import op2\ndef test_old(): op2(2)")
+    found = verdicts(judge(*(() if is_stored else QUICK), program=PYTEST, status=1))
+    assert found["test_old"] == "slower"
 
 
 def test_a_test_may_be_deleted_though_the_baselines_commit_was_squashed_away(project):
@@ -135,3 +164,27 @@ class Array:
     (["/tmp/here"], "x1"), ([0.123456789], "x1"), (list(range(999)), "x1")])
 def test_only_what_is_the_same_in_every_run_stands_for_a_position(value, spelt):
     assert with_values("x1.py::t[x1-fp16]", {"x": value}) == f"x1.py::t[{spelt}-fp16]"
+
+
+def test_only_plain_imports_are_stood_in_for_and_any_use_of_one_fails():
+    Path("test_s.py").write_text("""import pytest
+import json.newer
+from newer import *
+from json import (
+    loads,
+    newer as fresh, FLAG)
+try: from json import optional
+except ImportError: optional = None
+def test_old(): assert loads("1") == json.loads("1") and optional is None
+def test_flag(): assert FLAG or True
+def test_mode(): assert fresh.MODE != 1 or True
+def test_late(): from json import newer
+@pytest.mark.parametrize("read", [loads, fresh], ids=["old", "fresh"])
+def test_each(read): read("1")
+""")
+    done = subprocess.run([*PYTEST, "-p", "kernelgate_absent", "-rp"], capture_output=True,
+                          text=True, env={"PYTHONPATH": ROOT / "suite/scripts/tracing",
+                                          "PYTHONDONTWRITEBYTECODE": "1",
+                                          "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"})
+    assert re.findall(r"PASSED test_s.py::(.*)", done.stdout) == ["test_old", "test_each[old]"]
+    assert "4 failed, 2 passed" in done.stdout

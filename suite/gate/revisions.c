@@ -71,6 +71,7 @@ static struct source *open_source(struct revision *revision, const struct reques
     if (!tree)
         return NULL;
     g_ptr_array_add(revision->trees, tree);
+    tree->request.observing.has_our_harness = revision->borrowed != NULL;
     tree->request.parameters = candidate->parameters ? revision->parameters : NULL;
     const char *parameter;
     json_t *value;

@@ -50,7 +50,7 @@ static bool move_request(struct tree *tree, const struct request *candidate, GEr
         return FAIL(error, "%s: cannot make it: %s; name another folder in KERNELGATE_CACHE",
                     tree->layer, g_strerror(errno));
     tree->plan = lending_for_rounds(candidate->root, &tree->entry, tree->layer);
-    tree->request.observing = (struct observing){tree->plan, audit, tree};
+    tree->request.observing = (struct observing){tree->plan, audit, .data = tree};
     tree->request.root = tree->entry.tree;
     tree->request.place.folder = tree->request.project = tree->project;
     return program_command(candidate->program) ? move_command(tree, error)

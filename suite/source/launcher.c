@@ -51,6 +51,8 @@ static void inject(struct launcher *launcher, const char *tracer) {
         prepend(launcher, "PYTEST_PLUGINS", "kernelgate_pytest", ",");
     if (launcher->adapter == ADAPTER_PYTEST || launcher->adapter == ADAPTER_TOX || launcher->forks)
         prepend(launcher, "PYTHONPATH", scripts, ":");
+    if (launcher->request->observing.has_our_harness)
+        set(launcher, "KERNELGATE_HARNESSED", "1");
     const struct plan *plan = launcher->request->observing.plan;
     set(launcher, "KERNELGATE_ROOTS", launcher->request->root);
     if (plan) /* an editable install still names the checkout */

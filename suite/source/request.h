@@ -13,6 +13,7 @@ struct observing {
     const struct plan *plan;
     bool (*audit)(void *data, const struct watch *rounds, bool complete, GError **error);
     void *data;
+    bool has_our_harness;
 };
 
 /* The tests of a suite that a gate's sides need not run. Each object has a test's name, and the

@@ -34,6 +34,7 @@ REPEATS = 20
 UNITTEST_FIXTURES = ("_callSetUp", "_callTearDown", "_callCleanup")
 PREFIX = os.environ.get("KERNELGATE_TEST_PREFIX", "")
 
+pytest_plugins = ["kernelgate_absent"] if "KERNELGATE_HARNESSED" in os.environ else []
 tracer = ctypes.CDLL(os.environ["KERNELGATE_TRACER"])
 tracer.kernelgate_trace_flush.restype = tracer.kernelgate_trace_evict.restype = ctypes.c_char_p
 attempts = itertools.count()
