@@ -20,14 +20,6 @@ def device(request):
     return request.param
 
 
-@pytest.fixture(scope="session", autouse=True)
-def plain_python(tmp_path_factory):
-    """A version manager's python3 is a script that takes eight times as long to start."""
-    folder = tmp_path_factory.mktemp("python")
-    (folder / "python3").symlink_to(sys.executable)
-    os.environ["PATH"] = f"{folder}:{os.environ['PATH']}"
-
-
 @pytest.fixture(autouse=True)
 def isolated(request, tmp_path, tmp_path_factory, monkeypatch):
     """Each test starts in an empty folder, outside any CI job, and sees a GPU only if it asks."""

@@ -8,7 +8,6 @@ from projects import NVCC, edit, shell
 from support import by_name, commit_all, kernelgate
 from traced import gate, judge
 
-pytestmark = pytest.mark.usefixtures("no_charts")
 PROGRAM = (sys.executable, "-B", "bench/run.py")
 LIBRARY = 'from gpu import *\ndef solve(size): launch("sweep", 9000 * size, 10)\n'
 BENCH = """import sys; sys.path.append(".")

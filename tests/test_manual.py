@@ -19,10 +19,10 @@ START, RESULTS, CI = "getting-started.md", "results.md", "baselines-and-ci.md"
 RUN_ELSEWHERE = {(START, "Install"): "test_wheel.py", (START, "Gate a test suite"): "test_wheel.py",
                  ("writing-workloads.md", "Tutorial"): "test_install.py"}
 # Each row runs in one project, in this order.
-SESSIONS = {"program": [(START, "Gate any CUDA program")],
-            "benchmarks": [(START, "Gate existing benchmarks")],
-            "bisect": [(RESULTS, "Which commit")],
-            "baseline": [(CI, "Keep a baseline"), (CI, "History"), (CI, "Continuous integration")]}
+TOURS = {"program": [(START, "Gate any CUDA program")],
+         "benchmarks": [(START, "Gate existing benchmarks")],
+         "bisect": [(RESULTS, "Which commit")],
+         "baseline": [(CI, "Keep a baseline"), (CI, "History"), (CI, "Continuous integration")]}
 
 
 def commands(*sections):
@@ -91,7 +91,7 @@ def test_the_manual_gives_a_command_only_options_that_it_has():
 
 
 def test_every_block_of_commands_is_run():
-    run = [*RUN_ELSEWHERE, *(section for session in SESSIONS.values() for section in session)]
+    run = [*RUN_ELSEWHERE, *(section for tour in TOURS.values() for section in tour)]
     assert sorted(commands(*run).splitlines()) == sorted(
         commands(*((page, None) for page in PAGES)).splitlines())
 
@@ -112,7 +112,7 @@ def test_gating_a_program(project, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(installed), prepend=os.pathsep)
     program("my_program", "exec python3 train.py")
     commit()
-    said = shell(commands(*SESSIONS["program"]))
+    said = shell(commands(*TOURS["program"]))
     assert "kernel/scale" in said and "Passed: 3 of 3 cases" in said
 
 
@@ -123,7 +123,7 @@ def test_gating_benchmarks(project):
     commit()
     shell("""mkdir before after
         for file in {before,after}/{1..6}.json; do ./bench.sh "--benchmark_out=$file"; done""")
-    assert shell(commands(*SESSIONS["benchmarks"])).count("Passed: 1 of 1 case") == 2
+    assert shell(commands(*TOURS["benchmarks"])).count("Passed: 1 of 1 case") == 2
 
 
 def test_finding_the_commit(project):
@@ -131,12 +131,12 @@ def test_finding_the_commit(project):
     commit()
     edit("library.py", "900000", "1600000")
     shell("git tag v1.4; git commit -qam 'Slow it'; git commit -qm Later --allow-empty")
-    assert re.search(r"First slow commit: \w+ Slow it", shell(commands(*SESSIONS["bisect"])))
+    assert re.search(r"First slow commit: \w+ Slow it", shell(commands(*TOURS["bisect"])))
 
 
 def test_a_baseline_its_history_and_shards(project):
     Path("kernelgate.ini").write_text(
         "".join(f"[program {name}]\ntrace = python3 -S train.py\n" for name in "ab"))
     commit()
-    said = shell(commands(*SESSIONS["baseline"]))
+    said = shell(commands(*TOURS["baseline"]))
     assert "Recorded 6 of 6 cases" in said and said.count("Passed: 6 of 6 cases") == 2

@@ -14,7 +14,6 @@ from traced import gate, judge
 sys.path.append(str(ROOT / "suite/scripts/tracing"))
 from kernelgate_values import with_values  # noqa: E402
 
-pytestmark = pytest.mark.usefixtures("no_charts")
 PYTEST = (sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "--assert=plain")
 QUICK = ("--preload=pytest", "--base=HEAD", "--rounds=7")
 TESTS = """import pytest
