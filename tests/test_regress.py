@@ -216,6 +216,16 @@ def test_paired_mode_follows_a_declared_rename(project):
     assert verdicts() == {"scripted/solo": "same"}
 
 
+@pytest.mark.parametrize("status", [0, 2])
+def test_the_output_of_the_bases_build_is_shown_only_if_it_fails(project, status):
+    project("", "")
+    build = (f'test "$PWD" = {Path.cwd()} || '
+             f"{{ expr 6 '*' 1111; expr 7 '*' 1111 >&2; test {status} = 0; }} && "
+             f"cc -O1 -shared -fPIC -I{ROOT}/suite/include scripted.c -o scripted.so")
+    said = paired(f"--build={build}", "--filter", SINGLE, status=status).stderr
+    assert said.count("6666\n7777\n") == bool(status) and ("6666" in said) == bool(status)
+
+
 def test_a_base_that_does_not_build_is_an_error(project):
     project("", "")
     assert "cannot build main" in paired(f"--build=test \"$PWD\" = {Path.cwd()}", status=2).stderr

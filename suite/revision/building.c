@@ -11,8 +11,11 @@
 #include "util/text.h"
 #include "util/timesheet.h"
 
+#include <fcntl.h>
 #include <glib/gstdio.h>
 #include <unistd.h>
+
+enum { SHOWN_OUTPUT_BYTES = 1 << 16 };
 
 static char *describe_borrowed(const struct recipe *recipe) {
     g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
@@ -78,17 +81,23 @@ static char *current_inputs(const struct tree *tree, const struct recipe *recipe
                            tree->request.place.environment);
 }
 
-static bool run_build(struct tree *tree, const struct recipe *recipe, GError **error) {
+/* `output` becomes the end of what it printed. */
+static bool run_build(struct tree *tree, const struct recipe *recipe, char **output,
+                      GError **error) {
     g_autofree char *scratch = file_make_scratch(error);
     g_auto(GStrv) environment =
         scratch ? watch_environment(tree->build, tree->request.place.environment, error) : NULL;
     g_autoptr(GError) cause = NULL;
     if (environment) {
         progress("Building %s", recipe->name);
-        progress_clear();
+        g_autofree char *path = g_build_filename(scratch, ".log", NULL);
+        int log = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
         environment = g_environ_setenv(environment, "TMPDIR", scratch, TRUE);
         process_run_shell(source_build_command(recipe->candidate, tree->project),
-                          (struct place){tree->project, environment}, BUILD_TIMEOUT_S, &cause);
+                          (struct place){tree->project, environment}, log, BUILD_TIMEOUT_S, &cause);
+        close(log);
+        g_free(*output);
+        *output = file_read_end(path, SHOWN_OUTPUT_BYTES);
         watch_update(tree->build);
     }
     if (scratch)
@@ -116,6 +125,7 @@ static bool make(struct tree *tree, const struct recipe *recipe, GError **error)
     const struct request *candidate = recipe->candidate;
     g_autoptr(GPtrArray) lent = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GError) flaw = NULL;
+    g_autofree char *output = NULL;
     for (size_t had = G_MAXSIZE; lent->len != had;) {
         had = lent->len;
         g_clear_error(&flaw);
@@ -123,10 +133,14 @@ static bool make(struct tree *tree, const struct recipe *recipe, GError **error)
         if (!prepare(tree, recipe, lent, error))
             return false;
         g_autoptr(GPtrArray) edits =
-            run_build(tree, recipe, &flaw)
+            run_build(tree, recipe, &output, &flaw)
                 ? NULL
                 : git_edited_since(candidate->root, tree->commit, candidate->settings->baselines);
         g_ptr_array_extend_and_steal(lent, lending_missed_by(tree->build, edits));
+    }
+    if (flaw && output && *output) {
+        progress_clear();
+        fprintf(stderr, "%s\n", output);
     }
     if (flaw)
         return FAIL(error, "%s", flaw->message);

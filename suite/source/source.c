@@ -68,7 +68,7 @@ static bool build_part(const struct request *part, GError **error) {
     g_autoptr(GError) cause = NULL;
     int lock = file_lock_folder(part->project, NULL);
     process_run_shell(part->program->build, (struct place){part->project, environment},
-                      BUILD_TIMEOUT_S, &cause);
+                      STDERR_FILENO, BUILD_TIMEOUT_S, &cause);
     if (lock >= 0)
         close(lock);
     return !cause || FAIL(error, "cannot build this tree: %s; fix it, or `build` in " SETTINGS_FILE,

@@ -156,10 +156,12 @@ bool process_run_into(const char *output, const char *const *words, double timeo
     return !ending;
 }
 
-bool process_run_shell(const char *command, struct place place, double timeout_s, GError **error) {
+bool process_run_shell(const char *command, struct place place, int log, double timeout_s,
+                       GError **error) {
+    const char *const argv[] = {"/bin/sh", "-c", "exec /bin/sh -c \"$0\" >&4 2>&4 3>&- 4>&-",
+                                command, NULL};
     GPid pid;
-    if (!process_start((const char *const[]){"/bin/sh", "-c", command, NULL}, place, -1, -1, &pid,
-                       error))
+    if (!process_start(argv, place, log, log, &pid, error))
         return false;
     g_autofree char *ending = process_finish(pid, timeout_s);
     return !ending || FAIL(error, "`%s` %s", command, ending);

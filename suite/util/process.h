@@ -37,8 +37,9 @@ char **process_environment_without_make(char **environment);
 /* Runs a tool with its stdout in a file, and no stderr. Returns whether it ended with status 0. */
 bool process_run_into(const char *output, const char *const *words, double timeout_s);
 
-/* Runs a user's shell command to its end. */
-bool process_run_shell(const char *command, struct place place, double timeout_s, GError **error);
+/* Runs a user's shell command to its end. Its output goes to the descriptor `log`. */
+bool process_run_shell(const char *command, struct place place, int log, double timeout_s,
+                       GError **error);
 
 /* From now on one of those signals only kills the children and refuses new ones, so that the
  * command can keep its work. It must then call process_honour_interrupt, which dies of the signal
