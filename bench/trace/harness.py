@@ -22,6 +22,7 @@ NVCC = ["nvcc", "-O3", "-arch=native"]
 class Bench:
     folder: Path
     runs: int
+    edits_each_run: bool = True
 
     def call(self, *command: object, **variables: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run([str(word) for word in command], cwd=self.folder, text=True,
@@ -58,7 +59,7 @@ class Bench:
 
     def make_distinct(self) -> None:
         """A word that no program knows, so that no fingerprint can stand in for measuring."""
-        if (self.folder / "variant").exists():
+        if self.edits_each_run and (self.folder / "variant").exists():
             with open(self.folder / "variant", "a") as variant:
                 variant.write(" again")
 

@@ -94,9 +94,10 @@ def steady(bench: Bench) -> None:
 def busy_model(bench: Bench) -> None:
     open_model(bench)
     start_from(bench, "wide")
-    try_edits(bench, "wide", "item", "kept")
-    bench.runs = max(5, bench.runs)
-    try_edits(bench, "wide", "unchanged")
+    bench.edits_each_run = False
+    bench.regress("unchanged", 5, "total")
+    bench.edits_each_run = True
+    try_edits(bench, "wide", "item", "kept", "harmless")
 
 
 def idle_model(bench: Bench) -> None:
