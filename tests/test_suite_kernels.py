@@ -56,6 +56,25 @@ def test_an_unchanged_launch_may_move_with_its_surroundings(code, ns, count, fou
     assert findings(report) == [f"tests/kernel/t0{part}" for part in found]
 
 
+@pytest.mark.parametrize("share", ["own case", "in the rest"])
+@pytest.mark.parametrize("code, ns, count, waits, is_slower", [
+    ("old", 1021, 552, 0, False), ("old", 1021, 552, 23, True), ("new", 1021, 552, 0, True),
+    ("old", 1500, 552, 0, True), ("old", 971, 620, 0, True)])
+def test_a_loops_unchanged_launches_move_together_at_another_pace(share, code, ns, count, waits,
+                                                                  is_slower):
+    """The first row's times are those of a training loop's memsets, as it lost an .item()."""
+    body = ('import checked; checked.load("k", "{}"); launch("k", {} + os.getpid() % 3, {})\n'
+            f'for step in range(23): launch("big", {4 * 10 ** (6 + (share != "own case"))}); '
+            'step < {} and wait()')
+    for name, work in ("base", ("old", 971, 552, 23)), ("new", (code, ns, count, waits)):
+        write_program(body.format(*work))
+        measure(rounds=9)
+        Path("run.json").rename(f"{name}.json")
+    report = kernelgate("compare", "base.json", "new.json", "--format=json", status=int(is_slower))
+    found = "kernel/k" if share == "own case" else "rest"
+    assert findings(json.loads(report.stdout)) == [found] * is_slower
+
+
 def test_one_stray_round_of_an_untouched_test_needs_no_more():
     Path(".gitignore").write_text("stray\n")
     suite('import checked; checked.load("k", "old"); '

@@ -137,18 +137,37 @@ static bool has_same_shapes(const struct case_result *base, const struct case_re
            g_strcmp0(g_strrstr(base->name, SIZE_MARK), g_strrstr(candidate->name, SIZE_MARK)) == 0;
 }
 
-/* Launches move both ways, so their sum does by the root of their number. An edited kernel gets
- * nothing, and so still answers within a group that does. */
-static double surroundings_ns(enum footing footing, const struct case_result *base,
-                              const struct case_result *candidate) {
+static bool has_edited_member(const struct case_result *base, const struct case_result *candidate) {
+    ARRAY_FOREACH (struct built_kernel, after, candidate->build.kernels) {
+        const struct built_kernel *before = build_kernel(&base->build, after->name);
+        if (before && (!before->code || before->code != after->code))
+            return true;
+    }
+    return false;
+}
+
+/* Launches move both ways, so their sum does by the root of their number. But once the program
+ * around them has another pace or other buffers, each turn of its loop repeats the same move. An
+ * edited kernel gets nothing, and so still answers within a group that does. */
+static void allow_for_surroundings(struct alignment *alignment, const struct case_result *base,
+                                   const struct case_result *candidate) {
     g_autofree char *kernel = case_kernel(candidate);
     bool has_no_code = kernel && g_str_has_suffix(kernel, " on device");
     bool has_same_code = has_no_code || (code_of(base) && code_of(base) == code_of(candidate));
     if (kernel && !(has_same_code && has_same_shapes(base, candidate)))
-        return 0;
+        return;
     double launches = fmax(1, case_median(base, MEASURE_LAUNCHES));
-    return (has_no_code ? MEMSET_SHIFT_NS : KERNEL_SHIFT_NS) * sqrt(launches) /
-           (footing == FOOTING_PER_LAUNCH ? launches : 1);
+    bool is_per_launch = alignment->footing == FOOTING_PER_LAUNCH;
+    double each_ns =
+        (has_no_code ? MEMSET_SHIFT_NS : KERNEL_SHIFT_NS) / (is_per_launch ? launches : 1);
+    bool move_together =
+        case_manner(base, MANNER_AMONG) != case_manner(candidate, MANNER_AMONG) &&
+        (is_per_launch || case_median(candidate, MEASURE_LAUNCHES) == launches) &&
+        (kernel || (base->role == ROLE_REST && !has_edited_member(base, candidate)));
+    alignment->floor_ns = each_ns * sqrt(launches);
+    if (move_together)
+        alignment->moving_allowance =
+            (each_ns * launches - alignment->floor_ns) / case_median(base, MEASURE_TIME);
 }
 
 struct alignment alignment_of(const struct case_result *base, const struct case_result *candidate) {
@@ -168,7 +187,7 @@ struct alignment alignment_of(const struct case_result *base, const struct case_
             sum_members(case_round(views[side], i), members);
     settle_counts(&alignment, sides, views, reference);
     look_for_timed_loop(&alignment, sides[reference], sides[CANDIDATE]);
-    alignment.floor_ns = surroundings_ns(alignment.footing, sides[reference], sides[CANDIDATE]);
+    allow_for_surroundings(&alignment, sides[reference], sides[CANDIDATE]);
     return alignment;
 }
 
@@ -181,7 +200,9 @@ double alignment_allowance(const struct alignment *alignment, const struct case_
                            enum measure measure) {
     if (measure == MEASURE_ELAPSED)
         return result->parent ? alignment->sharing_allowance : 0;
-    return (1 + alignment->sharing_allowance) * (1 + alignment->joining_allowance) - 1;
+    return (1 + alignment->sharing_allowance) * (1 + alignment->joining_allowance) *
+               (1 + alignment->moving_allowance) -
+           1;
 }
 
 double alignment_floor(const struct case_result *result, enum measure measure) {

@@ -15,7 +15,7 @@ struct alignment {
     struct case_result *views[2]; /* owned: the base and the candidate, or null if they serve */
     enum footing footing;
     /* How far its time may rise for nothing but the manner of its launches. */
-    double sharing_allowance, joining_allowance;
+    double sharing_allowance, joining_allowance, moving_allowance;
     double floor_ns;  /* and for nothing but what surrounds them */
     bool shares_less; /* so a gain is not its own */
     struct launches loop[2];

@@ -7,8 +7,8 @@
 
 const char *const machine_field_names[MACHINE_FIELDS] = {"backend", "device", "device_uuid", "host",
                                                          "cpu",     "driver", "toolkit"};
-const char *const manner_names[MANNERS] = {"whole_ns", "shared_ns", "overlap_ns", "joined",
-                                           "shapes"};
+const char *const manner_names[MANNERS] = {"whole_ns", "shared_ns", "overlap_ns",
+                                           "joined",   "shapes",    "among"};
 const char *const control_names[CONTROL_COUNT] = {"sm_clock_mhz", "memory_gb_s", "host_speed"};
 const struct limit_kind limit_kinds[LIMIT_COUNT] = {
     [LIMIT_MEMORY] = {"peak_bytes_per_s", FIGURE_BYTES, "memory", "B/s"},

@@ -54,6 +54,7 @@ enum manner {
     MANNER_OVERLAP_NS, /* of its own launches with each other */
     MANNER_JOINED,     /* launches that a graph or an early start joined to the one before */
     MANNER_SHAPES,     /* a kernel's: a digest of its grids and blocks */
+    MANNER_AMONG,      /* a digest of the launches, waits and memory of its program or test */
     MANNERS
 };
 extern const char *const manner_names[MANNERS];

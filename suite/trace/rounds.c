@@ -35,6 +35,14 @@ static json_t *whole_number(double value) {
     return json_integer(llround(MIN(value, (double)G_MAXINT64 / 2)));
 }
 
+static guint counts_digest(const struct origin *origin) {
+    const struct extent *whole = origin->whole;
+    g_autofree char *counts =
+        g_strdup_printf("%.0f %.0f %.0f", whole->device.launches / origin->repeats,
+                        whole->recurring_waits / origin->repeats, (double)whole->peak_bytes);
+    return g_str_hash(counts);
+}
+
 struct case_result *round_of_tally(const struct origin *origin, const char *name,
                                    const struct tally *tally) {
     struct case_result *result = case_result_new(name);
@@ -47,6 +55,7 @@ struct case_result *round_of_tally(const struct origin *origin, const char *name
     taken->manner[MANNER_SHARED_NS] = round(tally->shared_ns / repeats);
     taken->manner[MANNER_OVERLAP_NS] = round((tally->summed_ns - tally->ns) / repeats);
     taken->manner[MANNER_JOINED] = round(tally->joined / repeats);
+    taken->manner[MANNER_AMONG] = counts_digest(origin);
     return result;
 }
 
