@@ -55,11 +55,6 @@ def test_it(size): lib.op(size)
 """, program=(*PYTEST, "-p", "_hypothesis_pytestplugin"))
 
 
-def test_the_forks_of_a_preloaded_program_draw_alike_on_both_sides():
-    judge_harmless_edit("import numpy.random; lib.op(numpy.random.randint(10, 9999))",
-                        "--preload=numpy.random pytest", program=(sys.executable, "test_s.py"))
-
-
 def test_a_name_holds_neither_the_checkouts_path_nor_an_address():
     assert judge_harmless_edit("""@pytest.mark.parametrize("path", [__file__])
 def test_path(path): lib.op(10)

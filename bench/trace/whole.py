@@ -30,7 +30,7 @@ def open_pipeline(bench: Bench) -> None:
 
 def open_model(bench: Bench) -> None:
     bench.copy("model.py")
-    open_project(bench, f"trace = {sys.executable} model.py\npreload = torch")
+    open_project(bench, f"trace = {sys.executable} model.py")
 
 
 def start_from(bench: Bench, words: str) -> None:

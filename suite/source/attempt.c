@@ -48,11 +48,11 @@ bool attempt_run(struct launcher *launcher, const json_t *cases, struct attempt 
 }
 
 static bool has_failed(const struct attempt *attempt) {
-    return attempt->suite.outcomes && (attempt->failure || attempt->suite.has_failure);
+    return attempt->failure || attempt->suite.has_failure;
 }
 
 /* A fork lacks what the first run cleaned up as it ended. So a failure that comes again in a fork
- * is tried in a fresh process. One that does not is the test's own. */
+ * is tried in a fresh process. One that does not is the command's own. */
 bool attempt_run_again(struct launcher *launcher, const json_t *cases, struct attempt *attempt,
                        GError **error) {
     if (!attempt_run(launcher, cases, attempt, error))

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #define GLANCE_S 0.1
-#define PYTHON "(^|/)(python[0-9.]*|py\\.?test(-3)?)$"
+#define PYTHON "(^|/)(python[0-9.]*|py\\.?test(-3)?)$|\\.py$"
 #define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
 /* The shell only redirects. $0 is the folder, and the command's words are never parsed. */
 #define SCRIPT                                                                                     \
@@ -75,7 +75,7 @@ static void make_command(struct launcher *launcher) {
     if (script)
         g_strv_builder_add_many(argv, "python3", "-BES", script, NULL);
     launcher->forks = !script && (request->program->preload ||
-                                  (launcher->adapter == ADAPTER_PYTEST &&
+                                  (launcher->adapter != ADAPTER_TOX &&
                                    g_regex_match_simple(PYTHON, *command, G_REGEX_RAW, 0)));
     g_strv_builder_addv(argv, (const char **)command);
     launcher->argv = g_strv_builder_end(argv);
@@ -139,13 +139,18 @@ static struct place place_with(const struct launcher *launcher, char **environme
     return (struct place){program_folder(launcher->request), environment};
 }
 
+/* What it leaves running may hold its socket open. */
+static bool server_stirs(const struct resident *server) {
+    return resident_stirs_within(server, GLANCE_S) ||
+           process_ends_within(resident_process(server), 0);
+}
+
 /* For the process to end, or with 0 for the server to speak or end. */
 static bool waits_out(const struct launcher *launcher, GPid pid) {
     g_autofree char *path = g_build_filename(launcher->folder, SUITE_FILE, NULL);
     gint64 since_us = g_get_monotonic_time();
     GStatBuf told = {0};
-    while (!(pid ? process_ends_within(pid, GLANCE_S)
-                 : resident_stirs_within(launcher->server, GLANCE_S))) {
+    while (!(pid ? process_ends_within(pid, GLANCE_S) : server_stirs(launcher->server))) {
         off_t before = told.st_size;
         gint64 now_us = g_get_monotonic_time();
         if (g_stat(path, &told) == 0 && told.st_size != before)
@@ -204,8 +209,9 @@ static bool run_fork(struct launcher *launcher, char **ending, GError **error) {
         resident_tell(launcher->server, "\n");
     bool has_stirred = waits_out(launcher, 0);
     g_autofree char *line =
-        has_stirred ? resident_ask(launcher->server, "", launcher->request->settings->timeout_s)
-                    : NULL;
+        resident_stirs_within(launcher->server, 0)
+            ? resident_ask(launcher->server, "", launcher->request->settings->timeout_s)
+            : NULL;
     if (g_strcmp0(line, "unimportable") == 0) {
         program_show_log(launcher->log);
         return FAIL(error, "preload: '%s' cannot be imported; name installed modules only",

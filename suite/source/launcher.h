@@ -1,5 +1,5 @@
 /* Runs a command under the tracer: afresh each time, or as a fork of a Python that has made the
- * imports of `preload` or of a pytest suite (scripts/tracing/kernelgate_forks.py). */
+ * first imports of a script or a pytest suite (scripts/tracing/kernelgate_forks.py). */
 #ifndef SOURCE_LAUNCHER_H
 #define SOURCE_LAUNCHER_H
 

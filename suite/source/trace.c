@@ -111,7 +111,7 @@ static bool run_first(struct source *source, struct attempt *attempt, GError **e
         start_us = g_get_monotonic_time();
         attempt_clear(attempt);
         attempt->is_first = false;
-        if (!attempt_run(trace->launcher, NULL, attempt, error))
+        if (!attempt_run_again(trace->launcher, NULL, attempt, error))
             return false;
         attempt->recording->remarks.limits = g_steal_pointer(&limits);
     }

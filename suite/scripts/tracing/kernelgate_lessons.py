@@ -1,4 +1,4 @@
-"""The libraries that a suite's first run imports, so that its later runs need not.
+"""The libraries that a command's first run imports, so that its later runs need not.
 
 A library may read a variable as it is imported. So the project's changes to the environment are
 noted among the imports, and made again in their places.
@@ -48,9 +48,10 @@ def start_noting() -> None:
     vars(os).update(putenv=noting(os.putenv), unsetenv=noting(os.unsetenv))
 
 
-def written() -> bytes:
+def written(prefix: str = "") -> bytes:
     note_imports()
-    return json.dumps(steps).encode()
+    return json.dumps([step for step in steps
+                       if not isinstance(step, str) or step.startswith(prefix)]).encode()
 
 
 def put(name: str, value: str | None = None) -> None:

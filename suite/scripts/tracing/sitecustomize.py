@@ -1,16 +1,15 @@
-"""Python runs this as it starts. For `preload`, it makes each round a fork after those imports.
+"""Python runs this as it starts. It makes each round a fork after the first imports.
 
 The fork returns from here, and Python goes on to the user's command as it always does.
 """
 from __future__ import annotations
 
-import contextlib
-import importlib
 import importlib.machinery
 import importlib.util
 import os
 import sys
-import traceback
+
+AT_START = set(sys.modules)
 
 
 def run_hidden_namesake() -> None:
@@ -22,20 +21,13 @@ def run_hidden_namesake() -> None:
 
 
 def preload(modules: list[str]) -> None:
-    import kernelgate_draws
-    import kernelgate_forks
-    try:
-        for module in modules:
-            importlib.import_module(module)
-    except Exception:
-        traceback.print_exc()
-        kernelgate_forks.reply("unimportable")
-        os._exit(1)
-    with contextlib.suppress(Exception):
-        if "torch" in sys.modules:  # its first optimiser would, for seconds in every round
-            importlib.import_module("torch._dynamo")
-    kernelgate_forks.serve()
-    kernelgate_draws.align("after the imports")
+    """A suite's adapter chooses its own points to fork from."""
+    if modules:
+        from kernelgate_preload import preload_named
+        preload_named(modules)
+    elif "KERNELGATE_TRACER" not in os.environ and os.path.isfile(sys.argv[0]):
+        from kernelgate_preload import preload_leading
+        preload_leading(sys.argv[0], set(sys.modules) - AT_START)
 
 
 def main() -> None:
@@ -43,7 +35,7 @@ def main() -> None:
     try:
         run_hidden_namesake()
     finally:
-        if modules and os.environ.get("KERNELGATE_FORKS") == str(os.getpid()):
+        if os.environ.get("KERNELGATE_FORKS") == str(os.getpid()):
             preload(modules)
 
 
