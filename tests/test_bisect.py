@@ -1,11 +1,11 @@
 """bisect: the search on scripted commits, and the command in real repositories."""
-import itertools
 import json
 import os
 import shlex
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -289,12 +289,14 @@ def test_an_interrupted_search_leaves_no_trace_and_keeps_its_builds(good, tmp_pa
     before = checkout_state()
     flag = tmp_path_factory.mktemp("flags") / "waited"
     flag.touch()
-    build = (f"if grep -q 'ONE 1' one.h && test -e {flag}; then echo waiting; sleep 300; fi; "
-             "make modules")
+    build = (f"if grep -q 'ONE 1' one.h && test -e {flag}; then echo waiting >>{flag}; "
+             "sleep 300; fi; make modules")
     with subprocess.Popen([PLAIN, "bisect", "--good", good, "--build", build, *QUICK], text=True,
                           stderr=subprocess.PIPE) as process:
-        log = "".join(itertools.takewhile(lambda text: text != "waiting\n", process.stderr))
+        while not flag.read_text() and process.poll() is None:
+            time.sleep(0.01)
         process.terminate()
+        log = process.stderr.read()
     assert process.returncode == -signal.SIGTERM and checkout_state() == before
     assert f"2 commits left: --good {good[:12]} --bad {culprit[:12]}" in log
     flag.unlink()
