@@ -75,6 +75,14 @@ def test_a_loops_unchanged_launches_move_together_at_another_pace(share, code, n
     assert findings(json.loads(report.stdout)) == [found] * is_slower
 
 
+@pytest.mark.parametrize("ticks, verdict", [(0, "same"), (3, "slower")])
+def test_an_edited_kernel_that_lies_between_two_ticks_gets_a_verdict(ticks, verdict):
+    body = ('import checked; checked.load("k", "{}"); open("turns", "a").write("."); '
+            'launch("k", 928 + 32 * (os.path.getsize("turns") % 3 > 0) + 32 * {})')
+    report = compare_suites(body.format("old", 0), body.format("new", ticks), 1)
+    assert by_name(report)["tests/kernel/t0/kernel/k"]["verdict"] == verdict
+
+
 def test_one_stray_round_of_an_untouched_test_needs_no_more():
     Path(".gitignore").write_text("stray\n")
     suite('import checked; checked.load("k", "old"); '

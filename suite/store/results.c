@@ -1,6 +1,7 @@
 #include "store/results.h"
 
 #include "stats/stats.h"
+#include "store/launches.h"
 #include "util/text.h"
 
 #include <math.h>
@@ -353,13 +354,17 @@ const struct case_result *results_ending(const struct results *results,
     return NULL;
 }
 
-/* A sum evens out the timer's rounding, but not an offset that a process's launches share. */
+/* A sum evens out the timer's rounding, but not an offset that a process's launches share. A
+ * trace's floor lies between two ticks, since an interval of such times ends on one however many
+ * rounds it has. */
 double results_timer_floor_ns(const struct results *results, const struct case_result *result) {
     const struct round *first = case_round(result, 0);
     bool is_per_launch = first->values[MEASURE_TIME] == first->launch_ns;
     if (isnan(result->timer_floor_ns))
         return results->timer_floor_ns;
-    return result->timer_floor_ns * (is_per_launch ? 1 : fmax(1, first->values[MEASURE_LAUNCHES]));
+    double ticks = is_per_launch ? 1 : fmax(1, first->values[MEASURE_LAUNCHES]);
+    bool is_traced = g_strcmp0(result->provenance.timer, TRACE_TIMER) == 0;
+    return result->timer_floor_ns * (ticks + (is_traced ? 0.5 : 0));
 }
 
 /* Imported results name the host's processor, whatever their benchmarks ran on. */
