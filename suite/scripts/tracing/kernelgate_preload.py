@@ -78,10 +78,15 @@ def make_way(folder: str, modules: set[str]) -> None:
             del sys.modules[name]
 
 
+def teach_late_imports() -> None:
+    """Only PyTorch's own. Another library's could come before a patch that it must see."""
+    if forks.is_first_run:
+        forks.teach(lessons.written("torch."))
+
+
 def preload_leading(script: str, ours: set[str]) -> None:
-    """PyTorch's own later imports are learnt in the first run, with the variables that they saw."""
     lessons.start_noting()
-    atexit.register(lambda: forks.teach(lessons.written("torch.")))
+    atexit.register(teach_late_imports)
     folder = os.path.dirname(os.path.realpath(script))
     has_folder = not getattr(sys.flags, "safe_path", False)
     if has_folder:  # as Python is about to
