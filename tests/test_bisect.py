@@ -1,4 +1,5 @@
 """bisect: the search on scripted commits, and the command in real repositories."""
+import contextlib
 import json
 import os
 import shlex
@@ -283,17 +284,26 @@ def test_a_good_end_on_another_branch_gives_way_to_the_fork(good):
     assert (answer["commit"], answer["ends"]["good"]) == (culprit, good)
 
 
+def is_running(*words):
+    """A revision's build is silent, and what it writes is private."""
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with contextlib.suppress(OSError):
+            if path.read_bytes().split(b"\0")[:-1] == list(map(os.fsencode, words)):
+                return True
+    return False
+
+
 def test_an_interrupted_search_leaves_no_trace_and_keeps_its_builds(good, tmp_path_factory):
     commit("Waits", one=1)
     culprit = commit(one=2)
     before = checkout_state()
     flag = tmp_path_factory.mktemp("flags") / "waited"
     flag.touch()
-    build = (f"if grep -q 'ONE 1' one.h && test -e {flag}; then echo waiting >>{flag}; "
-             "sleep 300; fi; make modules")
+    build = (f"if grep -q 'ONE 1' one.h && test -e {flag}; then timeout 60 tail -f {flag}; fi; "
+             "make modules")
     with subprocess.Popen([PLAIN, "bisect", "--good", good, "--build", build, *QUICK], text=True,
                           stderr=subprocess.PIPE) as process:
-        while not flag.read_text() and process.poll() is None:
+        while not is_running("tail", "-f", flag) and process.poll() is None:
             time.sleep(0.01)
         process.terminate()
         log = process.stderr.read()
