@@ -81,6 +81,14 @@ def test_only_a_script_without_a_seed_draws_anew_in_each_round(options):
     assert notes.pop("heavy") == 1 and Counter(notes.values()) == {1: 2 * RUNS, RUNS: 2}
 
 
+@pytest.mark.parametrize("options", [(), ("--preload=seeding",)])
+def test_a_seed_that_a_library_sets_as_it_is_imported_holds_in_every_round(library, options):
+    library("seeding.py", f"import numpy, random\nnumpy.random.seed(1)\n{SLOW}")
+    notes = run("import seeding, numpy, random, notes\n"
+                "notes.note(numpy.random.random()); notes.note(random.random())", *options)
+    assert notes.pop("seeding") == 1 and Counter(notes.values()) == {RUNS: 1, 1: RUNS}
+
+
 @pytest.mark.parametrize("text", [
     "import gpu\ngpu.cuda.fake_start()",
     "import threading, time\nthreading.Thread(target=time.sleep, args=(9,), daemon=True).start()"])

@@ -20,20 +20,10 @@ from typing import Iterator
 import kernelgate_forks as forks
 import kernelgate_lessons as lessons
 from kernelgate_reach import name_in_project
+from kernelgate_seeds import renewing_unseeded
 
 
-def draw_anew() -> None:
-    """Or all of a side's rounds would have one draw of their sizes or data."""
-    if forks.is_first_run:
-        return
-    for name in "random", "numpy.random":
-        if name in sys.modules:
-            sys.modules[name].seed()
-    with contextlib.suppress(KeyError, AttributeError):
-        sys.modules["torch"].default_generator.seed()
-
-
-def preload_named(modules: list[str]) -> None:
+def import_named(modules: list[str]) -> None:
     try:
         for module in modules:
             importlib.import_module(module)
@@ -44,8 +34,12 @@ def preload_named(modules: list[str]) -> None:
     with contextlib.suppress(Exception):
         if "torch" in sys.modules:  # its first optimiser would, for seconds in every round
             importlib.import_module("torch._dynamo")
-    forks.serve()
-    draw_anew()
+
+
+def preload_named(modules: list[str]) -> None:
+    with renewing_unseeded():
+        import_named(modules)
+        forks.serve()
 
 
 def is_library(module: str) -> bool:
@@ -92,7 +86,7 @@ def preload_leading(script: str, ours: set[str]) -> None:
     if has_folder:  # as Python is about to
         sys.path.insert(0, folder)
         make_way(folder, ours)
-    with contextlib.suppress(Exception):  # the script will meet it again
+    with renewing_unseeded(), contextlib.suppress(Exception):  # the script will meet it again
         for statement in leading_imports(Path(script)):
             start_s = time.process_time()
             exec(compile(ast.Module([statement], []), script, "exec"), {})
@@ -100,4 +94,3 @@ def preload_leading(script: str, ours: set[str]) -> None:
                 forks.serve_in_first_run()
     if has_folder and folder in sys.path:
         sys.path.remove(folder)
-    draw_anew()
