@@ -136,8 +136,9 @@ def test_a_failed_write_leaves_the_old_baseline_whole():
     gate("baseline", "--filter", SINGLE)
     before = baseline_path().read_bytes()
     done = subprocess.run(
-        [PLAIN, "baseline", "--device=cpu", f"--load={BUILD}/fixtures/cpu/scripted.so", *BOTH],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000)),
+        [PLAIN, "baseline", "--device=cpu", f"--load={BUILD}/fixtures/cpu/scripted.so", *BOTH,
+         "--rounds=80"],  # so that no other file of the run is as large
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (30000, 30000)),
         capture_output=True, text=True)
     assert done.returncode == 2 and "baseline.json: cannot write it" in done.stderr
     assert baseline_path().read_bytes() == before

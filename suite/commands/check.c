@@ -51,7 +51,8 @@ static struct results *check_cases(struct setup *setup, GError **error) {
     g_autoptr(Results) results = results_new();
     if (!cases || !check_dump_folder(options->dump, cases, error) ||
         !device_take_turn(setup->request.device, false, error) ||
-        !pass_run(&(struct pass){&modules, "Checking", job, {keep, results}, NULL}, cases, error))
+        !pass_run(&(struct pass){&modules, "Checking", job, {keep, results}, NULL, NULL}, cases,
+                  error))
         return NULL;
     return g_steal_pointer(&results);
 }

@@ -239,8 +239,19 @@ static bool ask_sources(struct side *side, source_step *step, const json_t *case
     return true;
 }
 
+static void announce_rounds(const struct side *side) {
+    for (size_t i = 0; i < side->sources->len; i++)
+        ((struct source *)side->sources->pdata[i])->rounds_ahead = 0;
+    for (size_t i = 0; i < side->tracks->len; i++) {
+        const struct track *track = side->tracks->pdata[i];
+        struct source *source = side_source(side, track->name);
+        source->rounds_ahead = MAX(source->rounds_ahead, rounds_wanted(side, track));
+    }
+}
+
 bool side_measure_round(struct side *side, const char *whose, GError **error) {
     TIMESHEET("starting and ending each round's process");
+    announce_rounds(side);
     g_autoptr(json_t) cases = listed_cases(side, true);
     side->passes += json_array_size(cases) > 0;
     g_autofree char *label = g_strdup_printf("Round %d%s", side->passes, whose);

@@ -69,8 +69,8 @@ json_t *catalog_load(const struct request *request, GError **error) {
     g_autoptr(json_t) job = request_job(request, "list"), by_name = json_object();
     g_auto(WorkerEnding) ending = {0};
     if (json_object_set_new(job, "modules", find_modules(request, error)) != 0 ||
-        !supervise(job, request->place, request->settings->timeout_s, take_listed, by_name, &ending,
-                   error))
+        !supervise(job, worker_start(request->place, error), request->settings->timeout_s,
+                   take_listed, by_name, &ending, error))
         return NULL;
     if (ending.how || ending.unfinished) {
         error_set(error, "%s: the process that loaded it %s; rebuild it, or fix its start-up code",

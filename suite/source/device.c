@@ -44,8 +44,8 @@ static bool identify(struct device *device, GError **error) {
     g_autoptr(json_t) job = device_job(device, "identify");
     machine_clear(&device->machine);
     g_auto(WorkerEnding) ending = {0};
-    if (!supervise(job, (struct place){0}, IDENTIFY_TIMEOUT_S, take_identity, device, &ending,
-                   error))
+    if (!supervise(job, worker_start((struct place){0}, error), IDENTIFY_TIMEOUT_S, take_identity,
+                   device, &ending, error))
         return false;
     return device->machine.field[MACHINE_DEVICE] ||
            FAIL(error, "the process that looked for it %s", ending.how ? ending.how : "gave up");

@@ -13,6 +13,11 @@
 #include "util/progress.h"
 #include "util/text.h"
 
+struct modules {
+    json_t *catalog; /* with the known answers */
+    struct standby standby;
+};
+
 static bool takes(G_GNUC_UNUSED const struct request *request) {
     return true;
 }
@@ -23,10 +28,10 @@ static void choose_timer(const struct request *request, json_t *listed) {
         json_object_set_new(listed, "timer", json_string(TRACE_TIMER));
 }
 
-/* The state is the whole catalog, which also has the known answers. */
 static bool open_modules(struct source *source, GError **error) {
     const struct device *device = source->request.device;
-    json_t *listed, *catalog = source->state = catalog_load(&source->request, error);
+    struct modules *modules = source->state = g_new0(struct modules, 1);
+    json_t *listed, *catalog = modules->catalog = catalog_load(&source->request, error);
     source->results = results_new();
     machine_copy(&source->results->machine, &device->machine);
     source->timer = device->index == DEVICE_CPU ? "host" : "events";
@@ -41,7 +46,12 @@ static bool open_modules(struct source *source, GError **error) {
 }
 
 static void close_modules(struct source *source) {
-    json_decref(source->state);
+    struct modules *modules = source->state;
+    if (!modules)
+        return;
+    standby_dismiss(&modules->standby);
+    json_decref(modules->catalog);
+    g_free(modules);
 }
 
 struct answers {
@@ -80,12 +90,12 @@ static bool check_known_answers(struct source *source, const json_t *cases, cons
     g_autoptr(json_t) wanted = json_array(), options = json_pack("{s:b}", "guards", true);
     size_t index;
     json_t *listed;
-    json_array_foreach ((json_t *)source->state, index, listed)
+    json_array_foreach (((struct modules *)source->state)->catalog, index, listed)
         if (catalog_is_known_answer(listed) && has_workload_of(cases, listed))
             json_array_append(wanted, listed);
     struct answers answers = {cases, sink};
     return pass_run(
-        &(struct pass){&source->request, label, options, {take_known_answer, &answers}, NULL},
+        &(struct pass){&source->request, label, options, {take_known_answer, &answers}, NULL, NULL},
         wanted, error);
 }
 
@@ -100,14 +110,18 @@ static void keep_readings(struct results *results, const json_t *readings) {
 }
 
 /* CUPTI slows every launch of its process, so traced cases have workers of their own. */
-static bool pass_by_timer(const struct pass *pass, const json_t *cases, bool traced,
-                          GError **error) {
+static bool pass_by_timer(const struct source *source, struct pass pass, const json_t *cases,
+                          bool traced, GError **error) {
     g_autoptr(json_t) chosen = json_array();
     for (size_t i = 0; i < json_array_size(cases); i++)
         if ((json_text(json_array_get(cases, i), "timer") != NULL) == traced)
             json_array_append(chosen, json_array_get(cases, i));
-    json_object_set_new(pass->options, "traced", json_boolean(traced));
-    return pass_run(pass, chosen, error);
+    json_object_set_new(pass.options, "traced", json_boolean(traced));
+    if (!traced && json_array_size(chosen)) { /* the tracer must come before the driver */
+        pass.standby = &((struct modules *)source->state)->standby;
+        standby_call(pass.standby, pass.request, source->rounds_ahead);
+    }
+    return pass_run(&pass, chosen, error);
 }
 
 static bool measure_round(struct source *source, const json_t *cases, const char *label,
@@ -120,9 +134,9 @@ static bool measure_round(struct source *source, const json_t *cases, const char
     g_autoptr(json_t) readings = json_object();
     g_autoptr(json_t) options = json_pack("{s:b, s:b, s:i, s:b}", "timed", true, "guards", true,
                                           "round", source->passes, "limits", source->passes == 0);
-    struct pass pass = {&source->request, label, options, sink, readings};
-    bool measured =
-        pass_by_timer(&pass, cases, false, error) && pass_by_timer(&pass, cases, true, error);
+    struct pass pass = {&source->request, label, options, sink, readings, NULL};
+    bool measured = pass_by_timer(source, pass, cases, false, error) &&
+                    pass_by_timer(source, pass, cases, true, error);
     keep_readings(source->results, readings);
     return measured;
 }
@@ -150,7 +164,7 @@ static bool survey_cases(struct source *source, const json_t *cases, struct surv
     json_array_foreach (cases, index, entry)
         survey_set_scope(survey, json_text(entry, "name"), json_text(entry, "name"),
                          json_number_value(json_object_get(entry, "repeats")));
-    struct pass pass = {&request, "Tracing", options, {take_surveyed, survey->scopes}, NULL};
+    struct pass pass = {&request, "Tracing", options, {take_surveyed, survey->scopes}, NULL, NULL};
     if (!pass_run(&pass, cases, error))
         return false;
     g_autoptr(Recording) recording = recording_read(survey->scratch, error);

@@ -152,8 +152,8 @@ static bool run_worker(struct position *position, GError **error) {
     g_auto(WorkerEnding) ending = {0};
     position->first_in_worker = position->next;
     show(position);
-    if (!supervise(job, pass->request->place, pass->request->settings->timeout_s, take_reply,
-                   position, &ending, error))
+    if (!supervise(job, standby_take(pass->standby, pass->request, error),
+                   pass->request->settings->timeout_s, take_reply, position, &ending, error))
         return false;
     const char *how = ending.how ? ending.how : "exited in the middle of the case";
     if (ending.unfinished) {

@@ -3,13 +3,15 @@
 #define SOURCE_PASS_H
 
 #include "source/source.h"
+#include "source/standby.h"
 
 struct pass {
     const struct request *request;
     const char *label; /* for the progress line */
     json_t *options;   /* the job's "timed", "guards", "prove", "dump", "round" and "limits" */
     struct sink sink;
-    json_t *readings; /* receives the device's limits and NVML's reading; may be null */
+    json_t *readings;        /* receives the device's limits and NVML's reading; may be null */
+    struct standby *standby; /* may be null */
 };
 
 /* `cases` are from the catalog. Each remembers the outputs that have passed ("trusted") with the

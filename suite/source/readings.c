@@ -1,8 +1,7 @@
 #include "source/readings.h"
 
-#include "util/resident.h"
+#include "source/supervisor.h"
 #include "util/text.h"
-#include "worker/worker.h"
 
 #define TIMEOUT_S 120.0
 enum { RECENT_US = 100000 };
@@ -18,11 +17,9 @@ void readings_end(void) {
 }
 
 static json_t *ask_worker(const struct device *device, GError **error) {
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
     g_autoptr(json_t) job = device_job(device, "controls");
     g_autofree char *request = worker ? g_strdup("\n") : json_dumps(job, JSON_COMPACT);
-    if (!worker && !(worker = resident_start((const char *const[]){program, WORKER_COMMAND, NULL},
-                                             (struct place){0}, error)))
+    if (!worker && !(worker = worker_start((struct place){0}, error)))
         return NULL;
     g_autofree char *line = resident_ask(worker, request, TIMEOUT_S);
     g_autoptr(json_t) reply = line ? json_loads(line, 0, NULL) : NULL;

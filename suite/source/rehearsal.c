@@ -19,7 +19,7 @@ static void discard(G_GNUC_UNUSED void *data, struct case_result *result,
 static void *check_share(void *data) {
     struct share *share = data;
     g_autoptr(json_t) options = json_pack("{s:b}", "guards", true);
-    pass_run(&(struct pass){&share->request, "Checking", options, {discard, NULL}, NULL},
+    pass_run(&(struct pass){&share->request, "Checking", options, {discard, NULL}, NULL, NULL},
              share->cases, NULL);
     return NULL;
 }

@@ -32,7 +32,7 @@ static void keep(void *results, struct case_result *result, G_GNUC_UNUSED const 
 static bool check(const struct share *share, GError **error) {
     g_autoptr(json_t) options = json_pack("{s:b}", "guards", true);
     return pass_run(
-        &(struct pass){share->request, "Small sizes", options, {keep, share->results}, NULL},
+        &(struct pass){share->request, "Small sizes", options, {keep, share->results}, NULL, NULL},
         share->cases, error);
 }
 

@@ -31,6 +31,7 @@ struct source {
     char **environment;
     void *state;
     int passes;
+    int rounds_ahead; /* that are wanted of it, with the one that it is asked for */
 };
 
 /* `cases` are entries of `listed`. An error means that the run cannot go on. */

@@ -2,7 +2,7 @@
 #ifndef SOURCE_SUPERVISOR_H
 #define SOURCE_SUPERVISOR_H
 
-#include "util/process.h"
+#include "util/resident.h"
 
 typedef bool reply_handler(void *data, json_t *reply, GError **error);
 
@@ -11,9 +11,13 @@ struct worker_ending {
     char *how;        /* such as "was killed by signal 11", or null for a clean exit */
 };
 
-/* Runs a job, and hands each reply but "begin" to `handle`. A worker
- * that is silent for `timeout_s` is killed. Fails if the worker or the handler reports an error. */
-bool supervise(const json_t *job, struct place place, double timeout_s, reply_handler *handle,
+struct resident *worker_start(struct place place, GError **error);
+void worker_tell(const struct resident *worker, const json_t *job);
+
+/* Takes the worker, which is null if it could not be started. Has it run a job, and hands each
+ * reply but "begin" to `handle`. A worker that is silent for `timeout_s` is killed. Fails if the
+ * worker or the handler reports an error. */
+bool supervise(const json_t *job, struct resident *worker, double timeout_s, reply_handler *handle,
                void *data, struct worker_ending *ending, GError **error);
 
 void worker_ending_clear(struct worker_ending *ending);

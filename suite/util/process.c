@@ -7,6 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { MOST_PROCESSES = 256 };
+
 static GPid running_children[MOST_PROCESSES]; /* 0 where there is room */
 
 static volatile sig_atomic_t defers_interrupt, deferred_signal;

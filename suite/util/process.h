@@ -5,7 +5,7 @@
 
 #include "util/error.h"
 
-enum { PROCESS_REQUEST_FD = 3, PROCESS_REPLY_FD = 4, MOST_PROCESSES = 16 };
+enum { PROCESS_REQUEST_FD = 3, PROCESS_REPLY_FD = 4 };
 
 /* A child whose environment names a folder in this variable runs under observe/observer.h. */
 #define OBSERVER_VARIABLE "KERNELGATE_OBSERVER"

@@ -61,6 +61,10 @@ char *resident_ask(struct resident *resident, const char *request, double timeou
     }
 }
 
+bool resident_was_silent(const struct resident *resident) {
+    return resident->silent_s > 0;
+}
+
 char *resident_finish(struct resident *resident, double timeout_s) {
     if (!resident)
         return NULL;

@@ -16,6 +16,7 @@ bool resident_stirs_within(const struct resident *resident, double timeout_s);
 
 /* The next line, which the caller frees. Null if the child has ended, or is silent for too long. */
 char *resident_ask(struct resident *resident, const char *request, double timeout_s);
+bool resident_was_silent(const struct resident *resident);
 
 /* Frees it, and returns as process_finish does. One that was silent gets no more time. Takes null.
  */

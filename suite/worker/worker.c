@@ -322,9 +322,29 @@ static FILE *open_channels(char **files) {
     return fopen(files[0], "re");
 }
 
+static json_t *read_job(FILE *requests) {
+    return requests ? json_loadf(requests, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
+}
+
+/* Loads the driver, which makes no context, and waits for its real job. */
+static json_t *stand_by(json_t *first_job, FILE *requests) {
+    settle_heap();
+    variables_read_start(); /* the driver's are part of each fingerprint */
+    find_device(&(struct worker){.job = first_job});
+    json_decref(first_job);
+    reply(json_pack("{s:b}", "ready", true));
+    json_t *job = read_job(requests);
+    if (!job)
+        leave();
+    record_mark(""); /* others have left their marks meanwhile */
+    return job;
+}
+
 int worker_main(char **files) {
     FILE *requests = open_channels(files);
-    g_autoptr(json_t) job = requests ? json_loadf(requests, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
+    g_autoptr(json_t) job = read_job(requests);
+    if (g_strcmp0(json_text(job, "job"), "stand_by") == 0)
+        job = stand_by(job, requests);
     g_autoptr(GHashTable) modules =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_module);
     struct worker worker = {.job = job, .modules = modules};
@@ -334,7 +354,8 @@ int worker_main(char **files) {
         return EXIT_UNJUDGED;
     }
     alarm((unsigned)json_integer_value(json_object_get(job, "alarm_s")));
-    fcntl(reply_fd, F_SETFD, FD_CLOEXEC); /* a workload's children must not hold it open */
+    fcntl(reply_fd, F_SETFD, FD_CLOEXEC); /* a workload's children must not hold them open */
+    fcntl(fileno(requests), F_SETFD, FD_CLOEXEC);
     if (g_str_equal(kind, "identify"))
         identify(&worker);
     else if (g_str_equal(kind, "list"))

@@ -4,6 +4,7 @@
  *   job "identify"   {"device"}                        -> {"machine"}
  *   job "controls"   {"device"}                        -> each control's speed, and "lost_share";
  *                                                         again for each further byte
+ *   job "stand_by"   {"device"}                        -> {"ready"}; then it reads a "run" job
  *   job "list"       {"modules", "size", "settings"}   -> {"listed"} for each case
  *   job "run"        those, "cases" and the options    -> {"begin"}, {"case"} for each case
  *
