@@ -28,12 +28,20 @@ def write_board(seed, height, width):
 
 @pytest.mark.parametrize("case", ["textured", "plain", "bit_packed"])
 @settings(max_examples=6, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(height=st.integers(1, 500), width=st.integers(1, 200), count=st.integers(1, 35),
+@given(height=st.integers(1, 500), width=st.integers(1, 600), count=st.integers(1, 35),
        per_pass=st.integers(1, 16))
 def test_a_board_evolves_as_by_convolution(device, case, height, width, count, per_pass):
     *_, expected = generations_of(write_board(count, height, width), count)
     end = dumped(device, case, "end", file="board.pgm", generations=count, per_pass=per_pass)
     assert end.reshape(height, -1)[:, :width].tolist() == expected
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("width, height, generations, per_pass", [
+    (8192, 128, 9, 128), (16001, 70, 131, 128), (70, 20011, 131, 128), (8448, 9600, 5, 3)])
+def test_a_board_may_fill_the_registers_or_exceed_them(width, height, generations, per_pass):
+    check("cuda", "life/bit_packed", width=width, height=height, generations=generations,
+          per_pass=per_pass)
 
 
 def test_read_back_keeps_every_generation(device):
@@ -52,7 +60,7 @@ def test_a_truncated_board_is_rejected_by_name():
 
 
 @pytest.mark.parametrize("name, value", [("width", 0), ("height", 32769), ("generations", 0),
-                                         ("density", 1.5), ("per_pass", 17), ("kernel", "packed")])
+                                         ("density", 1.5), ("per_pass", 129), ("kernel", "packed")])
 def test_a_bad_parameter_is_rejected_by_name(name, value):
     assert name in check("cpu", "life/textured_read_back", status=2, **{name: value}).stderr
 

@@ -2,10 +2,10 @@
 #include "life.h"
 
 enum {
-    WIDTH = 107,
-    HEIGHT = 491,
-    SEAM_X = 96,
-    SEAM_Y = 480,
+    WIDTH = LIFE_SPAN + 11,
+    HEIGHT = LIFE_BAND + 11,
+    SEAM_X = LIFE_SPAN,
+    SEAM_Y = LIFE_BAND,
     PENTOMINO_REACH = 272, /* its gliders get no further by generation 1103 */
     PENTOMINO_CELLS = 116
 };

@@ -23,18 +23,19 @@ static void declare_boards(kg_run *run, const char *name, enum kg_role role, siz
 }
 
 static void declare_packed_boards(kg_run *run, struct life *life) {
-    life->strips = (life->width + LIFE_STRIP - 1) / LIFE_STRIP;
-    life->groups = (life->height + LIFE_GROUP - 1) / LIFE_GROUP;
-    size_t words = (size_t)life->strips * life->groups * LIFE_GROUP * LIFE_WORDS;
+    life->spans = (life->width + LIFE_SPAN - 1) / LIFE_SPAN;
+    size_t words = (size_t)life->spans * life->height * LIFE_WORDS;
+    size_t bands = (life->height + LIFE_BAND - 1) / LIFE_BAND;
     kg_scratch(run, "packed", KG_U32, words);
     kg_scratch(run, "spare", KG_U32, words);
+    kg_scratch(run, "mail", KG_U32, bands * LIFE_MAILBOX_WORDS);
 }
 
 const struct life *life_declare(kg_run *run, size_t width, size_t height) {
     struct life *life = kg_state(run);
     life->kernel = kg_choice(run, "kernel", "textured|plain|packed");
     life->generations = kg_int(run, "generations", 1, MOST_GENERATIONS);
-    life->per_pass = kg_int(run, "per_pass", 1, LIFE_HALO);
+    life->per_pass = kg_int(run, "per_pass", 1, LIFE_LONGEST_PASS);
     life->width = width;
     life->height = height;
     life->pitch = (width + PITCH_UNIT - 1) / PITCH_UNIT * PITCH_UNIT;
@@ -100,7 +101,7 @@ static const struct kg_param params[] = {
     {"density", "0.4", "the share of cells alive at the start", false},
     {"file", "", "a PGM or PPM image to start from, alive where it is bright", false},
     {"kernel", "textured", "textured, plain or packed", true},
-    {"per_pass", "16", "generations that the packed kernel takes in one pass, 1 to 16", true},
+    {"per_pass", "128", "generations that the packed kernel takes in one pass, 1 to 128", true},
 };
 
 #define GPU .prepare = life_prepare, .launch = life_launch
@@ -108,7 +109,7 @@ static const struct kg_param params[] = {
 #define KNOWN(name)                                                                                \
     GPU, .setup = life_##name##_setup, .verify = life_##name##_verify, .flags = KG_KNOWN_ANSWER
 #define LONG_RUN                                                                                   \
-    .cpu_size = "width=256 height=128", .small_size = "width=203 height=499 generations=19"
+    .cpu_size = "width=256 height=128", .small_size = "width=523 height=203 generations=19"
 
 static const struct kg_case cases[] = {
     {"textured", "", GPU},

@@ -5,16 +5,16 @@
 
 enum life_kernel { LIFE_TEXTURED, LIFE_PLAIN, LIFE_PACKED };
 
-/* A packed board is cut into strips of columns, and each strip into groups of rows. One row of a
- * strip takes four words, which leaves room for a halo on either side. */
-enum { LIFE_STRIP = 96, LIFE_GROUP = 16, LIFE_HALO = 16, LIFE_WORDS = 4 };
+/* A packed row is cut into spans of columns. A block takes a band of rows, and has a mailbox. */
+enum { LIFE_WORDS = 8, LIFE_SPAN = 32 * LIFE_WORDS, LIFE_BAND = 64, LIFE_MAILBOX_WORDS = 2048 };
+enum { LIFE_LONGEST_PASS = 128 };
 
 /* Buffers: "start" in, "end" out, and with read-back "history", which holds every generation.
  * A cell is a 32-bit 0 or 1. */
 struct life {
     enum life_kernel kernel;
     int width, height, pitch, generations;
-    int strips, groups, per_pass;
+    int spans, per_pass;
     bool read_back;
     uint64_t textures[3]; /* of "start", "spare" and "end" */
 };
