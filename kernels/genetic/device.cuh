@@ -6,16 +6,16 @@
 
 #include <curand_kernel.h>
 
-/* Gene k of an agent is at k * headcount + agent, so that a warp of agents reads one line. */
 struct world {
     genetic ga;
-    unsigned generation;
+    unsigned generation, agent_stride, gene_stride;
     float *parents, *children, *fitness, *champions, *records, *emigrants;
     uint32_t *mates, *vacancies;
-    uint32_t *partners; /* the mate, or the agent itself if it does not cross */
+    uint32_t *partners;  /* the mate, or the agent itself if it does not cross */
+    uint32_t *displaced; /* if set, each island's worst agent, which breeds as its champion */
 
     __device__ unsigned at(unsigned agent, unsigned gene) const {
-        return gene * genetic_headcount(&ga) + agent;
+        return gene * gene_stride + agent * agent_stride;
     }
 
     /* Philox skips ahead for nothing, so an agent's generator is never stored. */
@@ -36,9 +36,24 @@ struct world {
     }
 };
 
-/* islands.cu: the steps that compare an island's agents. */
-void genetic_update_records(const world &w, unsigned row, cudaStream_t stream);
-void genetic_select(const world &w, cudaStream_t stream);
-void genetic_migrate(const world &w, cudaStream_t stream);
+static __device__ __forceinline__ float mean_of(float one, float other) {
+    return __fmul_rn(one + other, 0.5f);
+}
+
+static __device__ __forceinline__ float mutate(float gene, float4 chance, float mutation) {
+    const float gain = __fmul_rn(chance.y + chance.z + chance.w - 1.5f, GENETIC_MUTATION_SCALE);
+    return chance.x <= mutation ? fminf(fmaxf(gene + gain, -GENETIC_BOUND), GENETIC_BOUND) : gene;
+}
+
+/* world.cu: all but the populations and their layout. */
+world genetic_find_world(kg_run *run);
+/* These return the population on the device, and send it back if the case has transfers. */
+float *genetic_upload(kg_run *run, float *room);
+void genetic_download(kg_run *run, const float *evolved);
+/* From evaluated parents. `breed` writes the children and their fitness, and makes them parents. */
+void genetic_evolve(kg_run *run, world &w, void (*breed)(kg_run *, world &));
+
+/* islands.cu: records, migration, and the selection for the next generation if there is one. */
+void genetic_review(const world &w, cudaStream_t stream);
 
 #endif

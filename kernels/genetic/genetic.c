@@ -68,6 +68,7 @@ static void setup(kg_run *run) {
     kg_scratch(run, "partners", KG_U32, headcount);
     kg_scratch(run, "emigrants", KG_F32, (size_t)ga->islands * (ga->genes + 1));
     kg_scratch(run, "vacancies", KG_U32, ga->islands);
+    kg_scratch(run, "displaced", KG_U32, ga->islands);
     kg_rate(run, (double)headcount * ga->generations, "evaluations");
     kg_demand(run, 2.0 * sizeof(float) * (double)genes * ga->generations, 0);
 }
