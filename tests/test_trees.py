@@ -45,6 +45,12 @@ def test_files_give_the_worked_scores(device, layout, save):
     assert scores(device, layout, save(ENSEMBLE), save(FEATURES)) == [-1, 0.25, 2]
 
 
+@pytest.mark.parametrize("depth, features", [(4, 136), (5, 7), (6, 1), (6, 227), (6, 228), (7, 136),
+                                             (6, 601), (6, 1000)])
+def test_each_way_of_holding_trees_and_features(device, depth, features):
+    check(device, "trees/padded", depth=depth, features=features)
+
+
 @pytest.mark.parametrize("old, new, message", [
     ("end\n", "", "line 7: the file ends inside a tree"),
     ("1\n2\n", "2\n2\n", "line 8: the file ends before the next tree's depth"),

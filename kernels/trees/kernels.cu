@@ -2,70 +2,20 @@
  *
  * In the direct kernel a thread walks every tree for one instance, and each lane's feature is in a
  * different cache line. The tiled kernel first transposes its instances into shared memory, where
- * a lane has its own bank whichever feature it wants. Its warps then share out the trees, and each
- * lane walks several instances at once to cover the latency of the dependent loads. */
-#include "trees.h"
+ * a lane has its own bank whichever feature it wants. Its warps then share out the trees. */
+#include "walks.cuh"
 
-enum { WARP = 32, DIRECT_THREADS = 128, TILE_WARPS = 16, TILE_THREADS = TILE_WARPS * WARP };
-enum { MOST_WALKS = 4, FEATURES_A_SECTOR = 8 };
+#include <initializer_list>
+
+enum { DIRECT_THREADS = 128, TILE_WARPS = 16, MOST_WALKS = 4, SECTOR_BYTES = 32, LINE_BYTES = 128 };
+/* A warp loads each shallow tree whole, which more walks repay. Then one block fills an SM. */
+enum { SHALLOW_WARPS = 32, SHALLOW_WALKS = 8 };
 
 struct batch {
     const float *values;
     float *scores;
     int instances, features;
 };
-
-struct padded_trees {
-    const trees_split *splits;
-    const float *leaves;
-    int count, depth;
-};
-
-struct compact_trees {
-    const trees_compact_node *nodes;
-    const uint32_t *roots;
-    int count;
-};
-
-/* Adds one tree's output to each score. feature(i, f) is feature f of the i-th instance. */
-template <int WALKS, typename Feature>
-static __device__ __forceinline__ void walk(const padded_trees &forest, int tree, Feature feature,
-                                            float (&scores)[WALKS]) {
-    const uint32_t first = tree << forest.depth;
-    uint32_t at[WALKS]; /* counted from the first tree, so that an address is one instruction */
-    for (int i = 0; i < WALKS; i++)
-        at[i] = first + 1;
-    for (int level = 0; level < forest.depth; level++)
-#pragma unroll
-        for (int i = 0; i < WALKS; i++) {
-            const uint2 split = __ldg((const uint2 *)forest.splits + at[i]);
-            at[i] =
-                2 * at[i] + (feature(i, split.x) > __uint_as_float(split.y) ? 1 - first : -first);
-        }
-    for (int i = 0; i < WALKS; i++)
-        scores[i] += __ldg(forest.leaves + (at[i] - (1U << forest.depth)));
-}
-
-/* A walk that has reached its leaf waits there for the others. */
-template <int WALKS, typename Feature>
-static __device__ __forceinline__ void walk(const compact_trees &forest, int tree, Feature feature,
-                                            float (&scores)[WALKS]) {
-    trees_compact_node nodes[WALKS];
-    for (int i = 0; i < WALKS; i++)
-        nodes[i] = forest.nodes[forest.roots[tree]];
-    for (uint32_t unfinished = nodes[0].children; unfinished;) {
-        unfinished = 0;
-#pragma unroll
-        for (int i = 0; i < WALKS; i++) {
-            const bool right = feature(i, nodes[i].feature) > nodes[i].value;
-            if (nodes[i].children)
-                nodes[i] = forest.nodes[nodes[i].children + right];
-            unfinished |= nodes[i].children;
-        }
-    }
-    for (int i = 0; i < WALKS; i++)
-        scores[i] += nodes[i].value;
-}
 
 template <typename Forest> __global__ void trees_direct_kernel(Forest forest, batch work) {
     const int instance = blockIdx.x * DIRECT_THREADS + threadIdx.x;
@@ -79,39 +29,81 @@ template <typename Forest> __global__ void trees_direct_kernel(Forest forest, ba
     work.scores[instance] = score[0];
 }
 
-/* A warp moves a sector of each of four instances: few cache lines, and few bank conflicts. The
+/* A warp moves a sector of each of several instances: few cache lines, and few bank conflicts. The
  * last instance stands in for those past the end. */
-template <int TILE> static __device__ void transpose(const batch &work, int first, float *tile) {
-    for (int column = threadIdx.x / FEATURES_A_SECTOR; column < TILE;
-         column += TILE_THREADS / FEATURES_A_SECTOR) {
+template <int TILE, int THREADS, typename Vector>
+static __device__ void transpose(const batch &work, int first, float *tile) {
+    constexpr int SHARERS = SECTOR_BYTES / sizeof(Vector), WIDTH = sizeof(Vector) / sizeof(float);
+    constexpr int SECTORS = THREADS > TILE * SHARERS ? THREADS / (TILE * SHARERS) : 1;
+    const int sector = threadIdx.x / (TILE * SHARERS);
+    for (int column = threadIdx.x / SHARERS % TILE; column < TILE; column += THREADS / SHARERS) {
         const float *values = work.values + min(first + column, work.instances - 1) * work.features;
-        for (int f = threadIdx.x % FEATURES_A_SECTOR; f < work.features; f += FEATURES_A_SECTOR)
-            tile[f * TILE + column] = __ldcs(values + f);
+        for (int f = (sector * SHARERS + threadIdx.x % SHARERS) * WIDTH; f < work.features;
+             f += SECTORS * SHARERS * WIDTH) {
+            const Vector loaded = __ldcs((const Vector *)(values + f));
+            for (int i = 0; i < WIDTH; i++)
+                tile[(f + i) * TILE + column] = ((const float *)&loaded)[i];
+        }
     }
 }
 
-template <typename Forest, int WALKS>
-__global__ void __launch_bounds__(TILE_THREADS) trees_tiled_kernel(Forest forest, batch work) {
+/* A block that fills an SM has no other to cover its loads, so it fetches its successor's. */
+template <int TILE> static __device__ void prefetch_next_wave(const batch &work) {
+    uint32_t multiprocessors;
+    asm("mov.u32 %0, %%nsmid;" : "=r"(multiprocessors));
+    const int first = min((blockIdx.x + multiprocessors) * TILE, work.instances);
+    const int end = min(first + TILE, work.instances) * work.features;
+    constexpr int LINE = LINE_BYTES / sizeof(float);
+    for (int at = first * work.features + threadIdx.x * LINE; at < end; at += blockDim.x * LINE)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(work.values + at));
+}
+
+/* The features of a lane's instances. */
+template <int WALKS> struct tile_view {
+    static constexpr uint32_t ROW_BYTES = WALKS * WARP * sizeof(float);
+    static constexpr uint32_t ROW_BITS = 10; /* where in_row is used */
+    const float *tile;
+
+    /* As a number, the address takes one multiply-add; as a pointer, it takes three. */
+    __device__ float operator()(int i, uint32_t feature) const {
+        const uint32_t address = __cvta_generic_to_shared(tile + threadIdx.x % WARP);
+        return ((float *)__cvta_shared_to_generic(address + feature * ROW_BYTES))[i * WARP];
+    }
+
+    /* The feature is the second of a word's fields of ROW_BITS, so it is already scaled. */
+    __device__ float in_row(int i, uint32_t fields) const {
+        static_assert(ROW_BYTES == 1 << ROW_BITS, "a field starts at a row's size");
+        uint32_t offset;
+        asm("lop3.b32 %0, %1, %2, %3, 0xEA;" /* a & b | c */
+            : "=r"(offset)
+            : "r"(fields), "n"((ROW_BYTES - 1) * ROW_BYTES), "r"(threadIdx.x % WARP * 4));
+        return ((const float *)((const char *)tile + offset))[i * WARP];
+    }
+};
+
+template <typename Forest, int WALKS, int WARPS>
+__global__ void __launch_bounds__(WARPS *WARP, WARPS == SHALLOW_WARPS)
+    trees_tiled_kernel(Forest forest, batch work) {
     constexpr int TILE = WALKS * WARP;
     extern __shared__ float tile[]; /* a row for each feature, and later for each warp's scores */
     const int first = blockIdx.x * TILE, warp = threadIdx.x / WARP;
-    float *lane = tile + threadIdx.x % WARP, scores[WALKS] = {};
-    transpose<TILE>(work, first, tile);
+    float scores[WALKS] = {};
+    if (work.features % 4 == 0)
+        transpose<TILE, WARPS * WARP, float4>(work, first, tile);
+    else
+        transpose<TILE, WARPS * WARP, float>(work, first, tile);
     __syncthreads();
-    /* As a number, the address takes one multiply-add; as a pointer, it takes three. */
-    const uint32_t address = __cvta_generic_to_shared(lane);
-    const auto feature = [=](int i, uint32_t f) {
-        return ((float *)__cvta_shared_to_generic(address + f * TILE * 4))[i * WARP];
-    };
-    for (int tree = warp; tree < forest.count; tree += TILE_WARPS)
-        walk(forest, tree, feature, scores);
+    if (WARPS == SHALLOW_WARPS)
+        prefetch_next_wave<TILE>(work);
+    for (int tree = warp; tree < forest.count; tree += WARPS)
+        walk(forest, tree, tile_view<WALKS>{tile}, scores);
     __syncthreads();
     for (int i = 0; i < WALKS; i++)
-        lane[warp * TILE + i * WARP] = scores[i];
+        tile[warp * TILE + i * WARP + threadIdx.x % WARP] = scores[i];
     __syncthreads();
     if (threadIdx.x < min(TILE, work.instances - first)) {
         float total = 0;
-        for (int row = 0; row < TILE_WARPS; row++)
+        for (int row = 0; row < WARPS; row++)
             total += tile[row * TILE + threadIdx.x];
         work.scores[first + threadIdx.x] = total;
     }
@@ -123,28 +115,41 @@ template <typename Forest> struct launch_plan {
     size_t shared_bytes;
 };
 
+template <typename Forest, int WALKS, int WARPS> static launch_plan<Forest> tiled(kg_run *run) {
+    return {trees_tiled_kernel<Forest, WALKS, WARPS>, WARPS * WARP, WALKS * WARP,
+            max(KG_STATE_OF(trees, run)->features, WARPS) * WALKS * WARP * sizeof(float)};
+}
+
+template <typename Forest> static bool fits(kg_run *run, const launch_plan<Forest> &plan) {
+    return KG_STATE_OF(trees, run)->tiled && plan.shared_bytes <= kg_device_info(run)->shared_bytes;
+}
+
 /* The largest tile that shared memory can hold. */
 template <typename Forest> static launch_plan<Forest> plan_for(kg_run *run, Forest) {
-    const trees *problem = KG_STATE_OF(trees, run);
-    const size_t walk_bytes = max(problem->features, TILE_WARPS) * WARP * sizeof(float);
-    const size_t walks = problem->tiled ? kg_device_info(run)->shared_bytes / walk_bytes : 0;
-    if (walks >= MOST_WALKS)
-        return {trees_tiled_kernel<Forest, MOST_WALKS>, TILE_THREADS, MOST_WALKS * WARP,
-                MOST_WALKS * walk_bytes};
-    if (walks >= 1)
-        return {trees_tiled_kernel<Forest, 1>, TILE_THREADS, WARP, walk_bytes};
+    for (auto plan :
+         {tiled<Forest, MOST_WALKS, TILE_WARPS>(run), tiled<Forest, 1, TILE_WARPS>(run)})
+        if (fits(run, plan))
+            return plan;
     return {trees_direct_kernel<Forest>, DIRECT_THREADS, DIRECT_THREADS, 0};
+}
+
+static launch_plan<shallow_trees> plan_for(kg_run *run, shallow_trees) {
+    return tiled<shallow_trees, SHALLOW_WALKS, SHALLOW_WARPS>(run);
 }
 
 template <typename Use> static void with_forest(kg_run *run, Use use) {
     const trees *problem = KG_STATE_OF(trees, run);
     const int count = problem->ensemble.tree_count;
-    if (problem->layout == TREES_PADDED)
-        use(padded_trees{KG_DATA(trees_split, run, "splits"), KG_DATA(float, run, "leaves"), count,
-                         problem->ensemble.depth});
-    else
-        use(compact_trees{KG_DATA(trees_compact_node, run, "nodes"),
-                          KG_DATA(uint32_t, run, "roots"), count});
+    if (problem->layout == TREES_COMPACT)
+        return use(compact_trees{KG_DATA(trees_compact_node, run, "nodes"),
+                                 KG_DATA(uint32_t, run, "roots"), count});
+    const padded_trees padded = {KG_DATA(trees_split, run, "splits"), KG_DATA(float, run, "leaves"),
+                                 count, problem->ensemble.depth};
+    /* A shallow walk takes all six steps, which is no gain below five. */
+    if (padded.depth <= shallow_trees::LEVELS && padded.depth >= shallow_trees::LEVELS - 1 &&
+        fits(run, plan_for(run, shallow_trees{})))
+        return use(shallow_trees{padded});
+    use(padded);
 }
 
 static void score(kg_run *run, batch work, cudaStream_t stream) {
