@@ -21,6 +21,11 @@ def count(device, text, query="a"):
     return [packed[start:end] for start, end in zip(offsets, offsets[1:])], array("I", estimates)[0]
 
 
+def test_tokens_of_every_length_and_alignment(device):
+    tokens = [bytes(range(255, 255 - length, -1)) for length in range(1, 42)] * 4
+    assert count(device, b" ".join(tokens))[0] == tokens
+
+
 @pytest.mark.parametrize("text", [b"a A #a a\n", b"\xef\xbb\xbfa\tA\r\n\r\n #a\r\na"])
 def test_tokens_keep_their_case_and_hash_signs(device, text):
     assert count(device, text) == ([b"a", b"A", b"#a", b"a"], 2)
