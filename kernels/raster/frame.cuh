@@ -12,18 +12,17 @@ struct frame {
     uint32_t *queue;           /* a count, then the triangles that one thread should not draw */
     unsigned long long *cells; /* "nearest", or "hits" with front faces in the low half */
     uchar4 *image;
+    uint32_t reciprocal, shift; /* for dividing by the mesh's triangles */
 };
 
 void raster_shade(kg_run *run, const frame &frame);
 
-/* Returns the copy. */
-static __device__ __forceinline__ uint32_t find_vertices(const frame &frame, uint32_t triangle,
-                                                         uint32_t vertices[3]) {
-    uint32_t copy = triangle / frame.scene.mesh_triangles;
+static __device__ __forceinline__ void find_vertices(const frame &frame, uint32_t triangle,
+                                                     uint32_t vertices[3]) {
+    uint32_t copy = (uint64_t)triangle * frame.reciprocal >> frame.shift;
+    const uint32_t *indices = frame.triangles + 3 * triangle;
     for (int corner = 0; corner < 3; corner++)
-        vertices[corner] =
-            copy * frame.scene.mesh_vertices + __ldg(&frame.triangles[3 * triangle + corner]);
-    return copy;
+        vertices[corner] = copy * frame.scene.mesh_vertices + __ldg(indices + corner);
 }
 
 static __device__ __forceinline__ raster_vertex load_vertex(const frame &frame, uint32_t vertex) {

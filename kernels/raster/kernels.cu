@@ -192,6 +192,8 @@ template <bool HITS> static void draw_plain(kg_run *run, const frame &frame) {
 static frame frame_of(kg_run *run) {
     const raster_scene &scene = *KG_STATE_OF(raster_scene, run);
     const bool hits = scene.mode == RASTER_HITS;
+    /* Exact below 2^30 (Granlund and Montgomery, 1994). */
+    const uint32_t shift = 30 + 32 - __builtin_clz(scene.mesh_triangles);
     return {scene,
             KG_DATA(float, run, "positions"),
             KG_DATA(float, run, "normals"),
@@ -200,7 +202,9 @@ static frame frame_of(kg_run *run) {
             KG_DATA(raster_vertex, run, "projected"),
             KG_DATA(uint32_t, run, "queue"),
             KG_DATA(unsigned long long, run, hits ? "hits" : "nearest"),
-            hits ? NULL : KG_DATA(uchar4, run, "image")};
+            hits ? NULL : KG_DATA(uchar4, run, "image"),
+            (uint32_t)(((1ULL << shift) - 1) / scene.mesh_triangles + 1),
+            shift};
 }
 
 typedef void draw_stage(kg_run *, const frame &);

@@ -1,5 +1,6 @@
 /* Shades each pixel once, after the depth test. Bound by three dependent gathers: key, indices,
- * vertices. A warp takes an 8 by 4 tile, whose pixels share triangles and so cache lines. */
+ * vertices. A warp takes an 8 by 4 tile, whose pixels share triangles and so cache lines. A pixel's
+ * position follows from its ray and its distance, so the vertices' are not read again. */
 #include "frame.cuh"
 
 enum { TILE_WIDTH = 8, TILE_HEIGHT = 16, TILE_PIXELS = TILE_WIDTH * TILE_HEIGHT };
@@ -10,34 +11,43 @@ static __device__ __forceinline__ float dot(const float a[3], const float b[3]) 
 
 /* Finite for a zero vector too. */
 static __device__ __forceinline__ float inverse_length(const float vector[3]) {
-    return rsqrtf(fmaxf(dot(vector, vector), 1e-36F));
+    float result; /* rsqrtf would test for subnormals */
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(fmaxf(dot(vector, vector), 1e-36F)));
+    return result;
 }
 
-static __device__ __forceinline__ void perspective_weights(const frame &frame,
-                                                           const uint32_t vertices[3], int x, int y,
-                                                           float weights[3]) {
+/* Returns the distance in front of the eye. */
+static __device__ __forceinline__ float perspective_weights(const frame &frame,
+                                                            const uint32_t vertices[3], int x,
+                                                            int y, float weights[3]) {
     const raster_vertex corners[] = {load_vertex(frame, vertices[0]),
                                      load_vertex(frame, vertices[1]),
                                      load_vertex(frame, vertices[2])};
-    for (int corner = 0; corner < 3; corner++)
-        weights[corner] =
-            (float)weight_at<int64_t>(corners, corner, pixel_centre(x), pixel_centre(y)) *
-            corners[corner].inverse_w;
+    float area = 0;
+    for (int corner = 0; corner < 3; corner++) {
+        const float weight = weight_at<int64_t>(corners, corner, pixel_centre(x), pixel_centre(y));
+        area += weight;
+        weights[corner] = weight * corners[corner].inverse_w;
+    }
     const float scale = __fdividef(1, weights[0] + weights[1] + weights[2]);
     for (int corner = 0; corner < 3; corner++)
         weights[corner] *= scale;
+    return area * scale;
 }
 
-/* Adds the corners' weighted attributes to `start`, and turns the sum into eye space. */
-static __device__ __forceinline__ void
-interpolate(const raster_scene &scene, const float *attributes, const uint32_t vertices[3],
-            const float weights[3], float3 start, float eye[3]) {
-    float world[] = {start.x, start.y, start.z};
-    for (int corner = 0; corner < 3; corner++)
+/* In eye space. */
+static __device__ __forceinline__ void interpolate_normal(const frame &frame,
+                                                          const uint32_t vertices[3],
+                                                          const float weights[3], float eye[3]) {
+    float world[3] = {};
+    for (int corner = 0; corner < 3; corner++) {
+        const float *normal = frame.normals + 3 * vertices[corner];
         for (int axis = 0; axis < 3; axis++)
-            world[axis] += weights[corner] * __ldg(&attributes[3 * vertices[corner] + axis]);
+            world[axis] += weights[corner] * __ldg(normal + axis);
+    }
+    const float scale = inverse_length(world);
     for (int axis = 0; axis < 3; axis++)
-        eye[axis] = dot(scene.rotation[axis], world);
+        eye[axis] = dot(frame.scene.rotation[axis], world) * scale;
 }
 
 static __device__ __forceinline__ float light(const raster_scene &scene, const float position[3],
@@ -58,16 +68,13 @@ static __device__ __forceinline__ uchar4 shade_pixel(const frame &frame, uint32_
                                                      int y) {
     const raster_scene &scene = frame.scene;
     uint32_t vertices[3];
-    const uint32_t copy = find_vertices(frame, triangle, vertices);
-    float weights[3], position[3], normal[3];
-    perspective_weights(frame, vertices, x, y, weights);
-    interpolate(scene, frame.positions, vertices, weights, ((const float3 *)frame.offsets)[copy],
-                position);
-    interpolate(scene, frame.normals, vertices, weights, {}, normal);
-    const float height = position[2], scale = inverse_length(normal);
-    position[2] -= scene.distance;
-    for (float &part : normal)
-        part *= scale;
+    find_vertices(frame, triangle, vertices);
+    float weights[3], normal[3];
+    const float away = perspective_weights(frame, vertices, x, y, weights);
+    interpolate_normal(frame, vertices, weights, normal);
+    const float pixel_size = __fdividef(away, scene.focal_pixels), height = scene.distance - away;
+    const float position[] = {(2 * x + 1 - scene.width) * (pixel_size / 2),
+                              (scene.height - 2 * y - 1) * (pixel_size / 2), -away};
     uint8_t levels[3];
 #pragma unroll
     for (int channel = 0; channel < 3; channel++) {
