@@ -24,6 +24,11 @@ __global__ void genetic_transpose_kernel(const float *from, unsigned rows, unsig
             to[(left + y) * rows + top + x] = tile[x][y];
 }
 
+/* As world::at, with the stride that the compiler can count on. */
+static __device__ unsigned at(const world &w, unsigned agent, unsigned gene) {
+    return gene * w.gene_stride + agent;
+}
+
 /* Blocks of agents by partial sums. Several loads are in flight at once. */
 __global__ void genetic_evaluate_kernel(world w) {
     enum { AHEAD = 8, STEP = GENETIC_PARTIAL_SUMS };
@@ -35,7 +40,7 @@ __global__ void genetic_evaluate_kernel(world w) {
         float genes[AHEAD];
 #pragma unroll
         for (unsigned i = 0; i < AHEAD; i++)
-            genes[i] = w.parents[w.at(agent, min(first + i * STEP, w.ga.genes - 1))];
+            genes[i] = w.parents[at(w, agent, min(first + i * STEP, w.ga.genes - 1))];
 #pragma unroll
         for (unsigned i = 0; i < AHEAD; i++)
             if (first + i * STEP < w.ga.genes)
@@ -53,7 +58,7 @@ __global__ void genetic_evaluate_kernel(world w) {
 __global__ void genetic_refill_kernel(world w, float4 *uniforms) {
     const unsigned agent = blockIdx.x * THREADS + threadIdx.x, k = blockIdx.y;
     if (agent < genetic_headcount(&w.ga))
-        uniforms[w.at(agent, k)] = w.uniforms(agent, GENETIC_FIRST_GENE_DRAW + k);
+        uniforms[at(w, agent, k)] = w.uniforms(agent, GENETIC_FIRST_GENE_DRAW + k);
 }
 
 __global__ void genetic_breed_kernel(world w, const float4 *uniforms) {
@@ -61,8 +66,8 @@ __global__ void genetic_breed_kernel(world w, const float4 *uniforms) {
     if (agent >= genetic_headcount(&w.ga))
         return;
     const float gene =
-        mean_of(__ldg(w.parents + w.at(agent, k)), __ldg(w.parents + w.at(w.partners[agent], k)));
-    w.children[w.at(agent, k)] = mutate(gene, uniforms[w.at(agent, k)], w.ga.mutation);
+        mean_of(__ldg(w.parents + at(w, agent, k)), __ldg(w.parents + at(w, w.partners[agent], k)));
+    w.children[at(w, agent, k)] = mutate(gene, uniforms[at(w, agent, k)], w.ga.mutation);
 }
 
 static void transpose(kg_run *run, const float *from, unsigned rows, unsigned columns, float *to) {

@@ -63,10 +63,14 @@ template <int WALKS> struct tile_view {
     static constexpr uint32_t ROW_BYTES = WALKS * WARP * sizeof(float);
     static constexpr uint32_t ROW_BITS = 10; /* where in_row is used */
     const float *tile;
+    uint32_t address; /* of the lane's column. As a number it takes one multiply-add, not three */
 
-    /* As a number, the address takes one multiply-add; as a pointer, it takes three. */
+    __device__ explicit tile_view(const float *tile)
+        : tile(tile), address(__cvta_generic_to_shared(tile + threadIdx.x % WARP)) {
+        asm volatile("" : "+r"(address)); /* or it is computed again at each load */
+    }
+
     __device__ float operator()(int i, uint32_t feature) const {
-        const uint32_t address = __cvta_generic_to_shared(tile + threadIdx.x % WARP);
         return ((float *)__cvta_shared_to_generic(address + feature * ROW_BYTES))[i * WARP];
     }
 
@@ -82,7 +86,7 @@ template <int WALKS> struct tile_view {
 };
 
 template <typename Forest, int WALKS, int WARPS>
-__global__ void __launch_bounds__(WARPS *WARP, WARPS == SHALLOW_WARPS)
+__global__ void __launch_bounds__(WARPS *WARP, WARPS == SHALLOW_WARPS ? 1 : 3)
     trees_tiled_kernel(Forest forest, batch work) {
     constexpr int TILE = WALKS * WARP;
     extern __shared__ float tile[]; /* a row for each feature, and later for each warp's scores */
@@ -95,8 +99,9 @@ __global__ void __launch_bounds__(WARPS *WARP, WARPS == SHALLOW_WARPS)
     __syncthreads();
     if (WARPS == SHALLOW_WARPS)
         prefetch_next_wave<TILE>(work);
+    const tile_view<WALKS> features(tile);
     for (int tree = warp; tree < forest.count; tree += WARPS)
-        walk(forest, tree, tile_view<WALKS>{tile}, scores);
+        walk(forest, tree, features, scores);
     __syncthreads();
     for (int i = 0; i < WALKS; i++)
         tile[warp * TILE + i * WARP + threadIdx.x % WARP] = scores[i];
