@@ -7,7 +7,7 @@
 
 #include <initializer_list>
 
-enum { DIRECT_THREADS = 128, TILE_WARPS = 16, MOST_WALKS = 4, SECTOR_BYTES = 32, LINE_BYTES = 128 };
+enum { DIRECT_THREADS = 128, TILE_WARPS = 16, MOST_WALKS = 4, FEATURES_A_SECTOR = 8 };
 /* A warp loads each shallow tree whole, which more walks repay. Then one block fills an SM. */
 enum { SHALLOW_WARPS = 32, SHALLOW_WALKS = 8 };
 
@@ -29,33 +29,16 @@ template <typename Forest> __global__ void trees_direct_kernel(Forest forest, ba
     work.scores[instance] = score[0];
 }
 
-/* A warp moves a sector of each of several instances: few cache lines, and few bank conflicts. The
+/* A warp moves a sector of each of four instances: few cache lines, and few bank conflicts. The
  * last instance stands in for those past the end. */
-template <int TILE, int THREADS, typename Vector>
+template <int TILE, int THREADS>
 static __device__ void transpose(const batch &work, int first, float *tile) {
-    constexpr int SHARERS = SECTOR_BYTES / sizeof(Vector), WIDTH = sizeof(Vector) / sizeof(float);
-    constexpr int SECTORS = THREADS > TILE * SHARERS ? THREADS / (TILE * SHARERS) : 1;
-    const int sector = threadIdx.x / (TILE * SHARERS);
-    for (int column = threadIdx.x / SHARERS % TILE; column < TILE; column += THREADS / SHARERS) {
+    for (int column = threadIdx.x / FEATURES_A_SECTOR; column < TILE;
+         column += THREADS / FEATURES_A_SECTOR) {
         const float *values = work.values + min(first + column, work.instances - 1) * work.features;
-        for (int f = (sector * SHARERS + threadIdx.x % SHARERS) * WIDTH; f < work.features;
-             f += SECTORS * SHARERS * WIDTH) {
-            const Vector loaded = __ldcs((const Vector *)(values + f));
-            for (int i = 0; i < WIDTH; i++)
-                tile[(f + i) * TILE + column] = ((const float *)&loaded)[i];
-        }
+        for (int f = threadIdx.x % FEATURES_A_SECTOR; f < work.features; f += FEATURES_A_SECTOR)
+            tile[f * TILE + column] = __ldcs(values + f);
     }
-}
-
-/* A block that fills an SM has no other to cover its loads, so it fetches its successor's. */
-template <int TILE> static __device__ void prefetch_next_wave(const batch &work) {
-    uint32_t multiprocessors;
-    asm("mov.u32 %0, %%nsmid;" : "=r"(multiprocessors));
-    const int first = min((blockIdx.x + multiprocessors) * TILE, work.instances);
-    const int end = min(first + TILE, work.instances) * work.features;
-    constexpr int LINE = LINE_BYTES / sizeof(float);
-    for (int at = first * work.features + threadIdx.x * LINE; at < end; at += blockDim.x * LINE)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(work.values + at));
 }
 
 /* The features of a lane's instances. */
@@ -92,13 +75,8 @@ __global__ void __launch_bounds__(WARPS *WARP, WARPS == SHALLOW_WARPS ? 1 : 3)
     extern __shared__ float tile[]; /* a row for each feature, and later for each warp's scores */
     const int first = blockIdx.x * TILE, warp = threadIdx.x / WARP;
     float scores[WALKS] = {};
-    if (work.features % 4 == 0)
-        transpose<TILE, WARPS * WARP, float4>(work, first, tile);
-    else
-        transpose<TILE, WARPS * WARP, float>(work, first, tile);
+    transpose<TILE, WARPS * WARP>(work, first, tile);
     __syncthreads();
-    if (WARPS == SHALLOW_WARPS)
-        prefetch_next_wave<TILE>(work);
     const tile_view<WALKS> features(tile);
     for (int tree = warp; tree < forest.count; tree += WARPS)
         walk(forest, tree, features, scores);
