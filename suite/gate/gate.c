@@ -4,6 +4,7 @@
 #include "gate/deletions.h"
 #include "gate/harness.h"
 #include "gate/next_step.h"
+#include "gate/witness.h"
 #include "util/progress.h"
 #include "util/text.h"
 
@@ -31,7 +32,9 @@ static const char *base_fingerprint(const struct gate *gate, const char *name) {
 }
 
 static bool looks_unchanged(const struct gate *gate, const char *name) {
-    const char *fingerprint = side_fingerprint(gate->candidate, name);
+    const struct case_result *result = results_find(gate->candidate->results, name);
+    const char *fingerprint =
+        result && result->as_good_as ? result->as_good_as : side_fingerprint(gate->candidate, name);
     return fingerprint && g_strcmp0(fingerprint, base_fingerprint(gate, name)) == 0;
 }
 
@@ -92,6 +95,17 @@ static void start_with(struct schedule *schedule, const char *name, int rounds) 
     schedule_want(schedule, entrant, given ? given : rounds, OWED);
 }
 
+static struct comparison *draw_and_clear(struct schedule *schedule) {
+    const struct gate *gate = schedule->gate;
+    struct comparison *draft =
+        comparison_draft(gate_base(gate), gate->candidate->results, gate->rules);
+    for (size_t i = 0; i < draft->cases->len; i++)
+        if (clearing_clears(gate, comparison_case(draft, i)))
+            schedule_entrant(schedule, comparison_case(draft, i)->name)->is_cleared = true;
+    clearing_spare_base(gate, draft);
+    return draft;
+}
+
 /* Gives each case one round, and draws a comparison from it. */
 static struct comparison *take_first_round(struct schedule *schedule, GError **error) {
     const struct gate *gate = schedule->gate;
@@ -100,12 +114,8 @@ static struct comparison *take_first_round(struct schedule *schedule, GError **e
                       OWED);
     if (!schedule_measure(schedule, 0, error))
         return NULL;
-    struct comparison *draft =
-        comparison_draft(gate_base(gate), gate->candidate->results, gate->rules);
-    for (size_t i = 0; i < draft->cases->len; i++)
-        if (clearing_clears(gate, comparison_case(draft, i)))
-            schedule_entrant(schedule, comparison_case(draft, i)->name)->is_cleared = true;
-    return draft;
+    g_autoptr(Comparison) draft = draw_and_clear(schedule);
+    return witness_hear(schedule, draft) ? draw_and_clear(schedule) : g_steal_pointer(&draft);
 }
 
 static bool measure_first_pairs(struct schedule *schedule, GError **error) {
@@ -191,7 +201,8 @@ static void start_on_its_basis(struct schedule *schedule, const struct compariso
     struct next_step step = next_step_for(draft, judged);
     bool pairs_now = step.needs_pair && (!step.needs_rounds || judged->lead->ruling.may_be_far ||
                                          differs_only_around(schedule->gate, judged));
-    if (!judged->compared || (judged->is_identical && !draft->any_device))
+    if (!judged->compared || judged->candidate->harness ||
+        (judged->is_identical && !draft->any_device))
         start_with(schedule, judged->name, FEWEST_ROUNDS);
     else if (!pairs_now || !start_pairing(schedule, judged, (struct next_step){0}))
         start_with(
@@ -231,7 +242,6 @@ static bool start_against_stored(struct schedule *schedule, GError **error) {
     g_autoptr(Comparison) draft = take_first_round(schedule, error);
     if (!draft)
         return false;
-    clearing_spare_base(gate, draft);
     for (size_t i = 0; i < draft->cases->len; i++)
         if (schedule_entrant(schedule, comparison_case(draft, i)->name))
             start_on_its_basis(schedule, draft, comparison_case(draft, i));
@@ -330,7 +340,6 @@ static bool settle_harness(struct schedule *schedule, GError **error) {
              plural(names->len));
     for (size_t i = 0; i < names->len; i++) {
         int look = results_find(gate->candidate->results, names->pdata[i])->looks + 1;
-        schedule_entrant(schedule, names->pdata[i])->is_cleared = false;
         start_with(schedule, names->pdata[i], rounds_for_a_verdict(gate, names->pdata[i], 0, look));
     }
     return schedule_measure(schedule, 0, error) && settle(schedule, error);

@@ -1,5 +1,6 @@
 #include "gate/harness.h"
 
+#include "gate/clearing.h"
 #include "source/harness.h"
 #include "stats/stats.h"
 #include "store/launches.h"
@@ -86,7 +87,7 @@ static const struct source *find_base_source(const struct gate *gate,
     return NULL;
 }
 
-static bool is_new_test(const struct judged_case *judged) {
+bool harness_is_new_test(const struct judged_case *judged) {
     return judged->standing == STANDING_NEW && judged->candidate->role == ROLE_OWN &&
            case_has(judged->candidate, MEASURE_ELAPSED);
 }
@@ -98,7 +99,7 @@ static void add_new_tests(GArray *retrials, const struct schedule *schedule,
     g_autoptr(GHashTable) tests = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) bases = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < draft->cases->len; i++)
-        if (is_new_test(comparison_case(draft, i)))
+        if (harness_is_new_test(comparison_case(draft, i)))
             g_hash_table_add(tests, (char *)comparison_case(draft, i)->name);
     for (size_t i = 0; g_hash_table_size(tests) && i < gate->candidate->tracks->len; i++) {
         const char *name = side_case_name(gate->candidate, i);
@@ -150,7 +151,7 @@ static GArray *find_retrials(const struct schedule *schedule, const struct compa
         struct retrial retrial = {comparison_case(draft, i),
                                   .entrant =
                                       schedule_entrant(schedule, comparison_case(draft, i)->name)};
-        bool is_due = retrial.entrant &&
+        bool is_due = retrial.entrant && !retrial.judged->is_harnessed &&
                       ((retrial.entrant->partner && lost_to_its_partner(gate, retrial.judged)) ||
                        is_doubtful_gain(gate, retrial.judged, known));
         const struct source *base = is_due ? base_source_of(gate, &retrial) : NULL;
@@ -176,27 +177,35 @@ static char *name_files(const GPtrArray *files) {
     return g_string_free(text, FALSE);
 }
 
+void harness_adopt(struct schedule *schedule, struct entrant *entrant,
+                   const struct case_result *entry, struct harnessed harnessed) {
+    const struct side *candidate = schedule->gate->candidate;
+    struct case_result *result = results_find(candidate->results, entrant->name);
+    result->harness = name_files(harnessed.files);
+    if (entry && entrant->partner)
+        side_want(entrant->partner, entrant->partner_name, 0);
+    else if (entry)
+        result->pair_stands_for = case_digest(entry);
+    entrant->is_cleared = clearing_has_facts(candidate, entrant->name) &&
+                          g_strcmp0(side_fingerprint(candidate, entrant->name),
+                                    side_fingerprint(harnessed.side, entrant->name)) == 0;
+    schedule_partner(schedule, entrant, harnessed.side, entrant->name);
+}
+
 GPtrArray *harness_pair_again(struct schedule *schedule) {
     const struct gate *gate = schedule->gate;
     g_autoptr(Comparison) draft =
         comparison_draft(gate_base(gate), gate->candidate->results, gate->rules);
     g_autoptr(GArray) retrials = find_retrials(schedule, draft);
     GPtrArray *names = g_ptr_array_new();
-    for (size_t i = 0; i < retrials->len; i++) {
-        const struct retrial *retrial = &g_array_index(retrials, struct retrial, i);
+    ARRAY_FOREACH (struct retrial, retrial, retrials) {
         struct entrant *entrant = retrial->entrant;
-        struct case_result *result = results_find(gate->candidate->results, entrant->name);
-        bool has_pair = retrial->judged && entrant->partner;
-        if (has_pair && is_held(gate, retrial))
+        if (retrial->judged && entrant->partner && is_held(gate, retrial))
             continue;
-        result->harness = name_files(retrial->harnessed.files);
         side_restart(gate->candidate, entrant->name);
-        if (has_pair)
-            side_want(entrant->partner, entrant->partner_name, 0);
-        else if (retrial->judged)
-            result->pair_stands_for = case_digest(retrial->judged->entry);
         entrant->rounds_seen = 0;
-        schedule_partner(schedule, entrant, retrial->harnessed.side, entrant->name);
+        harness_adopt(schedule, entrant, retrial->judged ? retrial->judged->entry : NULL,
+                      retrial->harnessed);
         g_ptr_array_add(names, (char *)entrant->name);
     }
     return names;

@@ -8,4 +8,11 @@
 /* Gives such cases that partner, and forgets their rounds. Returns their names. */
 GPtrArray *harness_pair_again(struct schedule *schedule);
 
+/* Gives one case that partner, in place of `entry`, which may be null. A test that has the
+ * partner's fingerprint is cleared. */
+void harness_adopt(struct schedule *schedule, struct entrant *entrant,
+                   const struct case_result *entry, struct harnessed harnessed);
+
+bool harness_is_new_test(const struct judged_case *judged);
+
 #endif

@@ -15,6 +15,8 @@ static bool have_same_parameters(const struct case_result *base,
 enum identity identity_of_code(const struct case_result *base,
                                const struct case_result *candidate) {
     const char *before = base->provenance.fingerprint, *after = candidate->provenance.fingerprint;
+    if (before && g_strcmp0(before, candidate->as_good_as) == 0)
+        return CODE_IDENTICAL;
     if (before && after)
         return g_str_equal(before, after)                   ? CODE_IDENTICAL
                : fingerprints_have_same_code(before, after) ? CODE_UNKNOWN

@@ -76,6 +76,11 @@ bool fingerprints_have_same_code(const char *one, const char *other) {
            strncmp(one, other, length) == 0;
 }
 
+bool fingerprints_have_same_work(const char *one, const char *other) {
+    const char *work = one ? strstr(one, FINGERPRINT_JOINT) : NULL;
+    return work && other && g_strcmp0(work, strstr(other, FINGERPRINT_JOINT)) == 0;
+}
+
 static void round_clear(void *data) {
     struct round *round = data;
     g_free(round->samples_ns);
@@ -147,6 +152,7 @@ static void case_result_clear(void *data) {
     g_free(result->pair_stands_for);
     g_free(result->unpaired);
     g_free(result->harness);
+    g_free(result->as_good_as);
 }
 
 void case_result_free(struct case_result *result) {

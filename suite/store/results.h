@@ -165,6 +165,9 @@ struct case_result {
      */
     struct case_result *harnessed;
     char *harness;
+    /* A fingerprint with its own work, from which its code was seen to differ only in the harness.
+     */
+    char *as_good_as;
 };
 
 struct shard {
@@ -213,6 +216,8 @@ double round_mean_ns(const struct round *round);
 void provenance_clear(struct provenance *provenance);
 /* Whether two fingerprints agree in what the repository controls. Either may be null. */
 bool fingerprints_have_same_code(const char *one, const char *other);
+/* Of two tests: the same launches, machine code and counts, amid the same software. */
+bool fingerprints_have_same_work(const char *one, const char *other);
 
 struct case_result *case_result_new(const char *name);
 struct case_result *case_result_failed(const char *name, const char *message);

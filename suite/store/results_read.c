@@ -168,7 +168,9 @@ static bool require_rounds(const struct case_result *result, GError **error) {
 static bool read_harnessed(struct case_result *result, const json_t *object, GError **error) {
     if (!object || ((result->harnessed = case_from_json(object, error)) &&
                     require_rounds(result->harnessed, error) &&
-                    read_string(object, "harness", &result->harness, error)))
+                    read_string(object, "harness", &result->harness, error) &&
+                    (result->pair_stands_for ||
+                     read_string(object, "stands_for", &result->pair_stands_for, error))))
         return true;
     g_prefix_error(error, "harnessed.");
     return false;
@@ -222,6 +224,7 @@ static bool read_case(struct case_result *result, const json_t *object, GError *
            read_string(object, "problem", &result->problem, error) &&
            read_string(object, "inputs", &result->inputs, error) &&
            read_string(object, "unpaired", &result->unpaired, error) &&
+           read_string(object, "as_good_as", &result->as_good_as, error) &&
            read_provenance(&result->provenance, optional(object, "provenance"), error) &&
            read_pair(result, optional(object, "pair"), error) &&
            read_harnessed(result, optional(object, "harnessed"), error) &&

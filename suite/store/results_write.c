@@ -97,7 +97,9 @@ static void put_pair(json_t *object, const struct case_result *result) {
     put_text(object, "unpaired", result->unpaired);
     g_autoptr(json_t) harnessed = result->harnessed ? case_to_json(result->harnessed) : NULL;
     put_text(harnessed, "harness", result->harness);
+    put_text(harnessed, "stands_for", result->pair_stands_for);
     put_json(object, "harnessed", harnessed);
+    put_text(object, "as_good_as", result->as_good_as);
 }
 
 static void put_bounds(json_t *object, const struct case_result *result) {
