@@ -53,7 +53,9 @@ void genetic_download(kg_run *run, const float *evolved);
 /* From evaluated parents. `breed` writes the children and their fitness, and makes them parents. */
 void genetic_evolve(kg_run *run, world &w, void (*breed)(kg_run *, world &));
 
-/* islands.cu: records, migration, and the selection for the next generation if there is one. */
-void genetic_review(const world &w, cudaStream_t stream);
+/* islands.cu: the steps that compare an island's agents. */
+void genetic_update_records(const world &w, unsigned row, cudaStream_t stream);
+void genetic_select(const world &w, cudaStream_t stream);
+void genetic_migrate(const world &w, cudaStream_t stream);
 
 #endif

@@ -13,7 +13,6 @@ static __device__ unsigned extreme(const world &w, float sign) {
         if (value > highest || (value == highest && agent < found))
             highest = value, found = agent;
     };
-#pragma unroll 8
     for (unsigned i = threadIdx.x % WARP; i < w.ga.agents; i += WARP)
         consider(sign * w.fitness[first + i], first + i);
     for (int distance = WARP / 2; distance > 0; distance /= 2)
@@ -27,8 +26,8 @@ static __device__ uint2 pick_two(uint4 bits, unsigned count) {
     return {first, second + (second >= first)};
 }
 
-static __device__ void update_record(const world &w) {
-    const unsigned island = blockIdx.x, best = extreme(w, 1), row = w.generation;
+__global__ void genetic_record_kernel(world w, unsigned row) {
+    const unsigned island = blockIdx.x, best = extreme(w, 1);
     const float record = row ? w.records[(row - 1) * w.ga.islands + island] : -INFINITY;
     if (w.fitness[best] > record)
         for (unsigned k = threadIdx.x; k < w.ga.genes; k += THREADS)
@@ -38,7 +37,7 @@ static __device__ void update_record(const world &w) {
 }
 
 /* Puts the champion in the worst agent's place, then holds each agent's tournament. */
-static __device__ void select_mates(const world &w) {
+__global__ void genetic_select_kernel(world w) {
     const unsigned island = blockIdx.x, first = island * w.ga.agents, worst = extreme(w, -1);
     const float record = w.records[w.generation * w.ga.islands + island];
     if (!w.displaced)
@@ -61,7 +60,7 @@ static __device__ void select_mates(const world &w) {
 }
 
 /* An emigrant travels as its genes followed by its fitness. */
-static __device__ void emigrate(const world &w) {
+__global__ void genetic_emigrate_kernel(world w) {
     const unsigned first = blockIdx.x * w.ga.agents;
     const uint2 picks = pick_two(w.bits(first, GENETIC_MIGRATION_DRAW), w.ga.agents);
     const unsigned one = first + picks.x, other = first + picks.y;
@@ -75,7 +74,7 @@ static __device__ void emigrate(const world &w) {
     }
 }
 
-static __device__ void immigrate(const world &w) {
+__global__ void genetic_immigrate_kernel(world w) {
     const unsigned agent = w.vacancies[blockIdx.x];
     const float *immigrant = w.emigrants + (blockIdx.x + 1) % w.ga.islands * (w.ga.genes + 1);
     for (unsigned k = threadIdx.x; k < w.ga.genes; k += THREADS)
@@ -84,29 +83,15 @@ static __device__ void immigrate(const world &w) {
         w.fitness[agent] = immigrant[w.ga.genes];
 }
 
-/* What follows an evaluation. Only migration waits for other islands, and so needs a second launch.
- * `w.generation` counts the generations that are done. */
-__global__ void genetic_record_kernel(world w, bool migrates) {
-    update_record(w);
-    __syncthreads();
-    if (migrates) {
-        w.generation--; /* whose draw it is */
-        emigrate(w);
-    } else if (w.generation < w.ga.generations) {
-        select_mates(w);
-    }
+void genetic_update_records(const world &w, unsigned row, cudaStream_t stream) {
+    genetic_record_kernel<<<w.ga.islands, THREADS, 0, stream>>>(w, row);
 }
 
-__global__ void genetic_immigrate_kernel(world w) {
-    immigrate(w);
-    __syncthreads();
-    if (w.generation < w.ga.generations)
-        select_mates(w);
+void genetic_select(const world &w, cudaStream_t stream) {
+    genetic_select_kernel<<<w.ga.islands, THREADS, 0, stream>>>(w);
 }
 
-void genetic_review(const world &w, cudaStream_t stream) {
-    const bool migrates = w.generation > 0 && genetic_migrates(&w.ga, w.generation - 1);
-    genetic_record_kernel<<<w.ga.islands, THREADS, 0, stream>>>(w, migrates);
-    if (migrates)
-        genetic_immigrate_kernel<<<w.ga.islands, THREADS, 0, stream>>>(w);
+void genetic_migrate(const world &w, cudaStream_t stream) {
+    genetic_emigrate_kernel<<<w.ga.islands, THREADS, 0, stream>>>(w);
+    genetic_immigrate_kernel<<<w.ga.islands, THREADS, 0, stream>>>(w);
 }

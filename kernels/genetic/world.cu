@@ -34,10 +34,12 @@ void genetic_download(kg_run *run, const float *evolved) {
 }
 
 void genetic_evolve(kg_run *run, world &w, void (*breed)(kg_run *, world &)) {
-    genetic_review(w, kg_stream(run));
-    while (w.generation < w.ga.generations) {
+    genetic_update_records(w, 0, kg_stream(run));
+    for (; w.generation < w.ga.generations; w.generation++) {
+        genetic_select(w, kg_stream(run));
         breed(run, w);
-        w.generation++;
-        genetic_review(w, kg_stream(run));
+        genetic_update_records(w, w.generation + 1, kg_stream(run));
+        if (genetic_migrates(&w.ga, w.generation))
+            genetic_migrate(w, kg_stream(run));
     }
 }
