@@ -10,6 +10,11 @@
 enum { DIRECT_THREADS = 128, TILE_WARPS = 16, MOST_WALKS = 4, FEATURES_A_SECTOR = 8 };
 /* A warp loads each shallow tree whole, which more walks repay. Then one block fills an SM. */
 enum { SHALLOW_WARPS = 32, SHALLOW_WALKS = 8 };
+#if __CUDA_ARCH__ == 750 /* whose SM holds only 1,024 threads */
+enum { TILES_PER_SM = 2 };
+#else
+enum { TILES_PER_SM = 3 };
+#endif
 
 struct batch {
     const float *values;
@@ -69,7 +74,7 @@ template <int WALKS> struct tile_view {
 };
 
 template <typename Forest, int WALKS, int WARPS>
-__global__ void __launch_bounds__(WARPS *WARP, WARPS == SHALLOW_WARPS ? 1 : 3)
+__global__ void __launch_bounds__(WARPS *WARP, WARPS == SHALLOW_WARPS ? 1 : TILES_PER_SM)
     trees_tiled_kernel(Forest forest, batch work) {
     constexpr int TILE = WALKS * WARP;
     extern __shared__ float tile[]; /* a row for each feature, and later for each warp's scores */
