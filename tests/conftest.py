@@ -54,6 +54,13 @@ def fake_gpu(request, tmp_path_factory, monkeypatch):
     traced.install(tmp_path_factory.mktemp("home"), monkeypatch)
 
 
+@pytest.fixture
+def notes_file(tmp_path_factory, monkeypatch):
+    """Outside the project, for its code to say what ran. See traced.notes."""
+    monkeypatch.setenv("NOTES", str(tmp_path_factory.mktemp("notes") / "notes"))
+    open(os.environ["NOTES"], "x").close()
+
+
 def pytest_configure(config):
     config.addinivalue_line("markers", "gpu: needs a GPU")
     config.addinivalue_line("markers", "charts: draws them on the fake GPU too")

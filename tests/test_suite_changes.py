@@ -9,7 +9,7 @@ import pytest
 
 from projects import edit
 from support import BUILD, by_name, commit_all, kernelgate
-from traced import gate, judge
+from traced import gate, judge, notes
 
 NEWER_PYTHON = BUILD / "pytest/bin/python"
 OPTIONS = ("-m", "pytest", "-p", "no:cacheprovider", "--assert=plain")
@@ -28,21 +28,12 @@ def test_shift(): lib.note(b"shift"); lib.shift()
 
 
 @pytest.fixture(autouse=True)
-def project(fake_gpu, tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("NOTES", str(tmp_path_factory.mktemp("notes") / "notes"))
-    Path(os.environ["NOTES"]).touch()
+def project(fake_gpu, notes_file):
     Path("lib.py").write_text(LIBRARY)
     Path("sizes.py").write_text("TURNS = 1\n")
     Path("test_s.py").write_text(TESTS)
     Path(".gitignore").write_text("build\n")
     commit_all()
-
-
-def notes():
-    """How often each word was noted since the last time."""
-    words = Counter(Path(os.environ["NOTES"]).read_text().split())
-    Path(os.environ["NOTES"]).write_text("")
-    return words
 
 
 def findings(comparison):

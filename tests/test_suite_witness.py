@@ -1,15 +1,13 @@
 """An edit to tests alone is cleared by one run on the base's code, and nothing else is."""
 import json
-import os
 import sys
-from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from projects import edit
 from support import commit_all, kernelgate
-from traced import gate, judge
+from traced import gate, judge, notes
 
 PYTEST = (sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "--assert=plain")
 LIBRARY = """from gpu import *
@@ -32,9 +30,7 @@ both_ways = pytest.mark.parametrize("base", [(), ("--base=HEAD",)], ids=["stored
 
 
 @pytest.fixture(autouse=True)
-def project(fake_gpu, tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("NOTES", str(tmp_path_factory.mktemp("notes") / "notes"))
-    Path(os.environ["NOTES"]).touch()
+def project(fake_gpu, notes_file):
     Path("lib.py").write_text(LIBRARY)
     Path("generated.py").write_text("COST = 9000\n")
     Path("test_s.py").write_text(TESTS)
@@ -47,7 +43,7 @@ def outcome(base, edits, status=0):
     if not base:
         gate("baseline", program=PYTEST)
         commit_all()
-    Path(os.environ["NOTES"]).write_text("")
+    notes()
     for place in edits:
         edit(*place)
     comparison = judge(*base, "--sanitize=none", program=PYTEST, status=status)
@@ -57,7 +53,7 @@ def outcome(base, edits, status=0):
                 for each in (comparison, again)]
     assert verdicts[0] == verdicts[1]
     return ({name.removeprefix("test_s.py::test_"): verdict for name, verdict in verdicts[0].items()
-             if "/kernel/" not in name}, Counter(Path(os.environ["NOTES"]).read_text().split()))
+             if "/kernel/" not in name}, notes())
 
 
 @both_ways

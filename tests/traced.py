@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import zlib
+from collections import Counter
 from pathlib import Path
 
 from support import BUILD, ROOT, by_name, runner
@@ -70,6 +71,13 @@ def judge(*options, **keywords):
 
 def verdicts(*options, **keywords):
     return {name: case["verdict"] for name, case in by_name(judge(*options, **keywords)).items()}
+
+
+def notes():
+    """How often each word was noted since the last time."""
+    words = Counter(Path(os.environ["NOTES"]).read_text().split())
+    Path(os.environ["NOTES"]).write_text("")
+    return words
 
 
 def launches(cases):
