@@ -122,6 +122,17 @@ def serve_in_first_run() -> None:
 
 
 @contextlib.contextmanager
+def importing_through(hook: Callable[..., Any]) -> Iterator[None]:
+    """A hook that someone else sets meanwhile stays."""
+    plain, builtins.__import__ = builtins.__import__, hook
+    try:
+        yield
+    finally:
+        if builtins.__import__ is hook:
+            builtins.__import__ = plain
+
+
+@contextlib.contextmanager
 def serving_after_imports(is_own: Callable[[str], bool]) -> Iterator[None]:
     """Most suites start CUDA as they are collected, so each of their slow imports may be the last.
     Only the project's own statements count: after those, no library is half imported."""
@@ -139,10 +150,5 @@ def serving_after_imports(is_own: Callable[[str], bool]) -> Iterator[None]:
             serve_in_first_run()
         return module
 
-    if is_command:
-        builtins.__import__ = importing
-    try:
+    with importing_through(importing) if is_command else contextlib.nullcontext():
         yield
-    finally:
-        if builtins.__import__ is importing:
-            builtins.__import__ = plain

@@ -32,12 +32,8 @@ def renewing_unseeded() -> Iterator[None]:
                     first_states[name] = state_of(sys.modules[name])
         return module
 
-    builtins.__import__ = importing
-    try:
+    with forks.importing_through(importing):
         yield
-    finally:
-        if builtins.__import__ is importing:
-            builtins.__import__ = plain
     for name, (state_of, generator_of) in () if forks.is_first_run else GENERATORS.items():
         if name in first_states and state_of(sys.modules[name]) == first_states[name]:
             generator_of(sys.modules[name]).seed()
