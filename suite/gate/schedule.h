@@ -20,6 +20,7 @@ struct schedule {
     GHashTable *entrants; /* by name */
     GPtrArray *sides;     /* the candidate first */
     GRand *random;
+    size_t identical;    /* cases that had the base's code at the last look */
     double spent_s;      /* on passes that no case was owed, and up to */
     double chargeable_s; /* this much more on those that one was */
 };

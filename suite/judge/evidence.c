@@ -251,7 +251,8 @@ void evidence_weigh(const struct comparison *comparison, const struct settings *
         return;
     }
     matter.settings = settings_for_case(settings, judged->name);
-    matter.common.level = finding_level(comparison->family, judged->candidate->looks);
+    matter.common.level =
+        finding_level(comparison_family(comparison, judged), judged->candidate->looks);
     matter.common.is_identical = judged->is_identical && !comparison->any_device;
     matter.common.may_have_changed = identity_may_have_changed(judged->entry, judged->candidate);
     matter.common.is_total = judged->candidate->role == ROLE_TOTAL;
