@@ -60,3 +60,43 @@ void clearing_spare_base(const struct gate *gate, const struct comparison *draft
             json_object_set_new(cleared, test, values ? json_string(values) : json_true());
     }
 }
+
+static char *test_in_run(const struct side *side, const char *name) {
+    return g_strdup_printf("%p %s", (void *)side_source(side, name),
+                           suite_test_of(side_listed(side, name)));
+}
+
+/* By test_in_run: whether all its cases are. */
+static json_t *find_released(const struct side *candidate, const struct comparison *draft) {
+    json_t *tests = json_object();
+    for (size_t i = 0; i < draft->cases->len; i++) {
+        const struct judged_case *judged = comparison_case(draft, i);
+        if (!clearing_has_facts(candidate, judged->name))
+            continue;
+        g_autofree char *test = test_in_run(candidate, judged->name);
+        json_object_set_new_nocheck(tests, test,
+                                    json_boolean(judged->has_same_work &&
+                                                 judged->verdict == VERDICT_SAME &&
+                                                 !json_is_false(json_object_get(tests, test))));
+    }
+    return tests;
+}
+
+void clearing_release_tests(struct schedule *schedule, int passes) {
+    const struct gate *gate = schedule->gate;
+    if (!schedule->may_release || passes < FEWEST_ROUNDS || gate->first_rounds)
+        return;
+    schedule_attach_partners(schedule);
+    g_autoptr(Comparison) draft = schedule_draw(schedule);
+    g_autoptr(json_t) released = find_released(gate->candidate, draft);
+    for (size_t i = 0; i < gate->candidate->tracks->len; i++) {
+        const char *name = side_case_name(gate->candidate, i);
+        g_autofree char *test = test_in_run(gate->candidate, name);
+        if (!json_is_true(json_object_get(released, test)) ||
+            settings_for_case(gate->rules->settings, name).rounds)
+            continue;
+        struct entrant *entrant = schedule_entrant(schedule, name);
+        entrant->is_cleared = true;
+        schedule_want(schedule, entrant, 0, 0);
+    }
+}

@@ -97,17 +97,9 @@ static void start_with(struct schedule *schedule, const char *name, int rounds) 
     schedule_want(schedule, entrant, given ? given : rounds, OWED);
 }
 
-static struct comparison *draw(struct schedule *schedule) {
-    const struct gate *gate = schedule->gate;
-    struct comparison *draft =
-        comparison_draft(gate_base(gate), gate->candidate->results, gate->rules);
-    schedule->identical = draft->identical;
-    return draft;
-}
-
 static struct comparison *draw_and_clear(struct schedule *schedule) {
     const struct gate *gate = schedule->gate;
-    struct comparison *draft = draw(schedule);
+    struct comparison *draft = schedule_draw(schedule);
     for (size_t i = 0; i < draft->cases->len; i++)
         if (clearing_clears(gate, comparison_case(draft, i)))
             schedule_entrant(schedule, comparison_case(draft, i)->name)->is_cleared = true;
@@ -267,13 +259,8 @@ static void prepare_look(struct schedule *schedule) {
             continue;
         result->looks += result->rounds->len > entrant->rounds_seen;
         entrant->rounds_seen = result->rounds->len;
-        if (result->pair_stands_for || result->harness) {
-            struct case_result **kept = result->harness ? &result->harnessed : &result->pair;
-            case_result_free(*kept);
-            *kept =
-                case_result_share(results_find(entrant->partner->results, entrant->partner_name));
-        }
     }
+    schedule_attach_partners(schedule);
 }
 
 /* Returns whether the case gets more. A count of slow processes needs more rounds than a median. */
@@ -310,7 +297,7 @@ static bool is_surely_red(const struct comparison *draft) {
 static size_t plan_next(struct schedule *schedule) {
     const struct gate *gate = schedule->gate;
     prepare_look(schedule);
-    g_autoptr(Comparison) draft = draw(schedule);
+    g_autoptr(Comparison) draft = schedule_draw(schedule);
     size_t open = 0;
     bool is_red = is_surely_red(draft);
     clearing_spare_base(gate, draft);
@@ -365,6 +352,7 @@ static void add_rests(const struct gate *gate) {
 bool gate_run(const struct gate *gate, GError **error) {
     add_rests(gate);
     g_autoptr(Schedule) schedule = schedule_new(gate);
+    schedule->after_pass = clearing_release_tests;
     size_t count = gate->candidate->tracks->len;
     progress("Measuring %zu case%s on %s", count, plural(count),
              gate->candidate->results->machine.field[MACHINE_DEVICE]);

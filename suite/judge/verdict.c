@@ -4,6 +4,8 @@ const char *const verdict_names[VERDICTS] = {"failed",     "missing", "slower", 
                                              "unresolved", "skipped", "faster", "same"};
 const char *const basis_names[BASES] = {"stored", "identical", "paired"};
 
+#define SAME_WORK_LEVEL (0.05 * (1 + 1e-12))
+
 struct facts {
     const struct evidence *evidence;
     struct finding stored;
@@ -58,9 +60,26 @@ static bool is_above(const struct facts *facts, const struct finding *finding, d
     return is_sure(facts, finding) && finding->measured.low > limit;
 }
 
-static bool is_below(const struct facts *facts, const struct finding *finding, double limit) {
-    return is_sure(facts, finding) && finding->measured.high < limit && !finding->far.open &&
-           !finding->is_intermittent;
+/* A false pass needs a miss in the one case that is slower, so it grows no likelier with the number
+ * of cases. At this level, three rounds a side can clear a test. */
+static bool is_below_by_itself(const struct evidence *evidence, struct rounds base, double limit) {
+    struct rounds new = evidence->candidate;
+    if (!evidence->has_same_work || !base.count || new.count < FEWEST_ROUNDS)
+        return false;
+    struct estimate change =
+        hodges_lehmann_change(base.values, base.count, new.values, new.count, SAME_WORK_LEVEL);
+    return change.confident && change.high < limit;
+}
+
+static bool is_below(const struct facts *facts, struct rounds base, const struct finding *finding,
+                     double limit) {
+    return !facts->evidence->is_disturbed && !finding->far.open && !finding->is_intermittent &&
+           ((finding->measured.confident && finding->measured.high < limit) ||
+            is_below_by_itself(facts->evidence, base, limit));
+}
+
+static struct rounds held_rounds(const struct evidence *evidence) {
+    return evidence->pair.count ? evidence->pair : evidence->stored;
 }
 
 static bool is_loss(const struct facts *facts) {
@@ -75,7 +94,7 @@ static bool has_risen(const struct facts *facts) {
 }
 
 static bool is_above_zero_by_itself(const struct evidence *evidence) {
-    struct rounds base = evidence->pair.count ? evidence->pair : evidence->stored;
+    struct rounds base = held_rounds(evidence);
     struct estimate change =
         hodges_lehmann_change(base.values, base.count, evidence->candidate.values,
                               evidence->candidate.count, finding_level(1, 1));
@@ -104,10 +123,10 @@ static enum row_of_table find_row(const struct facts *facts) {
         [ROW_SAME_CODE_IN_DOUBT] =
             evidence->is_identical && (!evidence->pair.count || evidence->is_disturbed),
         [ROW_LOSS] = is_loss(facts),
-        [ROW_CLEARED_AT_HOME] =
-            facts->is_at_home && is_below(facts, &facts->stored, evidence->margin),
+        [ROW_CLEARED_AT_HOME] = facts->is_at_home &&
+                                is_below(facts, evidence->stored, &facts->stored, evidence->margin),
         [ROW_LOOKS_WORSE] = looks_worse(facts),
-        [ROW_CLEARED] = is_below(facts, held, facts->limit) &&
+        [ROW_CLEARED] = is_below(facts, held_rounds(evidence), held, facts->limit) &&
                         (!facts->is_away || outweighs_drift(evidence, facts->limit)),
         [ROW_OPEN] = true};
     enum row_of_table row = 0;
