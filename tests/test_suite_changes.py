@@ -115,8 +115,8 @@ def test_a_test_that_does_the_bases_work_stops_once_it_is_cleared(stored_card):
                        status=1)
     assert findings(comparison) == ["test_s.py::test_scale/kernel/scale"]
     cases = by_name(comparison)
-    assert cases["test_s.py::test_shift"]["candidate"]["rounds"] <= 4
-    assert cases["test_s.py::test_scale"]["candidate"]["rounds"] >= 6
+    assert cases["test_s.py::test_shift"]["candidate"]["rounds"] <= 6
+    assert cases["test_s.py::test_scale"]["candidate"]["rounds"] >= 8
     again = kernelgate("compare", "--format=json", "--strict", "build/report/base.json",
                        "build/report/results.json", status=1)
     assert findings(json.loads(again.stdout)) == findings(comparison)
@@ -125,7 +125,7 @@ def test_a_test_that_does_the_bases_work_stops_once_it_is_cleared(stored_card):
 def test_a_test_with_other_work_gets_all_its_rounds():
     edit("lib.py", '"shift", 9000', '"shift", 9000, blocks=2')
     cases = by_name(judge("--base=HEAD", "--strict", "--sanitize=none", program=PYTEST))
-    assert cases["test_s.py::test_shift"]["candidate"]["rounds"] >= 6
+    assert cases["test_s.py::test_shift"]["candidate"]["rounds"] >= 8
 
 
 def test_in_other_surroundings_one_run_of_the_baselines_code_clears_the_tests():

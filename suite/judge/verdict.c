@@ -4,8 +4,6 @@ const char *const verdict_names[VERDICTS] = {"failed",     "missing", "slower", 
                                              "unresolved", "skipped", "faster", "same"};
 const char *const basis_names[BASES] = {"stored", "identical", "paired"};
 
-#define SAME_WORK_LEVEL (0.05 * (1 + 1e-12))
-
 struct facts {
     const struct evidence *evidence;
     struct finding stored;
@@ -60,14 +58,16 @@ static bool is_above(const struct facts *facts, const struct finding *finding, d
     return is_sure(facts, finding) && finding->measured.low > limit;
 }
 
-/* A false pass needs a miss in the one case that is slower, so it grows no likelier with the number
- * of cases. At this level, three rounds a side can clear a test. */
+static struct estimate weigh_by_itself(const struct evidence *evidence, struct rounds base) {
+    return hodges_lehmann_change(base.values, base.count, evidence->candidate.values,
+                                 evidence->candidate.count, finding_level(1, 1));
+}
+
+/* A false pass takes a miss in the case that is slower, so more cases make it no likelier. */
 static bool is_below_by_itself(const struct evidence *evidence, struct rounds base, double limit) {
-    struct rounds new = evidence->candidate;
-    if (!evidence->has_same_work || !base.count || new.count < FEWEST_ROUNDS)
+    if (!evidence->has_same_work || !base.count || evidence->candidate.count < FEWEST_ROUNDS)
         return false;
-    struct estimate change =
-        hodges_lehmann_change(base.values, base.count, new.values, new.count, SAME_WORK_LEVEL);
+    struct estimate change = weigh_by_itself(evidence, base);
     return change.confident && change.high < limit;
 }
 
@@ -94,11 +94,7 @@ static bool has_risen(const struct facts *facts) {
 }
 
 static bool is_above_zero_by_itself(const struct evidence *evidence) {
-    struct rounds base = held_rounds(evidence);
-    struct estimate change =
-        hodges_lehmann_change(base.values, base.count, evidence->candidate.values,
-                              evidence->candidate.count, finding_level(1, 1));
-    return change.low > 0;
+    return weigh_by_itself(evidence, held_rounds(evidence)).low > 0;
 }
 
 static bool looks_worse(const struct facts *facts) {
