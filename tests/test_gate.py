@@ -183,13 +183,9 @@ def test_without_a_budget_a_case_gets_its_first_rounds_only():
     assert (run["rounds"], run["seconds"]) == (8, 16)
 
 
-@pytest.mark.parametrize("code_of_others, rounds", [("new", 10), ("same", 8)])
-def test_only_more_changed_cases_need_more_first_rounds(code_of_others, rounds):
-    candidate = side("new", others=499, scale=1.02)
-    for other in candidate["cases"][1:]:
-        other["fingerprint"] = code_of_others
-    run = play(base=side("old", others=499), candidate=candidate)
-    assert (run["rounds"], run["verdict"]) == (rounds, "slower")
+def test_more_cases_need_more_first_rounds():
+    run = play(base=side("old", others=499), candidate=side("new", others=499))
+    assert run["rounds"] == 10
 
 
 def test_without_the_bases_code_the_stored_samples_convict():

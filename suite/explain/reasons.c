@@ -153,7 +153,7 @@ static void say_doubt(GString *reason, const struct comparison *comparison,
     else if (!finding->measured.confident)
         say(reason, "%u against %u round%s is too few to tell; %zu a side are needed", rounds,
             base_rounds, plural(base_rounds),
-            finding_rounds_needed(0, comparison_family(comparison, judged), candidate->looks));
+            finding_rounds_needed(0, comparison->family, candidate->looks));
     else if (finding->far.open && finding->measured.value <= ruling->limit)
         say(reason,
             "%s%zu of %u rounds lay far above the usual, against %zu of %u in the base, so some "

@@ -78,12 +78,10 @@ static int rounds_for_changed_code(const struct gate *gate, const char *name) {
 
 /* Enough for an interval at this look. `base_rounds` is 0 for a base that grows in step. Merged
  * shards are judged as one family. */
-static int rounds_for_a_verdict(const struct schedule *schedule, const char *name,
-                                size_t base_rounds, int look) {
-    const struct gate *gate = schedule->gate;
-    size_t family = gate->candidate->tracks->len + g_hash_table_size(gate->candidate->other_shards);
-    if (!looks_unchanged(gate, name))
-        family = MAX(family - schedule->identical, 1);
+static int rounds_for_a_verdict(const struct gate *gate, const char *name, size_t base_rounds,
+                                int look) {
+    const struct side *candidate = gate->candidate;
+    size_t family = candidate->tracks->len + g_hash_table_size(candidate->other_shards);
     return MAX((int)finding_rounds_needed(base_rounds, family, look),
                rounds_for_changed_code(gate, name));
 }
@@ -125,7 +123,7 @@ static bool measure_first_pairs(struct schedule *schedule, GError **error) {
         const char *name = side_case_name(gate->candidate, i);
         start_with(schedule, name,
                    schedule_entrant(schedule, name)->partner && !looks_unchanged(gate, name)
-                       ? rounds_for_a_verdict(schedule, name, 0, 1)
+                       ? rounds_for_a_verdict(gate, name, 0, 1)
                        : 0);
     }
     return schedule_measure(schedule, 0, error);
@@ -172,7 +170,7 @@ static bool start_pairing(struct schedule *schedule, const struct judged_case *j
     struct entrant *entrant = schedule_entrant(schedule, judged->name);
     int rounds = judged->is_identical && !judged->lead->ruling.may_be_far
                      ? FEWEST_ROUNDS
-                     : rounds_for_a_verdict(schedule, judged->name, 0, result->looks + 1);
+                     : rounds_for_a_verdict(gate, judged->name, 0, result->looks + 1);
     if (step.counts_far_rounds && !judged->is_identical)
         rounds = MAX(rounds, (int)far_rounds_to_clear());
     entrant->is_cleared = !result->looks && !judged->is_identical &&
@@ -206,8 +204,9 @@ static void start_on_its_basis(struct schedule *schedule, const struct compariso
         (judged->is_identical && !draft->any_device))
         start_with(schedule, judged->name, FEWEST_ROUNDS);
     else if (!pairs_now || !start_pairing(schedule, judged, (struct next_step){0}))
-        start_with(schedule, judged->name,
-                   rounds_for_a_verdict(schedule, judged->name, judged->entry->rounds->len, 1));
+        start_with(
+            schedule, judged->name,
+            rounds_for_a_verdict(schedule->gate, judged->name, judged->entry->rounds->len, 1));
 }
 
 static char *build_of(const struct judged_case *judged) {
@@ -334,8 +333,7 @@ static bool settle_harness(struct schedule *schedule, GError **error) {
              plural(names->len));
     for (size_t i = 0; i < names->len; i++) {
         int look = results_find(gate->candidate->results, names->pdata[i])->looks + 1;
-        start_with(schedule, names->pdata[i],
-                   rounds_for_a_verdict(schedule, names->pdata[i], 0, look));
+        start_with(schedule, names->pdata[i], rounds_for_a_verdict(gate, names->pdata[i], 0, look));
     }
     return schedule_measure(schedule, 0, error) && settle(schedule, error);
 }

@@ -93,7 +93,6 @@ struct comparison *schedule_draw(struct schedule *schedule) {
     const struct gate *gate = schedule->gate;
     struct comparison *draft =
         comparison_draft(gate_base(gate), gate->candidate->results, gate->rules);
-    schedule->identical = draft->identical;
     schedule->may_release = false;
     for (size_t i = 0; i < draft->cases->len; i++) {
         const struct judged_case *judged = comparison_case(draft, i);

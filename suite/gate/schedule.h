@@ -22,7 +22,6 @@ struct schedule {
     GRand *random;
     void (*after_pass)(struct schedule *schedule, int passes); /* may lower what is wanted */
     bool may_release;    /* some changed test may do the base's work */
-    size_t identical;    /* cases that had the base's code at the last look */
     double spent_s;      /* on passes that no case was owed, and up to */
     double chargeable_s; /* this much more on those that one was */
 };

@@ -211,15 +211,12 @@ struct comparison *comparison_draft(const struct results *base, const struct res
     comparison->candidate = candidate;
     comparison->mode = mode_of(base, candidate, rules);
     comparison->any_device = rules->any_device && comparison->mode == MODE_STORED;
-    comparison->compared = rules->left_out ? g_hash_table_size(rules->left_out) : 0;
+    comparison->family = rules->left_out ? g_hash_table_size(rules->left_out) : 0;
     pair_cases(comparison, rules);
     parts_sift(comparison);
     for (size_t i = 0; i < comparison->cases->len; i++) {
-        struct judged_case *judged = comparison_case(comparison, i);
-        evidence_find_standing(comparison, judged);
-        comparison->compared += judged->compared;
-        comparison->identical +=
-            judged->compared && judged->is_identical && !comparison->any_device;
+        evidence_find_standing(comparison, comparison_case(comparison, i));
+        comparison->family += comparison_case(comparison, i)->compared;
     }
     for (size_t i = 0; i < comparison->cases->len; i++)
         try_case(comparison, rules, comparison_case(comparison, i));

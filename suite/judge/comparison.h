@@ -62,8 +62,7 @@ struct comparison {
     GPtrArray *notes;      /* sentences on the whole run, shown last */
     size_t counts[VERDICTS];
     size_t judged;
-    size_t compared;       /* cases, in all shards */
-    size_t identical;      /* those of this one that have the base's code */
+    size_t family;         /* the cases that share the level, in all shards */
     double overall_change; /* of time: the geometric mean over the compared cases, or NaN */
     enum exit_status status;
     char *summary; /* the last line: "Passed: 60 of 62 cases judged (60 same, 2 unresolved)." */
@@ -85,13 +84,6 @@ struct judged_case *comparison_add_case(struct comparison *comparison,
 static inline struct judged_case *comparison_case(const struct comparison *comparison,
                                                   size_t index) {
     return g_ptr_array_index(comparison->cases, index);
-}
-
-/* How many cases share this one's level. One with the base's code can fail only beyond the wide
- * margin, so however many there are, they cost a changed case no rounds. */
-static inline size_t comparison_family(const struct comparison *comparison,
-                                       const struct judged_case *judged) {
-    return comparison->compared - (judged->is_identical ? 0 : comparison->identical);
 }
 
 /* The base's case for this name, following declared renames, or null. */

@@ -259,8 +259,7 @@ void evidence_weigh(const struct comparison *comparison, const struct settings *
         return;
     }
     matter.settings = settings_for_case(settings, judged->name);
-    matter.common.level =
-        finding_level(comparison_family(comparison, judged), judged->candidate->looks);
+    matter.common.level = finding_level(comparison->family, judged->candidate->looks);
     matter.common.is_identical = judged->is_identical && !comparison->any_device;
     matter.common.has_same_work = judged->has_same_work;
     matter.common.may_have_changed = identity_may_have_changed(judged->entry, judged->candidate);

@@ -13,7 +13,7 @@ static void cannot_judge(struct comparison *comparison, const char *format, ...)
     comparison->status = exit_status_worse(comparison->status, EXIT_UNJUDGED);
 }
 
-static void require_enough_rounds(struct comparison *comparison) {
+static void require_enough_rounds(struct comparison *comparison, size_t family) {
     const struct judged_case *judged = NULL;
     for (size_t i = 0; i < comparison->cases->len; i++) {
         if (!comparison_case(comparison, i)->compared)
@@ -26,7 +26,6 @@ static void require_enough_rounds(struct comparison *comparison) {
     if (!judged)
         return;
     unsigned base_rounds = judged->base->rounds->len;
-    size_t family = comparison_family(comparison, judged);
     size_t each = finding_rounds_needed(0, family, judged->candidate->looks);
     size_t more = finding_rounds_needed(base_rounds, family, judged->candidate->looks);
     g_autofree char *otherwise =
@@ -126,7 +125,7 @@ void comparison_conclude(struct comparison *comparison, const struct rules *rule
         cannot_judge(comparison, "This run is partial: it was interrupted before %zu case%s.",
                      unreached, plural(unreached));
     require_matches(comparison, rules);
-    require_enough_rounds(comparison);
+    require_enough_rounds(comparison, comparison->family);
     require_a_verdict(comparison);
     require_most_of_the_time(comparison);
     if (rules->needs_sanitizers)
