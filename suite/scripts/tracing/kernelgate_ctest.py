@@ -17,7 +17,7 @@ from kernelgate_gtest import LISTING_FLAGS, is_gtest, take_listing
 from kernelgate_names import steady
 from kernelgate_outcomes import Outcome, end, outcome_of, run
 from kernelgate_suite import (FOLDER, choose, digests_of, is_seeking, lines_of, marked, seek, tell,
-                              text)
+                              text, wanted_tests)
 from kernelgate_together import Program, run_together
 
 PLACING = ("--test-dir", "--preset", "-C", "--build-config")
@@ -191,6 +191,11 @@ def run_tests(ctest: str, tests: list[Test]) -> None:
             end(test.name, outcome, digests.get(test.name))
 
 
+def may_have_wanted_cases(test: Test, wanted: set[str]) -> bool:
+    """Listing a program takes a start of it, and a later round wants few of them."""
+    return not wanted or any(name.startswith(f"{test.name}/") for name in wanted)
+
+
 def main(command: list[str]) -> None:
     tests = in_order(read_tests(command))
     if not tests:
@@ -198,7 +203,9 @@ def main(command: list[str]) -> None:
                "`build`, and check -R and -L")
     if not any(test.command for test in tests):
         refuse("none of its tests' programs is built; build them first, or set `build`")
-    run_tests(command[0], [case for test in tests for case in cases_of(command[0], test)])
+    wanted = wanted_tests()
+    run_tests(command[0], [case for test in tests for case in (
+        cases_of(command[0], test) if may_have_wanted_cases(test, wanted) else [test])])
 
 
 if __name__ == "__main__":
