@@ -14,6 +14,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("KERNELGATE_BUILD", ROOT / "build"))
+SIGNS_OF_A_BUG = ("Sanitizer", "runtime error", "-CRITICAL **")
 PLAIN = BUILD / "kernelgate"
 SANITIZED = BUILD / "sanitized" / "kernelgate"
 MACHINE = {"backend": "cuda", "device": "Test GPU", "device_uuid": "card-1", "host": "host-1"}
@@ -86,7 +87,7 @@ def kernelgate(*arguments, status=0, env=None, sanitized=None):
     done = subprocess.run([program, *arguments, *only_module(program, arguments)],
                           capture_output=True, text=True, timeout=300,
                           env={**os.environ, **(env or {})}, errors="replace")
-    assert "Sanitizer" not in done.stderr and "runtime error" not in done.stderr, done.stderr
+    assert not any(map(done.stderr.__contains__, SIGNS_OF_A_BUG)), done.stderr
     assert status is None or done.returncode == status, done.stdout + done.stderr
     return done
 

@@ -97,3 +97,19 @@ def test_an_edit_that_git_does_not_see_is_not_cleared_with_the_tests():
     Path("generated.py").write_text("COST = 9400\n")
     verdicts, _ = outcome(("--base=HEAD",), [("test_s.py", "[4, 6]", "[6, 4]")], status=1)
     assert verdicts["scale[4]"] == "slower"
+
+
+@both_ways
+def test_a_row_that_shifts_the_others_names_takes_one_run_a_side(base):
+    """Nor is a copy "on device" a kernel of the tests' own, though they have that word."""
+    Path("test_s.py").write_text("""import pytest
+from lib import *
+SHAPES = [(4, 1), (6, 1)]
+@pytest.mark.parametrize("shape", SHAPES)
+def test_scale(shape): note(b"scale%d" % shape[0]); scale(shape[0]); copy("device")
+def copy(where): cuda.fake_copy(8, 3000)
+""")
+    commit_all()
+    verdicts, runs = outcome(base, [("test_s.py", "= [", "= [(2, 1), ")])
+    assert verdicts == {"scale[shape0]": "new", "scale[shape1]": "same", "scale[shape2]": "same"}
+    assert max(runs.values()) <= 3

@@ -8,7 +8,7 @@ import zlib
 from collections import Counter
 from pathlib import Path
 
-from support import BUILD, ROOT, by_name, runner
+from support import BUILD, ROOT, SIGNS_OF_A_BUG, by_name, runner
 
 FAKE_CUDA = BUILD / "fake/libcuda.so.1"
 # Runs on one card take turns, so each checkout's process of tests has cards of its own.
@@ -47,7 +47,7 @@ def gate(command, *options, status=0, program=PROGRAM, **variables):
         [Path(os.environ["FAKE_HOME"], "kernelgate"), command, *map(str, options),
          *(("--", *program) if program else ())], capture_output=True, text=True, timeout=300,
         errors="replace", env={**os.environ, **variables})
-    assert "Sanitizer" not in done.stderr and "runtime error" not in done.stderr, done.stderr
+    assert not any(map(done.stderr.__contains__, SIGNS_OF_A_BUG)), done.stderr
     assert status in (None, done.returncode), done.stdout + done.stderr
     return done
 

@@ -152,7 +152,7 @@ static bool has_edited_member(const struct case_result *base, const struct case_
 static void allow_for_surroundings(struct alignment *alignment, const struct case_result *base,
                                    const struct case_result *candidate) {
     g_autofree char *kernel = case_kernel(candidate);
-    bool has_no_code = kernel && g_str_has_suffix(kernel, " on device");
+    bool has_no_code = kernel && !kernel_has_code(kernel);
     bool has_same_code = has_no_code || (code_of(base) && code_of(base) == code_of(candidate));
     if (kernel && !(has_same_code && has_same_shapes(base, candidate)))
         return;

@@ -84,8 +84,10 @@ void schedule_attach_partners(const struct schedule *schedule) {
         if (!entrant || !(result->pair_stands_for || result->harness))
             continue;
         struct case_result **kept = result->harness ? &result->harnessed : &result->pair;
+        struct case_result *partner =
+            results_find(entrant->partner->results, entrant->partner_name);
         case_result_free(*kept);
-        *kept = case_result_share(results_find(entrant->partner->results, entrant->partner_name));
+        *kept = partner ? case_result_share(partner) : NULL;
     }
 }
 

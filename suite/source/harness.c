@@ -2,6 +2,7 @@
 
 #include "observe/places.h"
 #include "observe/variables.h"
+#include "store/launches.h"
 #include "util/files.h"
 #include "util/git.h"
 #include "util/text.h"
@@ -77,7 +78,7 @@ bool harness_changes_kernel(const struct source *base, const struct source *cand
     if (before && after &&
         (json_equal(before, after) || json_is_true(json_object_get(after, "is_mangled"))))
         return !json_equal(before, after);
-    return is_named_in(candidate->request.root, files, kernel);
+    return kernel_has_code(kernel) && is_named_in(candidate->request.root, files, kernel);
 }
 
 static bool read_other_code(const struct request *candidate, const char *root,

@@ -25,6 +25,11 @@ void case_use_launch_times(struct case_result *result);
  * frees it. */
 char *case_kernel(const struct case_result *result);
 
+/* Memsets and copies within the device count as kernels, but the driver has their code. */
+static inline bool kernel_has_code(const char *kernel) {
+    return !g_str_has_suffix(kernel, " on device");
+}
+
 /* Whether it is a rest that has this kernel. It may be null. */
 bool case_has_member(const struct case_result *result, const char *kernel);
 
