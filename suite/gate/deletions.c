@@ -3,7 +3,7 @@
 #include "judge/comparison.h"
 #include "source/harness.h"
 #include "store/identity.h"
-#include "store/launches.h"
+#include "store/kin.h"
 #include "util/text.h"
 
 /* Where no harness was edited, it is the code under test that took the test away. */
@@ -18,9 +18,11 @@ static bool has_edits(const struct source *source, const char *commit, json_t *k
 /* A filter or a shard may have left out the test that has its values under another name. */
 static bool has_successor_elsewhere(const struct side *side, const struct source *source,
                                     const struct case_result *entry) {
-    for (size_t i = 0; entry->kin && i < json_array_size(source->listed); i++) {
-        const json_t *listed = json_array_get(source->listed, i);
-        if (kin_succeeds(json_object_get(listed, "kin"), entry->kin, true))
+    g_autoptr(GArray) positions = kin_index_find(side->listed_by_kin, entry->kin);
+    ARRAY_FOREACH (guint, position, positions) {
+        const json_t *listed = json_array_get(side->listed, *position);
+        if (side_source(side, json_text(listed, "name")) == source &&
+            kin_succeeds(json_object_get(listed, "kin"), entry->kin, true))
             return !side_listed(side, json_text(listed, "name"));
     }
     const char *values = identity_test_values(entry), *name;

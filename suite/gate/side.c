@@ -2,6 +2,7 @@
 
 #include "gate/sharding.h"
 #include "source/catalog.h"
+#include "store/kin.h"
 #include "store/launches.h"
 #include "util/process.h"
 #include "util/progress.h"
@@ -81,9 +82,12 @@ const char *side_forerunner(const struct side *side, const struct side *later, c
     const json_t *kin = json_object_get(track_of(later, name)->listed, "kin");
     if (json_equal(kin, json_object_get(side_listed(side, name), "kin")))
         return NULL;
-    for (size_t i = 0; kin && i < side->tracks->len; i++) {
-        const struct track *track = g_ptr_array_index(side->tracks, i);
-        if (kin_succeeds(kin, json_object_get(track->listed, "kin"),
+    g_autoptr(GArray) positions = kin_index_find(side->listed_by_kin, kin);
+    ARRAY_FOREACH (guint, position, positions) {
+        const struct track *track =
+            track_of(side, json_text(json_array_get(side->listed, *position), "name"));
+        if (track &&
+            kin_succeeds(kin, json_object_get(track->listed, "kin"),
                          track_of(later, track->name) || track_of(side, name)) &&
             side_source(side, track->name)->request.program ==
                 side_source(later, name)->request.program)
@@ -372,6 +376,7 @@ static void keep_ending(struct side *side, const struct source *source) {
 struct side *side_new(void) {
     struct side side = {.sources = g_ptr_array_new_with_free_func((GDestroyNotify)source_close),
                         .listed = json_array(),
+                        .listed_by_kin = kin_index_new(),
                         .sources_by_case = g_hash_table_new(g_str_hash, g_str_equal),
                         .tracks = g_ptr_array_new_with_free_func(g_free),
                         .tracks_by_name = g_hash_table_new(g_str_hash, g_str_equal),
@@ -387,6 +392,9 @@ bool side_add(struct side *side, struct source *source, GError **error) {
         keep_ending(side, source);
     for (size_t i = 0; i < json_array_size(source->listed); i++) {
         const char *name = json_text(json_array_get(source->listed, i), "name");
+        kin_index_add(side->listed_by_kin,
+                      json_object_get(json_array_get(source->listed, i), "kin"),
+                      json_array_size(side->listed) + i);
         if (!g_hash_table_insert(side->sources_by_case, (char *)name, source))
             return FAIL(error,
                         "two sources have a case '%s'; rename the [program] in " SETTINGS_FILE,
@@ -427,6 +435,7 @@ void side_free(struct side *side) {
     g_hash_table_unref(side->other_shards);
     g_ptr_array_unref(side->tracks);
     g_hash_table_unref(side->sources_by_case);
+    g_hash_table_unref(side->listed_by_kin);
     json_decref(side->listed);
     g_ptr_array_unref(side->sources);
     g_free(side);

@@ -7,8 +7,9 @@
 
 struct side {
     GPtrArray *sources;
-    struct results *results; /* the first source's; holds a case from its first round on */
-    json_t *listed;          /* by all sources, chosen or not */
+    struct results *results;   /* the first source's; holds a case from its first round on */
+    json_t *listed;            /* by all sources, chosen or not */
+    GHashTable *listed_by_kin; /* see store/kin.h */
     GHashTable *sources_by_case;
     const char *failure; /* of the first source that failed as it named its cases, or null */
     GPtrArray *tracks;   /* one for each chosen case */

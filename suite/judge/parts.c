@@ -1,5 +1,6 @@
 #include "judge/parts.h"
 
+#include "store/kin.h"
 #include "store/launches.h"
 #include "util/text.h"
 
@@ -9,12 +10,12 @@ struct case_result *parts_find_forerunner(const struct results *base,
                                           const struct results *candidate, const char *name) {
     const struct case_result *result = results_find(candidate, name);
     const struct case_result *namesake = results_find(base, name);
-    if (!result || (namesake && json_equal(result->kin, namesake->kin)))
+    if (!result || !result->kin || (namesake && json_equal(result->kin, namesake->kin)))
         return NULL;
-    for (size_t i = 0; result->kin && i < base->cases->len; i++) {
-        struct case_result *entry = results_case(base, i);
-        if (entry->kin &&
-            kin_succeeds(result->kin, entry->kin,
+    g_autoptr(GArray) positions = results_find_kin(base, result->kin);
+    ARRAY_FOREACH (guint, position, positions) {
+        struct case_result *entry = results_case(base, *position);
+        if (kin_succeeds(result->kin, entry->kin,
                          namesake || results_find(candidate, entry->name)) &&
             g_strcmp0(result->provenance.program, entry->provenance.program) == 0)
             return entry;

@@ -39,12 +39,4 @@ double case_kernel_ns(const struct case_result *result, const char *kernel);
 /* The median over its rounds. */
 double case_manner(const struct case_result *result, enum manner manner);
 
-/* The `kin` of one of a kernel's sizes, by its place among them. The digest is of them all. */
-json_t *kin_by_place(const char *kernel, const json_t *kernel_kin, size_t place, size_t places,
-                     guint32 digest);
-/* Whether a later case takes an earlier one's place. A kernel does so only if neither side has the
- * other's name. A retuned size does so anyway, since it may have the name of another, and so does
- * all within a test: such a `kin` starts with a number, which tells one case from its successor. */
-bool kin_succeeds(const json_t *later, const json_t *earlier, bool is_either_name_shared);
-
 #endif

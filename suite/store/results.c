@@ -1,6 +1,7 @@
 #include "store/results.h"
 
 #include "stats/stats.h"
+#include "store/kin.h"
 #include "store/launches.h"
 #include "util/text.h"
 
@@ -259,6 +260,7 @@ struct results *results_new(void) {
     results->deleted = json_object();
     results->unknown_keys = json_object();
     results->cases = g_ptr_array_new_with_free_func(free_case);
+    results->by_kin = kin_index_new();
     results->by_name = g_hash_table_new(g_str_hash, g_str_equal);
     return results;
 }
@@ -281,6 +283,7 @@ void results_free(struct results *results) {
     json_decref(results->deleted);
     json_decref(results->unknown_keys);
     g_hash_table_unref(results->by_name);
+    g_hash_table_unref(results->by_kin);
     g_ptr_array_unref(results->cases);
     g_free(results);
 }
@@ -313,9 +316,17 @@ struct case_result *results_find(const struct results *results, const char *name
     return g_hash_table_lookup(results->by_name, name);
 }
 
+GArray *results_find_kin(const struct results *results, const json_t *kin) {
+    bool is_indexed = g_hash_table_size(results->by_kin);
+    for (guint i = 0; !is_indexed && i < results->cases->len; i++)
+        kin_index_add(results->by_kin, results_case(results, i)->kin, i);
+    return kin_index_find(results->by_kin, kin);
+}
+
 void results_put(struct results *results, struct case_result *result) {
     struct case_result *old = results_find(results, result->name);
     guint index;
+    g_hash_table_remove_all(results->by_kin);
     g_hash_table_replace(results->by_name, result->name, result);
     if (old && g_ptr_array_find(results->cases, old, &index)) {
         results->cases->pdata[index] = result;
@@ -329,6 +340,7 @@ struct case_result *results_take(struct results *results, const char *name) {
     struct case_result *result = results_find(results, name);
     guint index;
     if (result && g_ptr_array_find(results->cases, result, &index)) {
+        g_hash_table_remove_all(results->by_kin);
         g_hash_table_remove(results->by_name, name);
         g_ptr_array_steal_index(results->cases, index);
     }

@@ -197,6 +197,7 @@ struct results {
     json_t *unknown_keys; /* from a later release, kept as they are */
     GPtrArray *cases;     /* struct case_result; change it only through the functions below */
     GHashTable *by_name;
+    GHashTable *by_kin; /* empty until it is needed */
 };
 
 void machine_copy(struct machine *to, const struct machine *from);
@@ -277,6 +278,8 @@ void results_free(struct results *results);
 /* With everything of the other's but its cases and its place among shards. */
 struct results *results_new_like(const struct results *other);
 struct case_result *results_find(const struct results *results, const char *name);
+/* See kin_index_find. */
+GArray *results_find_kin(const struct results *results, const json_t *kin);
 /* Takes the case, in place of any of the same name. */
 void results_put(struct results *results, struct case_result *result);
 /* Takes a case out and gives it to the caller. */

@@ -2,6 +2,7 @@
 
 #include "config/settings.h"
 #include "store/identity.h"
+#include "store/kin.h"
 #include "store/launches.h"
 #include "trace/rounds.h"
 #include "trace/shapes.h"
