@@ -151,6 +151,19 @@ def test_a_program_counts_in_the_fingerprints_of_all_its_cases_and_of_no_others(
     assert {name for name, _ in fingerprints() - before} == {"b/Odd.First", "b/Odd.Second"}
 
 
+def test_later_rounds_do_not_start_a_program_whose_cases_they_leave_out(gtests):
+    """The loader leaves a file for each process."""
+    def starts_of_b(rounds):
+        cases = measure("--filter=a/*", rounds=rounds, program=("ctest",))
+        assert len(cases["a/Odd.First"]["rounds"]) == rounds
+        return len([path.unlink() for path in Path().glob("start.*")])
+
+    Path("CTestTestfile.cmake").write_text("".join(
+        f"add_test({name} {gtests} --gtest_filter=Odd*)\n" for name in "ab")
+        + 'set_tests_properties(b PROPERTIES ENVIRONMENT "LD_DEBUG=libs;LD_DEBUG_OUTPUT=start")')
+    assert starts_of_b(3) == starts_of_b(1) > 0
+
+
 def test_so_they_are_when_the_settings_name_it(gtests):
     Path("cases").symlink_to(gtests)
     Path("kernelgate.ini").write_text("[general]\ntrace = ./cases\n")
