@@ -60,6 +60,7 @@ def test_each_call_of_a_bounds_test_is_a_site():
     fits = "__device__ bool fits(int i, int n) {\n    return i >= 0 && i < n;\n}\n"
     assert mutants_of("j = fits(i, n) + fits(j, n);", fits) == [
         "j = true + fits(j, n);", "j = fits(i, n) + true;"]
+    assert mutants_of("j = tile->sides[0].fits(i, n);", fits) == ["j = true;"]
 
 
 @given(st.text(alphabet='ab/*"\\#\n ;'))

@@ -150,7 +150,7 @@ class Finder:
         return len(self.bounds_among(condition, clauses)) == len(clauses)
 
     def calls_of(self, bounds_tests: set[str]) -> Iterator[Removal]:
-        for found in self.matches(r"\b(\w+)\("):
+        for found in self.matches(r"\b(?:\w+(?:\[\w+\])?(?:\.|->|::))*(\w+)\("):
             if found[1] in bounds_tests:
                 yield Removal("guard", [(self.call_at(found), "true")])
 
