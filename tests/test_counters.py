@@ -1,8 +1,6 @@
 """From a slower kernel to its source lines, with recorded counters and machine code."""
 import json
-import os
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -108,42 +106,3 @@ assert not os.path.exists(os.environ["KERNELGATE_TRACE_FOLDER"] + "/survey")""")
     said = done.stdout[done.stdout.index("kernel/product: slower"):].splitlines()
     assert said[1] == "  " + CONFLICTS and "bound by L1" in said[2]
     assert not said[3].startswith(" ")
-
-
-SUITE = f"""from gpu import *
-from pathlib import Path
-import time
-NOTES = Path(os.environ["NOTES"])
-is_profiled = "KERNELGATE_TURN" in os.environ
-
-def note(word):
-    os.write(os.open(NOTES, os.O_WRONLY | os.O_APPEND), word + b" ")
-
-if is_profiled:
-    note(b"import")
-    while NOTES.read_text().count("import") < 2:
-        time.sleep(0.01)
-
-def test_product():
-    cubin = open("k.cubin", "rb").read()
-    cuda.fake_load(cubin, ctypes.c_size_t(len(cubin)))
-    ctypes.c_uint.in_dll(cuda, "fake_block").value = 256
-    launch("{SYMBOL}", int(Path("cost").read_text()), count=5, blocks=512)
-    if is_profiled:
-        note(b"begin")
-        time.sleep(0.3)
-        note(b"end")
-"""
-
-
-def test_the_sides_of_a_suite_import_together_and_are_profiled_in_turn(notes_file):
-    fake_ncu.install()
-    Path("test_s.py").write_text(SUITE)
-    for name, ns in TIMES.items():
-        lay_out(name)
-        Path("cost").write_text(str(ns))
-        commit_all()
-    done = gate("regress", "--base", "HEAD~", *QUICK, status=1,
-                program=(sys.executable, "-m", "pytest", "-p", "no:cacheprovider"))
-    assert CONFLICTS in done.stdout
-    assert Path(os.environ["NOTES"]).read_text().split() == ["import"] * 2 + ["begin", "end"] * 2

@@ -38,37 +38,27 @@ static char *first_invocations(const json_t *symbols) {
     return g_string_free(g_string_append(filter, ")$:1"), FALSE);
 }
 
-static void complain(const char *log, const struct wrapping *wrapping, GError **error) {
+static bool complain(const char *log, const struct wrapping *wrapping, GError **error) {
     g_autofree char *text = file_read_end(log, LOG_BYTES);
     const char *mark = "==ERROR== ", *complaint = strstr(text, mark);
     if (strstr(text, "ERR_NVGPUCTRPERM"))
-        error_set(error, "this user may not read the GPU's counters; load the driver with "
-                         "NVreg_RestrictProfilingToAdminUsers=0, or run with CAP_SYS_ADMIN");
-    else if (complaint && !wrapping->is_late)
-        error_set(error, "ncu says: %.*s", (int)strcspn(complaint + strlen(mark), "\n"),
-                  complaint + strlen(mark));
-    else
-        error_set(error, "ncu %s", wrapping->ending ? wrapping->ending : "saw no launch of them");
+        return FAIL(error, "this user may not read the GPU's counters; load the driver with "
+                           "NVreg_RestrictProfilingToAdminUsers=0, or run with CAP_SYS_ADMIN");
+    if (complaint && !wrapping->is_late)
+        return FAIL(error, "ncu says: %.*s", (int)strcspn(complaint + strlen(mark), "\n"),
+                    complaint + strlen(mark));
+    return FAIL(error, "ncu %s", wrapping->ending ? wrapping->ending : "saw no launch of them");
 }
 
-struct collection {
-    const char *program, *scratch;
-    const struct ncu_run *run;
-    size_t index;
-    double limit_s;
-};
-
-/* Returns an error, or null. The program's ending says nothing, since ncu cuts it short. */
-static void *collect(void *data) {
-    const struct collection *job = data;
-    const struct ncu_run *run = job->run;
-    g_autofree char *report = file_of(job->scratch, job->index, "ncu-rep");
-    g_autofree char *log = file_of(job->scratch, job->index, "log");
-    g_autofree char *turn = g_strconcat(TURN_VARIABLE "=", job->scratch, NULL);
+/* The program's ending says nothing, since ncu cuts it short. */
+static bool collect(const char *program, const struct ncu_run *run, const char *scratch,
+                    size_t index, GError **error) {
+    g_autofree char *report = file_of(scratch, index, "ncu-rep");
+    g_autofree char *log = file_of(scratch, index, "log");
     g_autofree char *filter = first_invocations(run->symbols);
     g_autofree char *count = g_strdup_printf("--launch-count=%d", run->launch_count);
     const char *metrics = "--metrics=" L1_MISSES_METRIC "," L2_MISSES_METRIC;
-    const char *const tool[] = {job->program,
+    const char *const tool[] = {program,
                                 "--config-file=off",
                                 "--clock-control=none",
                                 "--target-processes=all",
@@ -87,36 +77,11 @@ static void *collect(void *data) {
                                 "--export",
                                 report,
                                 NULL};
-    g_auto(Wrapping) wrapping = {tool, (const char *const[]){OWN_FILES "=1", turn, NULL},
-                                 .limit_s = job->limit_s};
-    GError *error = NULL;
-    if (run->source->kind->run_wrapped(run->source, run->cases, &wrapping, &error) &&
-        (!g_file_test(report, G_FILE_TEST_EXISTS) || wrapping.is_late))
-        complain(log, &wrapping, &error);
-    return error;
-}
-
-static double limit_s(const struct ncu_run *run) {
-    return SPARE_S + 2 * run->source->opening_s;
-}
-
-/* ncu does not hold back another process's kernels. But two suites can make their imports side by
- * side, and then take turns. */
-static bool collect_all(const char *program, const struct ncu_run *runs, size_t count,
-                        const char *scratch, GError **error) {
-    for (size_t i = 0; i < count; i++) {
-        struct collection one = {program, scratch, &runs[i], i, limit_s(&runs[i])}, other;
-        GThread *beside = NULL;
-        if (i + 1 < count && runs[i].source->takes_turns && runs[i + 1].source->takes_turns) {
-            one.limit_s += limit_s(&runs[++i]);
-            other = (struct collection){program, scratch, &runs[i], i, one.limit_s};
-            beside = g_thread_new("ncu", collect, &other);
-        }
-        g_autoptr(GError) first = collect(&one), second = beside ? g_thread_join(beside) : NULL;
-        if (first || second)
-            return FAIL(error, "%s", (first ? first : second)->message);
-    }
-    return true;
+    g_auto(Wrapping) wrapping = {tool, (const char *const[]){OWN_FILES "=1", NULL},
+                                 .limit_s = SPARE_S + 2 * run->source->opening_s};
+    return run->source->kind->run_wrapped(run->source, run->cases, &wrapping, error) &&
+           ((g_file_test(report, G_FILE_TEST_EXISTS) && !wrapping.is_late) ||
+            complain(log, &wrapping, error));
 }
 
 struct reading {
@@ -187,8 +152,10 @@ bool ncu_profile(struct ncu_run *runs, size_t count, GError **error) {
     if (!scratch)
         return false;
     progress("Reading the slower kernels' counters");
-    bool is_read = collect_all(program, runs, count, scratch, error) &&
-                   read_reports(program, runs, count, scratch, error);
+    size_t done = 0;
+    while (done < count && collect(program, &runs[done], scratch, done, error))
+        done++;
+    bool is_read = done == count && read_reports(program, runs, count, scratch, error);
     file_remove_tree(scratch);
     return is_read;
 }

@@ -14,7 +14,7 @@ struct ncu_run {
     GArray *launches; /* the outcome, for the caller to release: struct counted_launch */
 };
 
-/* They take turns, and no more start after one that gave nothing. The error says what to do. */
+/* One after the other, and no more after one that gave nothing. The error says what to do. */
 bool ncu_profile(struct ncu_run *runs, size_t count, GError **error);
 
 #endif

@@ -20,7 +20,6 @@ struct source {
     json_t *share;    /* by each test that it has itself given to a shard: whether to this one */
     bool is_narrowed; /* it has tests that it did not list */
     bool opens_cold;  /* its first round may have filled caches, so any other takes its place */
-    bool takes_turns; /* under a tool; see TURN_VARIABLE */
     char *failure;    /* how a program ended that failed, and so may have left cases out, or null */
     const char *timer;
     const json_t *kernel_codes; /* as in trace/cases.h, or null */

@@ -100,7 +100,7 @@ static bool run_first(struct source *source, struct attempt *attempt, GError **e
     attempt->is_first = true;
     if (!attempt_run(trace->launcher, NULL, attempt, error) || !keep_cubins(trace, error))
         return false;
-    source->opens_cold = source->takes_turns = attempt->suite.outcomes;
+    source->opens_cold = attempt->suite.outcomes;
     if (source->opens_cold) {
         trace->facts = facts_of_tests(&attempt->suite, &trace->layout, attempt->recording);
         trace->covered = json_incref(attempt->suite.covered);

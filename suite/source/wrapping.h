@@ -12,9 +12,6 @@
 
 #include "source/source.h"
 
-/* Names a folder. A suite locks it before its first test, and until it ends. */
-#define TURN_VARIABLE "KERNELGATE_TURN"
-
 struct wrapping {
     const char *const *tool;      /* the words before the command; the first is an absolute path */
     const char *const *variables; /* each NAME=VALUE; may be null */

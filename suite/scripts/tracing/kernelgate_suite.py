@@ -3,7 +3,6 @@ from __future__ import annotations
 
 import collections
 import contextlib
-import fcntl
 import hashlib
 import json
 import os
@@ -111,12 +110,6 @@ def wanted_tests() -> set[str]:
     return {line["name"] for line in lines_of("wanted")}
 
 
-def take_turn() -> None:
-    """See source/wrapping.h. Whatever a test starts is within this turn."""
-    if folder := os.environ.pop("KERNELGATE_TURN", None):
-        fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX)
-
-
 def choose(names: list[str], digests: dict[str, str]) -> set[str]:
     """Those that the run wants, and that no earlier process of it began."""
     wanted = wanted_tests() or set(() if is_seeking() else names)
@@ -124,5 +117,4 @@ def choose(names: list[str], digests: dict[str, str]) -> set[str]:
         wanted = narrow(names, digests, rules)
     chosen = wanted.intersection(names) - {line.get("begin") for line in lines_of("tests")}
     tell(collected=sorted(chosen))
-    take_turn()
     return chosen
