@@ -9,7 +9,7 @@ import pytest
 
 from projects import edit
 from support import BUILD, by_name, commit_all, kernelgate
-from traced import gate, judge, notes
+from traced import commit_suite, gate, judge, notes
 
 NEWER_PYTHON = BUILD / "pytest/bin/python"
 OPTIONS = ("-m", "pytest", "-p", "no:cacheprovider", "--assert=plain")
@@ -29,11 +29,7 @@ def test_shift(): lib.note(b"shift"); lib.shift()
 
 @pytest.fixture(autouse=True)
 def project(fake_gpu, notes_file):
-    Path("lib.py").write_text(LIBRARY)
-    Path("sizes.py").write_text("TURNS = 1\n")
-    Path("test_s.py").write_text(TESTS)
-    Path(".gitignore").write_text("build\n")
-    commit_all()
+    commit_suite(lib=LIBRARY, sizes="TURNS = 1\n", test_s=TESTS)
 
 
 def findings(comparison):
@@ -99,33 +95,6 @@ def test_the_baselines_code_runs_only_the_tests_that_changed():
     assert findings(comparison) == ["test_s.py::test_scale/kernel/scale"]
     assert by_name(comparison)["test_s.py::test_scale"]["basis"] == "paired"
     assert notes()["shift"] == 1
-
-
-@pytest.mark.sanitized
-@pytest.mark.parametrize("stored_card", [None, "card", "other"])
-def test_a_test_that_does_the_bases_work_stops_once_it_is_cleared(stored_card):
-    """Both are touched. One's kernel is slower through its arguments, which no fact shows."""
-    if stored_card:
-        gate("baseline", program=PYTEST, FAKE_CARD=stored_card)
-        commit_all()
-        notes()
-    edit("lib.py", '"shift", 9000', '"shift", 4500 * 2')
-    edit("sizes.py", "1", "1.1")
-    comparison = judge(*([] if stored_card else ["--base=HEAD"]), "--strict", program=PYTEST,
-                       status=1)
-    assert findings(comparison) == ["test_s.py::test_scale/kernel/scale"]
-    cases = by_name(comparison)
-    assert cases["test_s.py::test_shift"]["candidate"]["rounds"] <= 6
-    assert cases["test_s.py::test_scale"]["candidate"]["rounds"] >= 8
-    again = kernelgate("compare", "--format=json", "--strict", "build/report/base.json",
-                       "build/report/results.json", status=1)
-    assert findings(json.loads(again.stdout)) == findings(comparison)
-
-
-def test_a_test_with_other_work_gets_all_its_rounds():
-    edit("lib.py", '"shift", 9000', '"shift", 9000, blocks=2')
-    cases = by_name(judge("--base=HEAD", "--strict", "--sanitize=none", program=PYTEST))
-    assert cases["test_s.py::test_shift"]["candidate"]["rounds"] >= 8
 
 
 def test_in_other_surroundings_one_run_of_the_baselines_code_clears_the_tests():

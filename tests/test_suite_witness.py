@@ -7,7 +7,7 @@ import pytest
 
 from projects import edit
 from support import commit_all, kernelgate
-from traced import gate, judge, notes
+from traced import commit_suite, gate, judge, notes
 
 PYTEST = (sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "--assert=plain")
 LIBRARY = """from gpu import *
@@ -31,11 +31,7 @@ both_ways = pytest.mark.parametrize("base", [(), ("--base=HEAD",)], ids=["stored
 
 @pytest.fixture(autouse=True)
 def project(fake_gpu, notes_file):
-    Path("lib.py").write_text(LIBRARY)
-    Path("generated.py").write_text("COST = 9000\n")
-    Path("test_s.py").write_text(TESTS)
-    Path(".gitignore").write_text("build\n")
-    commit_all()
+    commit_suite(lib=LIBRARY, generated="COST = 9000\n", test_s=TESTS)
 
 
 def outcome(base, edits, status=0):

@@ -8,7 +8,7 @@ import zlib
 from collections import Counter
 from pathlib import Path
 
-from support import BUILD, ROOT, SIGNS_OF_A_BUG, by_name, runner
+from support import BUILD, ROOT, SIGNS_OF_A_BUG, by_name, commit_all, runner
 
 FAKE_CUDA = BUILD / "fake/libcuda.so.1"
 # Runs on one card take turns, so each checkout's process of tests has cards of its own.
@@ -82,3 +82,11 @@ def notes():
 
 def launches(cases):
     return {name: case["rounds"][0]["launches"] for name, case in cases.items()}
+
+
+def commit_suite(**sources):
+    """Each is a Python module, by its name."""
+    for name, text in sources.items():
+        Path(f"{name}.py").write_text(text)
+    Path(".gitignore").write_text("build\n")
+    commit_all()
