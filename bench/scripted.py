@@ -91,18 +91,6 @@ def every_third_launch_slow(case: Json) -> Json:
                         for one in recorded["rounds"]])
 
 
-def as_test(edit: Callable[[Json], Json]) -> Callable[[Json], Json]:
-    return lambda case: {"has_facts": True, "fingerprint": "new+work", **edit(case)}
-
-
-def with_same_work(_: Json) -> Json:
-    return {"fingerprint": "old+work"}
-
-
-def by_twice_the_margin(case: Json) -> Json:
-    return {"scale": 1 + 2 * margin(case)}
-
-
 @dataclass
 class Scenario:
     candidate: Callable[[Json], Json] = unedited
@@ -139,9 +127,7 @@ SCENARIOS = {
     "coarse-ticks": Scenario(tick_ns=1024),
     "two-modes": Scenario(every_side=in_one_case({"slow_share": 0.2, "slow_factor": 1.13})),
     "half-margin": Scenario(candidate=lambda case: {"scale": 1 + margin(case) / 2}),
-    "twice-margin": Scenario(candidate=by_twice_the_margin),
-    "tests": Scenario(as_test(unedited), with_same_work, card="second"),
-    "slower-tests": Scenario(as_test(by_twice_the_margin), with_same_work, card="second"),
+    "twice-margin": Scenario(candidate=lambda case: {"scale": 1 + 2 * margin(case)}),
     "some-processes": Scenario(candidate=in_one_case({"slow_share": 0.3, "slow_factor": 2})),
     "some-launches": Scenario(candidate=every_third_launch_slow),
 }

@@ -234,7 +234,7 @@ def test_changed_measures_only_what_changed():
 
 
 @pytest.mark.parametrize("scenario", ["unchanged", "same-code", "other-card", "clock-step",
-                                      "coarse-ticks", "two-modes", "half-margin", "tests"])
+                                      "coarse-ticks", "two-modes", "half-margin"])
 def test_recorded_noise_raises_no_alarm(scenario):
     tally = scripted.play(scenario, 15, seed=1)
     assert tally.statuses == {0: 15}
@@ -244,6 +244,5 @@ def test_recorded_noise_raises_no_alarm(scenario):
 def test_recorded_noise_hides_no_slowdown():
     tally = scripted.play("twice-margin", 15, seed=1)
     assert set(tally.steady_verdicts) == {"slower"} and not tally.verdicts["same"]
-    assert set(scripted.play("slower-tests", 15, seed=1).steady_verdicts) == {"slower"}
     assert set(scripted.play("some-processes", 15, seed=1).statuses_after_a_slow_process) <= {1, 2}
     assert scripted.play("some-launches", 5, seed=1).statuses == {1: 5}

@@ -3,7 +3,7 @@
 #ifndef GATE_CLEARING_H
 #define GATE_CLEARING_H
 
-#include "gate/schedule.h"
+#include "gate/gate.h"
 
 bool clearing_has_facts(const struct side *side, const char *name);
 
@@ -12,9 +12,5 @@ bool clearing_clears(const struct gate *gate, const struct judged_case *judged);
 
 /* Lets the baseline's code, if it has to be run, leave out the tests that are cleared. */
 void clearing_spare_base(const struct gate *gate, const struct comparison *draft);
-
-/* Ends the rounds of each test that does the base's work and is cleared by now. It convicts
- * none, so it counts as no attempt at a verdict. */
-void clearing_release_tests(struct schedule *schedule, int passes);
 
 #endif

@@ -97,7 +97,8 @@ static void start_with(struct schedule *schedule, const char *name, int rounds) 
 
 static struct comparison *draw_and_clear(struct schedule *schedule) {
     const struct gate *gate = schedule->gate;
-    struct comparison *draft = schedule_draw(schedule);
+    struct comparison *draft =
+        comparison_draft(gate_base(gate), gate->candidate->results, gate->rules);
     for (size_t i = 0; i < draft->cases->len; i++)
         if (clearing_clears(gate, comparison_case(draft, i)))
             schedule_entrant(schedule, comparison_case(draft, i)->name)->is_cleared = true;
@@ -258,8 +259,14 @@ static void prepare_look(struct schedule *schedule) {
             continue;
         result->looks += result->rounds->len > entrant->rounds_seen;
         entrant->rounds_seen = result->rounds->len;
+        if (result->pair_stands_for || result->harness) {
+            struct case_result **kept = result->harness ? &result->harnessed : &result->pair;
+            struct case_result *partner =
+                results_find(entrant->partner->results, entrant->partner_name);
+            case_result_free(*kept);
+            *kept = partner ? case_result_share(partner) : NULL;
+        }
     }
-    schedule_attach_partners(schedule);
 }
 
 /* Returns whether the case gets more. A count of slow processes needs more rounds than a median. */
@@ -296,7 +303,8 @@ static bool is_surely_red(const struct comparison *draft) {
 static size_t plan_next(struct schedule *schedule) {
     const struct gate *gate = schedule->gate;
     prepare_look(schedule);
-    g_autoptr(Comparison) draft = schedule_draw(schedule);
+    g_autoptr(Comparison) draft =
+        comparison_draft(gate_base(gate), gate->candidate->results, gate->rules);
     size_t open = 0;
     bool is_red = is_surely_red(draft);
     clearing_spare_base(gate, draft);
@@ -350,7 +358,6 @@ static void add_rests(const struct gate *gate) {
 bool gate_run(const struct gate *gate, GError **error) {
     add_rests(gate);
     g_autoptr(Schedule) schedule = schedule_new(gate);
-    schedule->after_pass = clearing_release_tests;
     size_t count = gate->candidate->tracks->len;
     progress("Measuring %zu case%s on %s", count, plural(count),
              gate->candidate->results->machine.field[MACHINE_DEVICE]);

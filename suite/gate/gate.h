@@ -7,6 +7,8 @@
 
 /* A case that would fail the run in doubt may use the budget this many times over. */
 enum { OVERTIME_BUDGETS = 3 };
+/* At first, and at each later look. */
+enum { FEWEST_ROUNDS = 3 };
 
 struct gate_clock {
     double (*now_s)(void *data);

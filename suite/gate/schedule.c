@@ -59,9 +59,6 @@ void schedule_partner(struct schedule *schedule, struct entrant *entrant, struct
                       const char *partner_name) {
     observing_match(side_source(schedule->gate->candidate, entrant->name),
                     side_source(partner, partner_name));
-    const struct case_result *result =
-        results_find(schedule->gate->candidate->results, entrant->name);
-    schedule->may_release |= result && result->provenance.has_facts;
     entrant->partner = partner;
     entrant->partner_name = partner_name;
     if (!g_ptr_array_find(schedule->sides, partner, NULL))
@@ -74,35 +71,6 @@ void schedule_want(struct schedule *schedule, struct entrant *entrant, int round
     side_want(schedule->gate->candidate, entrant->name, rounds);
     if (entrant->partner)
         side_want(entrant->partner, entrant->partner_name, rounds);
-}
-
-void schedule_attach_partners(const struct schedule *schedule) {
-    const struct results *results = schedule->gate->candidate->results;
-    for (size_t i = 0; i < results->cases->len; i++) {
-        struct case_result *result = results_case(results, i);
-        const struct entrant *entrant = schedule_entrant(schedule, result->name);
-        if (!entrant || !(result->pair_stands_for || result->harness))
-            continue;
-        struct case_result **kept = result->harness ? &result->harnessed : &result->pair;
-        struct case_result *partner =
-            results_find(entrant->partner->results, entrant->partner_name);
-        case_result_free(*kept);
-        *kept = partner ? case_result_share(partner) : NULL;
-    }
-}
-
-struct comparison *schedule_draw(struct schedule *schedule) {
-    const struct gate *gate = schedule->gate;
-    struct comparison *draft =
-        comparison_draft(gate_base(gate), gate->candidate->results, gate->rules);
-    schedule->may_release = false;
-    for (size_t i = 0; i < draft->cases->len; i++) {
-        const struct judged_case *judged = comparison_case(draft, i);
-        const struct entrant *entrant = schedule_entrant(schedule, judged->name);
-        schedule->may_release |=
-            judged->has_same_work && !judged->is_identical && entrant && !entrant->is_cleared;
-    }
-    return draft;
 }
 
 static bool is_wanting(const struct schedule *schedule, const struct entrant *entrant) {
@@ -161,8 +129,7 @@ bool schedule_measure(struct schedule *schedule, double spacing_s, GError **erro
     struct gate_clock clock = schedule->gate->clock;
     if (!clock.now_s)
         clock = (struct gate_clock){real_now_s, really_rest, NULL};
-    double allowance_s;
-    for (int passes = 1; (allowance_s = trim_wants(schedule)) > 0; passes++) {
+    for (double allowance_s; (allowance_s = trim_wants(schedule)) > 0;) {
         double start_s = clock.now_s(clock.data);
         if (!measure_pass(schedule, error))
             return false;
@@ -171,7 +138,6 @@ bool schedule_measure(struct schedule *schedule, double spacing_s, GError **erro
             schedule->spent_s += clock.now_s(clock.data) - start_s;
         else
             charge_owed(schedule, clock.now_s(clock.data) - start_s);
-        schedule->after_pass(schedule, passes);
     }
     return true;
 }

@@ -11,7 +11,7 @@ struct entrant {
     const char *partner_name; /* before any rename */
     double allowance_s;       /* its wanted rounds lapse once this much is spent; may be infinite */
     bool rests;
-    bool is_cleared;      /* by its first rounds; see gate/clearing.h */
+    bool is_cleared;      /* by its first round; see gate/clearing.h */
     unsigned rounds_seen; /* at its last look */
 };
 
@@ -20,8 +20,6 @@ struct schedule {
     GHashTable *entrants; /* by name */
     GPtrArray *sides;     /* the candidate first */
     GRand *random;
-    void (*after_pass)(struct schedule *schedule, int passes); /* may lower what is wanted */
-    bool may_release;    /* some changed test may do the base's work */
     double spent_s;      /* on passes that no case was owed, and up to */
     double chargeable_s; /* this much more on those that one was */
 };
@@ -37,12 +35,6 @@ void schedule_partner(struct schedule *schedule, struct entrant *entrant, struct
 /* Asks for the case and its partner to have this many rounds in all. */
 void schedule_want(struct schedule *schedule, struct entrant *entrant, int rounds,
                    double allowance_s);
-
-/* Gives each case's result its partner's rounds so far. */
-void schedule_attach_partners(const struct schedule *schedule);
-
-/* The comparison as it stands. */
-struct comparison *schedule_draw(struct schedule *schedule);
 
 /* Passes start at least `spacing_s` apart. */
 bool schedule_measure(struct schedule *schedule, double spacing_s, GError **error);

@@ -167,7 +167,6 @@ static void take_fingerprint(struct provenance *provenance, const json_t *entry)
     json_decref(provenance->used);
     json_decref(provenance->software);
     provenance->fingerprint = g_strdup(json_text(entry, "fingerprint"));
-    provenance->has_facts = json_object_get(entry, "has_facts");
     provenance->used = json_incref(json_object_get(entry, "used"));
     provenance->software = json_incref(json_object_get(entry, "software"));
 }

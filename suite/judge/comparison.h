@@ -34,7 +34,6 @@ struct judged_case {
     enum standing standing;
     bool compared;      /* both sides have times for one problem */
     bool is_identical;  /* its fingerprint is the base's */
-    bool has_same_work; /* its test has the base's machine code, shapes and counts */
     bool is_harnessed;  /* `entry` is the base's code under the candidate's harness */
     bool is_first_seen; /* the base itself lacks it */
     struct judged_measure measures[MEASURES];

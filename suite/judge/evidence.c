@@ -82,17 +82,9 @@ static bool is_identical(const struct case_result *base, const struct case_resul
     return base && candidate && identity_of_code(base, candidate) == CODE_IDENTICAL;
 }
 
-static bool has_same_work(const struct case_result *base, const struct case_result *candidate) {
-    return base && candidate && candidate->provenance.has_facts &&
-           fingerprints_have_same_work(base->provenance.fingerprint,
-                                       candidate->provenance.fingerprint);
-}
-
 void evidence_find_standing(const struct comparison *comparison, struct judged_case *judged) {
     judged->is_identical = is_identical(judged->entry, judged->candidate) ||
                            is_identical(timed_pair(judged), judged->candidate);
-    judged->has_same_work = has_same_work(judged->entry, judged->candidate) ||
-                            has_same_work(timed_pair(judged), judged->candidate);
     judged->standing = standing_of(comparison, judged);
     if (judged->standing == STANDING_COMPARABLE && judged->alignment.is_cut_short)
         judged->standing = STANDING_CUT_SHORT;
@@ -261,7 +253,6 @@ void evidence_weigh(const struct comparison *comparison, const struct settings *
     matter.settings = settings_for_case(settings, judged->name);
     matter.common.level = finding_level(comparison->family, judged->candidate->looks);
     matter.common.is_identical = judged->is_identical && !comparison->any_device;
-    matter.common.has_same_work = judged->has_same_work;
     matter.common.may_have_changed = identity_may_have_changed(judged->entry, judged->candidate);
     matter.common.is_total = judged->candidate->role == ROLE_TOTAL;
     choose_bases(&matter);

@@ -58,28 +58,9 @@ static bool is_above(const struct facts *facts, const struct finding *finding, d
     return is_sure(facts, finding) && finding->measured.low > limit;
 }
 
-static struct estimate weigh_by_itself(const struct evidence *evidence, struct rounds base) {
-    return hodges_lehmann_change(base.values, base.count, evidence->candidate.values,
-                                 evidence->candidate.count, finding_level(1, 1));
-}
-
-/* A false pass takes a miss in the case that is slower, so more cases make it no likelier. */
-static bool is_below_by_itself(const struct evidence *evidence, struct rounds base, double limit) {
-    if (!evidence->has_same_work || !base.count || evidence->candidate.count < FEWEST_ROUNDS)
-        return false;
-    struct estimate change = weigh_by_itself(evidence, base);
-    return change.confident && change.high < limit;
-}
-
-static bool is_below(const struct facts *facts, struct rounds base, const struct finding *finding,
-                     double limit) {
-    return !facts->evidence->is_disturbed && !finding->far.open && !finding->is_intermittent &&
-           ((finding->measured.confident && finding->measured.high < limit) ||
-            is_below_by_itself(facts->evidence, base, limit));
-}
-
-static struct rounds held_rounds(const struct evidence *evidence) {
-    return evidence->pair.count ? evidence->pair : evidence->stored;
+static bool is_below(const struct facts *facts, const struct finding *finding, double limit) {
+    return is_sure(facts, finding) && finding->measured.high < limit && !finding->far.open &&
+           !finding->is_intermittent;
 }
 
 static bool is_loss(const struct facts *facts) {
@@ -94,7 +75,11 @@ static bool has_risen(const struct facts *facts) {
 }
 
 static bool is_above_zero_by_itself(const struct evidence *evidence) {
-    return weigh_by_itself(evidence, held_rounds(evidence)).low > 0;
+    struct rounds base = evidence->pair.count ? evidence->pair : evidence->stored;
+    struct estimate change =
+        hodges_lehmann_change(base.values, base.count, evidence->candidate.values,
+                              evidence->candidate.count, finding_level(1, 1));
+    return change.low > 0;
 }
 
 static bool looks_worse(const struct facts *facts) {
@@ -119,10 +104,10 @@ static enum row_of_table find_row(const struct facts *facts) {
         [ROW_SAME_CODE_IN_DOUBT] =
             evidence->is_identical && (!evidence->pair.count || evidence->is_disturbed),
         [ROW_LOSS] = is_loss(facts),
-        [ROW_CLEARED_AT_HOME] = facts->is_at_home &&
-                                is_below(facts, evidence->stored, &facts->stored, evidence->margin),
+        [ROW_CLEARED_AT_HOME] =
+            facts->is_at_home && is_below(facts, &facts->stored, evidence->margin),
         [ROW_LOOKS_WORSE] = looks_worse(facts),
-        [ROW_CLEARED] = is_below(facts, held_rounds(evidence), held, facts->limit) &&
+        [ROW_CLEARED] = is_below(facts, held, facts->limit) &&
                         (!facts->is_away || outweighs_drift(evidence, facts->limit)),
         [ROW_OPEN] = true};
     enum row_of_table row = 0;

@@ -7,9 +7,6 @@
 #include "stats/finding.h"
 #include "util/error.h"
 
-/* At first, and at each later look. */
-enum { FEWEST_ROUNDS = 3 };
-
 /* Worst first. */
 enum verdict {
     VERDICT_FAILED,
@@ -80,7 +77,6 @@ struct evidence {
     double level;
     bool is_exact;         /* a count on which each side's rounds agree */
     bool is_identical;     /* its fingerprint is the base's */
-    bool has_same_work;    /* only the kernels' arguments can differ from the base's */
     bool may_have_changed; /* nothing shows that its code is the base's */
     bool is_total;         /* of a program: one question, however many parts share the level */
     bool is_disturbed, is_host_bound;

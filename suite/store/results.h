@@ -96,7 +96,6 @@ struct provenance {
     /* Of all that the repository controls; then perhaps a joint, and one of what else it was seen
      * to depend on. Null if the source cannot tell. */
     char *fingerprint;
-    bool has_facts;   /* it is a test's, whose second part covers its work */
     json_t *used;     /* the "files" and "variables" that a module's rounds added to it, or null */
     json_t *software; /* see source/software.h; may be null */
     char *timer;

@@ -142,7 +142,6 @@ static bool is_set(const json_t *object, const char *key) {
 
 static bool read_provenance(struct provenance *provenance, const json_t *object, GError **error) {
     provenance->dirty = is_set(object, "dirty");
-    provenance->has_facts = is_set(object, "has_facts");
     provenance->small = is_set(object, "small");
     provenance->rested = is_set(object, "rested");
     provenance->set = labels_from_json(optional(object, "set"));

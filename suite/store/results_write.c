@@ -78,7 +78,6 @@ static void put_provenance(json_t *parent, const struct provenance *provenance) 
     put_text(object, "commit", provenance->commit);
     put_flag(object, "dirty", provenance->dirty);
     put_text(object, "fingerprint", provenance->fingerprint);
-    put_flag(object, "has_facts", provenance->has_facts);
     put_json(object, "used", provenance->used);
     put_json(object, "software", provenance->software);
     put_text(object, "timer", provenance->timer);
