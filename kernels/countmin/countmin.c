@@ -106,7 +106,7 @@ static const struct kg_workload countmin = {
     KG_CASES(cases),
     KG_PARAMS(params),
     .cpu_size = "tokens=16K",
-    .small_size = "tokens=5003",
+    .small_size = "tokens=5003 vocabulary=16M", /* which has words beyond EAGER_BYTES */
     .state_size = sizeof(struct countmin),
 };
 KG_MODULE(&countmin);

@@ -87,8 +87,8 @@ static __device__ span columns_on_board(const life &life, int across) {
     span columns;
 #pragma unroll
     for (int w = 0; w < LIFE_WORDS; w++) {
-        const int count = (life.width - across * LIFE_SPAN - w + LIFE_WORDS - 1) / LIFE_WORDS;
-        columns.word[w] = __funnelshift_lc(~0U, 0, max(count, 0));
+        const int outside = ((across + 1) * LIFE_SPAN + w - life.width) / LIFE_WORDS;
+        columns.word[w] = __funnelshift_rc(~0U, 0, max(outside, 0));
     }
     return columns;
 }
