@@ -8,6 +8,7 @@ Run it on a GPU, in a clean checkout that has a baseline. It undoes its edits.
 import argparse
 import contextlib
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -62,7 +63,13 @@ def changed() -> None:
 def wait_for(tree: Path, edits: Edits, variables: list[str]) -> Json:
     """As on a fresh machine, the base is not yet built."""
     with edited(edits, tree), tempfile.TemporaryDirectory() as cache:
-        return make_regress(tree, f"KERNELGATE_CACHE={cache}", *variables)
+        return make_regress(tree, f"KERNELGATE_CACHE={cache}", "ARGS=--timings", *variables)
+
+
+def largest_costs(run: Json) -> str:
+    table = run["output"].partition("Where the ")[2].partition("The costliest cases")[0]
+    return "; ".join(f"{seconds} {what}" for seconds, what in
+                     re.findall(r"([\d.]+) s +\d+%  (.*)", table) if float(seconds) >= 0.5)
 
 
 def waiting(before: str) -> None:
@@ -80,7 +87,8 @@ def waiting(before: str) -> None:
             old, new = (wait_for(tree, edits, variables) for tree in (earlier, ROOT))
             print(f"{label}: {old['seconds']:.1f} s, exit {old['exit_status']} -> "
                   f"{new['seconds']:.1f} s, exit {new['exit_status']}; "
-                  f"ratio {new['seconds'] / old['seconds']:.2f}", flush=True)
+                  f"ratio {new['seconds'] / old['seconds']:.2f}",
+                  f"\n  before: {largest_costs(old)}\n  now: {largest_costs(new)}", flush=True)
             verdicts = {case["name"]: case["verdict"] for case in old["cases"]}
             for case in new["cases"]:
                 if verdicts.get(case["name"]) != case["verdict"]:
