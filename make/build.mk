@@ -17,7 +17,9 @@ LINK_MODULE = -shared -Wl,-z,defs $(LDFLAGS) -o $@ $(filter %.o,$^) -lm -pthread
 
 RUNNER_SOURCES := $(filter-out suite/cuda/% suite/inject/%,$(wildcard suite/*.c suite/*/*.c stats/*.c))
 RUNNER_OBJECTS := $(RUNNER_SOURCES:%=$(BUILD)/obj/%.o)
-WORKLOADS ?= $(patsubst kernels/%/,%,$(wildcard kernels/*/))
+ALL_WORKLOADS := $(patsubst kernels/%/,%,$(wildcard kernels/*/))
+# The gate names those that it needs of a base. If this revision lacks one, any other may be it.
+WORKLOADS ?= $(or $(if $(filter-out $(ALL_WORKLOADS),$(GATE_NEEDS)),,$(GATE_NEEDS)),$(ALL_WORKLOADS))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(wildcard $1))
 own_objects = $(filter-out $(call objects,$1/peer_*),$(call objects,$1/*.c $1/*.cu))
 # A workload names the libraries it needs, such as -lcublas, in a file called `libraries`.
@@ -27,7 +29,7 @@ libraries = $(strip $(file <$1/libraries))
 .SECONDARY:
 runner: $(KERNELGATE) $(if $(WITH_CUDA),$(BUILD)/backend-cuda.so) $(BUILD)/plots $(BUILD)/scripts
 modules: $(WORKLOADS:%=$(BUILD)/modules/cpu/%.so) $(if $(WITH_CUDA),$(WORKLOADS:%=$(BUILD)/modules/cuda/%.so)) ## Build only the workloads
-	@rm -f $(filter-out $(foreach name,$(patsubst kernels/%/,%,$(wildcard kernels/*/)),%/$(name).so),$(wildcard $(BUILD)/modules/*/*.so))
+	@rm -f $(filter-out $(addprefix %/,$(ALL_WORKLOADS:=.so)),$(wildcard $(BUILD)/modules/*/*.so))
 
 # Rewritten only when their text changes, so that new flags or a deleted source force a rebuild.
 remember = @mkdir -p $(@D); echo $(call quote,$1) | cmp -s - $@ || echo $(call quote,$1) >$@

@@ -16,6 +16,7 @@ struct regression {
     struct rules *rules;
     struct gate gate;
     struct revisions *revisions;
+    struct head_start head_start;
     struct side *itself;
     struct results *baseline;
     struct narrowing narrowing;
@@ -23,6 +24,7 @@ struct regression {
 };
 
 static void regression_clear(struct regression *run) {
+    head_start_clear(&run->head_start);
     side_free(run->gate.candidate);
     side_free(run->itself);
     revisions_free(run->revisions);
@@ -102,6 +104,7 @@ static bool open_baseline(struct regression *run, GError **error) {
     results->baseline_time = g_strdup(run->baseline->time); /* the history marks a refresh by it */
     run->gate.stored = run->baseline;
     run->gate.finder = revisions_finder(run->revisions, path);
+    revisions_meanwhile(run->revisions, screen_ahead, &run->head_start);
     run->rules->base_label = g_steal_pointer(&path);
     return true;
 }
@@ -120,6 +123,7 @@ static bool open_sides(struct regression *run, const struct options *options, GE
                               .harness = {revisions_harnessed, run->revisions},
                               .rules = run->rules,
                               .first_rounds = run->setup->rounds};
+    run->head_start.gate = &run->gate;
     return run->gate.candidate &&
            (options->base ? open_revision(run, options->base, error) : open_baseline(run, error)) &&
            setup_check_sections(run->setup, run->gate.candidate, run->gate.base_side, run->baseline,
@@ -135,10 +139,11 @@ static struct comparison *judge(struct regression *run, const struct options *op
     run->rules->rerun_prefix = setup_rerun_prefix(run->setup, "regress");
     if (options->changed && !run->itself && !gate_leave_out_unchanged(gate, error))
         return NULL;
+    run->setup->request.needed = side_needed_modules(gate->candidate);
     if (!side_check(gate->candidate, error) || !gate_run(gate, error))
         return NULL;
     screen_small(gate);
-    screen_with_sanitizers(gate);
+    screen_with_sanitizers(&run->head_start);
     return comparison_new(gate_base(gate), gate->candidate->results, run->rules);
 }
 

@@ -7,6 +7,7 @@
 #include "util/advice.h"
 #include "util/git.h"
 #include "util/text.h"
+#include "util/timesheet.h"
 
 struct revision {
     char *commit;
@@ -23,6 +24,8 @@ struct revisions {
     GPtrArray *known; /* struct revision */
     struct lineage *lineage;
     bool are_suspects;
+    void (*meanwhile)(void *data);
+    void *meanwhile_data;
 };
 
 static void revision_free(void *data) {
@@ -65,9 +68,31 @@ static json_t *anchor_files(json_t *parameters) {
     return anchored;
 }
 
-static struct source *open_source(struct revision *revision, const struct request *candidate,
-                                  const char *name, GError **error) {
+void revisions_meanwhile(struct revisions *revisions, void (*work)(void *data), void *data) {
+    revisions->meanwhile = work;
+    revisions->meanwhile_data = data;
+}
+
+static void *work_meanwhile(void *data) {
+    const struct revisions *revisions = data;
+    if (revisions->meanwhile)
+        revisions->meanwhile(revisions->meanwhile_data);
+    return NULL;
+}
+
+static struct tree *build(const struct revisions *revisions, const struct revision *revision,
+                          const struct request *candidate, const char *name, GError **error) {
+    GThread *thread = g_thread_new("meanwhile", work_meanwhile, (void *)revisions);
     struct tree *tree = tree_build(candidate, revision->commit, revision->borrowed, name, error);
+    TIMESHEET("waiting for the checks that ran beside a build");
+    g_thread_join(thread);
+    return tree;
+}
+
+static struct source *open_source(const struct revisions *revisions, struct revision *revision,
+                                  const struct request *candidate, const char *name,
+                                  GError **error) {
+    struct tree *tree = build(revisions, revision, candidate, name, error);
     if (!tree)
         return NULL;
     g_ptr_array_add(revision->trees, tree);
@@ -93,10 +118,11 @@ static bool was_added_since(const struct request *candidate, const char *commit)
 
 /* A program that the change adds is judged if it runs there too, and is otherwise new. One that the
  * base cannot open costs no other its verdict. */
-static bool add_source(struct revision *revision, const struct request *candidate, const char *name,
-                       bool keeps_failure, GError **error) {
+static bool add_source(const struct revisions *revisions, struct revision *revision,
+                       const struct request *candidate, const char *name, GError **error) {
+    bool keeps_failure = revisions->are_suspects;
     g_autoptr(GError) flaw = NULL;
-    g_autoptr(Source) source = open_source(revision, candidate, name, &flaw);
+    g_autoptr(Source) source = open_source(revisions, revision, candidate, name, &flaw);
     bool is_idle = !source || (source->failure && json_array_size(source->listed) == 0);
     if (is_idle && was_added_since(candidate, revision->commit))
         return true;
@@ -123,7 +149,7 @@ static void open_revision(struct revision *revision, const struct revisions *rev
         const struct request *request = &g_array_index(requests, struct request, i);
         const char *program = request->program->name ? request->program->name : "";
         if ((!revision->program || g_str_equal(revision->program, program)) &&
-            !add_source(revision, request, name, revisions->are_suspects, &revision->failure))
+            !add_source(revisions, revision, request, name, &revision->failure))
             return;
     }
     if (revision->side->sources->len)

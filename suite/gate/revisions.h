@@ -17,6 +17,9 @@ struct side *revisions_side(struct revisions *revisions, const char *commit, con
  * a finding, so it has a side too. */
 struct side *revisions_suspect(struct revisions *revisions, const char *commit, GError **error);
 
+/* From now on, this runs on another thread beside each build, since nothing is timed then. */
+void revisions_meanwhile(struct revisions *revisions, void (*work)(void *data), void *data);
+
 /* Finds the code of the cases in this baseline. */
 struct code_finder revisions_finder(struct revisions *revisions, const char *baseline_path);
 

@@ -67,17 +67,68 @@ static struct probe *aim(struct probe *probe, const struct side *side, const cha
     return probe;
 }
 
-static void probe_candidate(const struct gate *gate, const GArray *cases) {
+/* A build may have kept the tool from ending in time. And an output that has since proved wrong
+ * without it is no finding of its own. */
+static bool still_serves(const struct probe *early, bool is_known_wrong) {
+    return !early->log.doubt &&
+           (early->is_known_wrong == is_known_wrong || !early->log.defects->len);
+}
+
+static void probe_candidate(const struct head_start *ahead, const GArray *cases) {
     g_autoptr(GPtrArray) probes = g_ptr_array_new();
+    size_t count = 0;
     ARRAY_FOREACH (struct module_case, one, cases) {
-        const struct case_result *result = one->subject.result;
+        const char *name = one->subject.result->name;
+        struct probe *early = g_hash_table_lookup(ahead->probes, name);
+        bool is_known_wrong = one->subject.result->status == CASE_FAILED;
+        size_t before = probes->len;
         for (enum sanitizer_tool tool = 0; tool < TOOLS; tool++) {
-            g_ptr_array_add(probes, aim(&one->probes[tool], gate->candidate, result->name, tool));
-            one->probes[tool].is_known_wrong = result->status == CASE_FAILED;
+            if (early && still_serves(&early[tool], is_known_wrong)) {
+                one->probes[tool] = early[tool];
+                early[tool] = (struct probe){0};
+            } else {
+                g_ptr_array_add(probes,
+                                aim(&one->probes[tool], ahead->gate->candidate, name, tool));
+                one->probes[tool].is_known_wrong = is_known_wrong;
+            }
         }
+        count += probes->len > before;
     }
-    progress("Sanitizing %u case%s", cases->len, plural(cases->len));
+    if (count == 0)
+        return;
+    progress("Sanitizing %zu case%s", count, plural(count));
     probes_run_pooled(probes);
+}
+
+static void probes_free(void *probes) {
+    for (int tool = 0; tool < TOOLS; tool++)
+        probe_clear(&((struct probe *)probes)[tool]);
+    g_free(probes);
+}
+
+/* There is one chance, and none once the last round is over. */
+static bool take_chance(struct head_start *ahead) {
+    if (ahead->probes)
+        return false;
+    ahead->probes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, probes_free);
+    return true;
+}
+
+void screen_ahead(void *data) {
+    struct head_start *ahead = data;
+    if (!take_chance(ahead))
+        return;
+    g_autoptr(GArray) cases = choose_cases(ahead->gate);
+    probe_candidate(ahead, cases);
+    ARRAY_FOREACH (struct module_case, one, cases) {
+        g_hash_table_insert(ahead->probes, g_strdup(one->subject.result->name),
+                            g_memdup2(one->probes, sizeof one->probes));
+        memset(one->probes, 0, sizeof one->probes);
+    }
+}
+
+void head_start_clear(struct head_start *ahead) {
+    g_clear_pointer(&ahead->probes, g_hash_table_unref);
 }
 
 static const struct side *find_base(const struct gate *gate, struct module_case *one) {
@@ -113,12 +164,11 @@ static void probe_base(const struct gate *gate, const GArray *cases) {
     probes_run(probes);
 }
 
-static void screen_modules(const struct gate *gate) {
-    g_autoptr(GArray) cases = choose_cases(gate);
-    if (cases->len == 0)
-        return;
-    probe_candidate(gate, cases);
-    probe_base(gate, cases);
+static void screen_modules(struct head_start *ahead) {
+    take_chance(ahead);
+    g_autoptr(GArray) cases = choose_cases(ahead->gate);
+    probe_candidate(ahead, cases);
+    probe_base(ahead->gate, cases);
     ARRAY_FOREACH (struct module_case, one, cases) {
         for (int tool = 0; tool < TOOLS; tool++) {
             subject_log_take(&one->subject.logs[tool], &one->probes[tool].log);
@@ -128,8 +178,9 @@ static void screen_modules(const struct gate *gate) {
     }
 }
 
-void screen_with_sanitizers(const struct gate *gate) {
-    screen_modules(gate);
+void screen_with_sanitizers(struct head_start *ahead) {
+    const struct gate *gate = ahead->gate;
+    screen_modules(ahead);
     for (size_t i = 0; i < gate->candidate->sources->len; i++)
         screen_kernels(gate, gate->candidate->sources->pdata[i]);
 }

@@ -162,6 +162,11 @@ static json_t *listed_cases(const struct side *side, bool only_wanting) {
     return cases;
 }
 
+const char *side_needed_modules(const struct side *side) {
+    g_autoptr(json_t) chosen = listed_cases(side, false);
+    return catalog_needed_modules(side->listed, chosen);
+}
+
 static void take_fingerprint(struct provenance *provenance, const json_t *entry) {
     g_free(provenance->fingerprint);
     json_decref(provenance->used);

@@ -35,6 +35,8 @@ struct source *side_source(const struct side *side, const char *name);
 json_t *side_listed(const struct side *side, const char *name);
 /* Those of the entries that the source listed. */
 json_t *side_share_of(const struct side *side, const struct source *source, const json_t *entries);
+/* As in struct request, for the cases that it has not left out. */
+const char *side_needed_modules(const struct side *side);
 /* Null if the side lacks the case, or its source cannot tell. */
 const char *side_fingerprint(const struct side *side, const char *name);
 /* False too while it lacks the files that only a round shows. These two complete it: from what the

@@ -86,6 +86,26 @@ json_t *catalog_load(const struct request *request, GError **error) {
     return catalog;
 }
 
+static GHashTable *module_names(const json_t *cases) {
+    GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < json_array_size(cases); i++) {
+        const char *path = json_text(json_array_get(cases, i), "module");
+        g_autofree char *file = path ? g_path_get_basename(path) : NULL;
+        if (file)
+            g_hash_table_add(names, g_strndup(file, strcspn(file, ".")));
+    }
+    return names;
+}
+
+const char *catalog_needed_modules(const json_t *catalog, const json_t *chosen) {
+    g_autoptr(GHashTable) all = module_names(catalog), needed = module_names(chosen);
+    g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(needed), (GCompareFunc)strcmp);
+    g_autoptr(GString) words = g_string_new(NULL);
+    for (const GList *link = sorted; link; link = link->next)
+        g_string_append_printf(words, link->prev ? " %s" : "%s", (char *)link->data);
+    return g_hash_table_size(needed) < g_hash_table_size(all) ? g_intern_string(words->str) : NULL;
+}
+
 static bool check_filters(const json_t *selected, char **filters, GError **error) {
     g_autofree const char **names = g_new0(const char *, json_array_size(selected) + 1);
     for (size_t i = 0; i < json_array_size(selected); i++)

@@ -21,4 +21,7 @@ json_t *catalog_filter(const json_t *catalog, char **filters, bool known_answers
 json_t *catalog_select(const json_t *catalog, const struct request *request, bool known_answers,
                        GError **error);
 
+/* For struct request: the modules of the chosen cases, or null if that is all of them. */
+const char *catalog_needed_modules(const json_t *catalog, const json_t *chosen);
+
 #endif

@@ -180,8 +180,12 @@ static void fingerprint(struct source *source, const json_t *cases, const json_t
 
 /* Another revision's built-in workloads are looked for in build/, wherever ours are. */
 static const char *usual_build(const struct request *request) {
-    return request->load ? "make -j\"$(nproc)\" modules"
-                         : "make -j\"$(nproc)\" BUILD=build modules";
+    if (request->load)
+        return "make -j\"$(nproc)\" modules";
+    g_autofree char *needed = request->needed ? g_shell_quote(request->needed) : NULL;
+    g_autofree char *command = g_strconcat("make -j\"$(nproc)\" BUILD=build modules",
+                                           needed ? " GATE_NEEDS=" : NULL, needed, NULL);
+    return g_intern_string(command);
 }
 
 const struct source_kind module_source = {

@@ -36,9 +36,10 @@ struct request {
     bool dirty;
     const char *source_name; /* as in struct provenance */
     char **load;             /* modules and folders of them; null for the built-in ones */
-    struct script *script;   /* in place of anything real, or null */
-    char **filters;          /* null for all cases */
-    json_t *parameters;      /* name to value, from --set */
+    const char *needed;    /* the built-in modules that a base must have, as words; null for all */
+    struct script *script; /* in place of anything real, or null */
+    char **filters;        /* null for all cases */
+    json_t *parameters;    /* name to value, from --set */
     struct shard shard;
     const struct narrowing *narrowing; /* null if a suite must run whole */
     bool small, peers;
