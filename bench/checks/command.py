@@ -4,7 +4,8 @@
 
     unchanged  unchanged code passes within 20 s, and one edited workload adds at most 30 s of
                sanitizing
-    overhead   checking every launch moves no median by more than 0.3%; needs --before
+    overhead   no median is more than 0.3% from that of the runner --before. It also prints the
+               rounds' spread, and how alike those of one batch are
     sometimes  output that is wrong in one launch of ten fails 20 of 20 runs
     power      a GEMM at the power limit gets a baseline, passes 5 of 5 unchanged runs, and with 3%
                more work is slower in 5 of 5
@@ -37,7 +38,7 @@ def parse_arguments() -> argparse.Namespace:
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
     add("parts", nargs="*", metavar="PART", default=list(PARTS))
-    add("--before", metavar="REV|DIR", help="sources whose runner does not check every launch")
+    add("--before", metavar="REV|DIR", help="the sources of an earlier runner")
     add("--device", choices=["cpu", "cuda"], default="cuda")
     add("--workload", action="append", default=[], dest="workloads", metavar="NAME",
         help="only this one is edited, or measured for the overhead; can be repeated")
@@ -51,8 +52,7 @@ def parse_arguments() -> argparse.Namespace:
     if not set(arguments.parts) <= set(PARTS):
         parser.error(f"choose parts among {', '.join(PARTS)}")
     if "overhead" in arguments.parts and not arguments.before:
-        parser.error("overhead needs --before: the parent of the commit 'Check every timed launch, "
-                     "kept results and accuracy', or a folder with its sources")
+        parser.error("overhead needs --before: an earlier revision, or a folder with its sources")
     for name in arguments.workloads:
         if not (ROOT / "kernels" / name / f"{name}.c").exists():
             parser.error(f"--workload: kernels/ has no '{name}'")

@@ -1,10 +1,11 @@
-"""Whether checking every launch moves a median, against a runner that does not."""
+"""Whether this runner measures the same modules as an earlier one does."""
 import argparse
 import json
 import statistics
 import subprocess
 from pathlib import Path
 
+from bench.checks import batches
 from bench.gating import KERNELGATE, ROOT, Failure, Json, build, git, must
 
 LIMIT = 0.003
@@ -78,6 +79,9 @@ def overhead(arguments: argparse.Namespace, scratch: Path) -> bool:
     measure(runners, [f"--device={arguments.device}", f"--load={KERNELGATE.parent}/modules",
                       f"--rounds={arguments.rounds}",
                       *(f"--filter={name}" for name in arguments.workloads)], scratch)
+    for side in runners:
+        print(f"  {side},", batches.describe(json.loads((scratch / f"{side}.json").read_text()),
+                                             TURNS.count(side), arguments.rounds))
     done = subprocess.run([KERNELGATE, "compare", "before.json", "after.json", "--format=json"],
                           cwd=scratch, capture_output=True, text=True)
     cases = json.loads(done.stdout or "{}").get("cases", [])
