@@ -1,9 +1,9 @@
-"""Ordinary tuning edits, judged through make as a user would. docs/method.md holds the figures.
+"""How long a verdict on ordinary tuning edits takes. docs/method.md holds the figures.
 
-    python3 bench/edits.py six | changed | waiting --before REV
+    python3 bench/edits.py --before REV
 
 Run it on a GPU, in a clean checkout that has a baseline. It undoes its edits.
-`waiting` builds REV too, so it needs that revision's libraries.
+It builds REV too, so it needs that revision's libraries.
 """
 import argparse
 import contextlib
@@ -13,7 +13,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from gating import ROOT, Json, build, git, make_regress, replace_in, show_regress
+from gating import ROOT, Json, build, git, make_regress, replace_in
 
 Edits = list[tuple[str, str, str]]
 EDITS = [("histogram/kernels.cu", "LOADS_IN_FLIGHT = 4", "LOADS_IN_FLIGHT = 2"),
@@ -25,7 +25,7 @@ EDITS = [("histogram/kernels.cu", "LOADS_IN_FLIGHT = 4", "LOADS_IN_FLIGHT = 2"),
 
 
 @contextlib.contextmanager
-def edited(edits: Edits, tree: Path = ROOT) -> Iterator[None]:
+def edited(edits: Edits, tree: Path) -> Iterator[None]:
     originals = {name: (tree / "kernels" / name).read_text() for name, _, _ in edits}
     try:
         for name, old, new in edits:
@@ -35,29 +35,6 @@ def edited(edits: Edits, tree: Path = ROOT) -> Iterator[None]:
     finally:
         for name, text in originals.items():
             (tree / "kernels" / name).write_text(text)
-
-
-def regress(*variables: str) -> dict[str, Json]:
-    return {case["name"]: case for case in show_regress(ROOT, *variables)["cases"]}
-
-
-def six() -> None:
-    """Against the baseline, and against the last commit."""
-    with edited(EDITS):
-        paired, plain = regress("BASE=HEAD"), regress()
-    for name, case in plain.items():
-        if {case["verdict"], paired[name]["verdict"]} != {"same"}:
-            print(f"  {name:38}", *(f"{each['change'] or 0:+7.2%} {each['verdict']:10}"
-                                    for each in (case, paired[name])))
-
-
-def changed() -> None:
-    """CHANGED=1 with nothing edited and with one workload, the second time with the base built."""
-    build(ROOT)
-    regress("CHANGED=1")
-    with edited(EDITS[1:2]):
-        regress("CHANGED=1")
-        regress("CHANGED=1")
 
 
 def wait_for(tree: Path, edits: Edits, variables: list[str]) -> Json:
@@ -97,13 +74,8 @@ def waiting(before: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("experiment", choices=["six", "changed", "waiting"])
     parser.add_argument("--before", metavar="REV", default="HEAD")
-    arguments = parser.parse_args()
-    if arguments.experiment == "waiting":
-        waiting(arguments.before)
-    else:
-        {"six": six, "changed": changed}[arguments.experiment]()
+    waiting(parser.parse_args().before)
 
 
 if __name__ == "__main__":
