@@ -121,7 +121,7 @@ def test_equal_hashes_of_a_module_do_not_show_equal_code():
     assert [step["cause"] for step in found["a"]["steps"]] == [None]
     shipped = kernelgate("trend", "--filter=raster/shaded", "--history",
                          ROOT / "baselines/nvidia-h100-80gb-hbm3/history").stdout
-    assert "-26.3%" in shipped and "machine" not in shipped
+    assert "step   ab055b26..27de0553" in shipped and "machine" not in shipped
 
 
 @pytest.mark.parametrize("reruns, after, dirty, causes", [
