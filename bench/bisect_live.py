@@ -8,7 +8,7 @@ It exits 0 if every run names the planted commit within the time allowed beside 
 import argparse
 import json
 import os
-import shlex
+import re
 import subprocess
 import sys
 import tempfile
@@ -37,26 +37,21 @@ def make_history(project: Path, percent: float) -> list[str]:
 
 
 def bisect(project: Path, commits: list[str], device: str) -> bool:
-    log = project.parent / "builds"
-    log.write_text("")
-    stamp = f"date +%s.%N >>{shlex.quote(str(log))}"
     start = time.monotonic()
     done = subprocess.run(
         [KERNELGATE, "bisect", "--good", commits[0], "--filter", "scripted/single", "--device",
-         device, "--build", f"{stamp}; make -s -j modules; status=$?; {stamp}; exit $status",
-         "--format", "json"],
-        cwd=project, text=True, stdout=subprocess.PIPE,
+         device, "--build", "make -s -j modules", "--timings", "--format", "json"],
+        cwd=project, text=True, capture_output=True,
         env={**os.environ, "KERNELGATE": str(KERNELGATE), "DEVICE": device,
              "KERNELGATE_CACHE": str(project.parent / "cache")})
     total_s = time.monotonic() - start
-    stamps = [float(line) for line in log.read_text().split()]
-    builds_s = sum(stamps[1::2]) - sum(stamps[::2])
+    print(done.stderr, end="", file=sys.stderr)
+    builds_s = sum(map(float, re.findall(r"([\d.]+) s +\d+%  building other", done.stderr)))
     answer = json.loads(done.stdout)
     is_right = answer["commit"] == commits[CULPRIT]
     print(f"{'Right' if is_right else 'Not found'}: {answer['outcome']}, {answer['subject']}, "
           f"change {answer['change']} in {answer['interval']}, {len(answer['skipped'])} stepped "
-          f"over; {total_s - builds_s:.1f} s on top of {builds_s:.1f} s for {len(stamps) // 2} "
-          "builds", flush=True)
+          f"over; {total_s - builds_s:.1f} s on top of {builds_s:.1f} s of builds", flush=True)
     return is_right and total_s - builds_s <= ALLOWED_S
 
 
