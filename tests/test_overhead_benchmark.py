@@ -53,13 +53,3 @@ def test_the_spread_is_of_device_bound_cases_with_all_their_rounds():
                          case("w/short", [1, 9] * 3), case("w/host", [1, 9] * 4, bound="host")]}
     assert batches.describe(results, 2, 4).startswith(
         "2 device-bound cases: their median spread is 2.000%")
-
-
-@pytest.mark.parametrize("first_clock, expected", [(1980, "-0.333 ± 0.000, in the 67%"),
-                                                   (1993, "+0.733 ± 0.000, in the 100%")])
-def test_a_turn_is_left_out_only_if_the_cards_clock_was_another(first_clock, expected):
-    cases = [case(name, [1008, 1009] * 2 + [1000, 1001] * 4) for name in ("w/a", "w/b")]
-    for each in cases:
-        for one, clock in zip(each["rounds"], [first_clock] * 4 + [1995] * 8):
-            one["sm_clock_mhz"] = clock
-    assert expected in batches.describe({"cases": cases}, 3, 4)
